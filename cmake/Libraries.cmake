@@ -1,0 +1,75 @@
+# The layers, each an object library of the folder src/<layer>, and the two libraries made of them.
+# A layer may include only the layers before it.
+
+set(TVM_RUNTIME_LAYERS support runtime)
+set(TVM_COMPILER_LAYERS
+  target ir tir arith te schedule lower codegen graph ops kernels evaluate optimize plan driver)
+
+# What code inside this project sees. Applications see only include/.
+add_library(tvm_private_headers INTERFACE)
+target_include_directories(tvm_private_headers INTERFACE include src)
+target_link_libraries(tvm_private_headers INTERFACE tvm_dlpack Threads::Threads)
+
+file(CONFIGURE OUTPUT generated/precompiled.cc CONTENT "")
+set(TVM_EMPTY_SOURCE "${PROJECT_BINARY_DIR}/generated/precompiled.cc")
+
+# The compiler's own speed hardly shows beside LLVM's, and -O1 halves the time to build it.
+add_library(tvm_precompiled OBJECT "${TVM_EMPTY_SOURCE}")
+target_link_libraries(tvm_precompiled PRIVATE tvm_private_headers)
+target_precompile_headers(tvm_precompiled PRIVATE ${TVM_STANDARD_HEADERS})
+tvm_optimize(tvm_precompiled 1)
+
+foreach(layer IN LISTS TVM_RUNTIME_LAYERS TVM_COMPILER_LAYERS)
+  tvm_sources(sources src/${layer})
+  if(NOT USE_LLVM)
+    list(FILTER sources EXCLUDE REGEX "/src/codegen/llvm/")
+  endif()
+  if(NOT sources)
+    set(sources "${TVM_EMPTY_SOURCE}")
+  endif()
+  add_library(tvm_${layer}_layer OBJECT ${sources})
+  target_link_libraries(tvm_${layer}_layer PRIVATE tvm_private_headers)
+  if(layer IN_LIST TVM_RUNTIME_LAYERS)
+    target_compile_options(tvm_${layer}_layer PRIVATE -fno-semantic-interposition)
+    tvm_optimize(tvm_${layer}_layer 2)
+  else()
+    target_precompile_headers(tvm_${layer}_layer REUSE_FROM tvm_precompiled)
+    tvm_optimize(tvm_${layer}_layer 1)
+  endif()
+endforeach()
+
+target_sources(tvm_support_layer PRIVATE "${TVM_LIBINFO_SOURCE}")
+target_link_libraries(tvm_support_layer PRIVATE tvm_xxhash)
+target_link_libraries(tvm_runtime_layer PRIVATE tvm_dmlc)
+set_property(SOURCE src/runtime/thread_count.cc APPEND PROPERTY
+  COMPILE_DEFINITIONS TVM_USE_THREADS=$<BOOL:${USE_THREADS}>)
+if(USE_LLVM)
+  target_compile_definitions(tvm_codegen_layer PRIVATE TVM_USE_LLVM)
+  target_link_libraries(tvm_codegen_layer PRIVATE tvm_llvm)
+endif()
+
+# Makes a shared library of the layers that follow its name.
+function(tvm_library name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "$<TARGET_OBJECTS:tvm_\\1_layer>" OUTPUT_VARIABLE objects)
+  add_library(${name} SHARED ${objects})
+  add_library(tvm::${name} ALIAS ${name})
+  target_compile_features(${name} PUBLIC cxx_std_17)
+  target_include_directories(${name} PUBLIC
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:include>)
+  target_link_libraries(${name} PUBLIC $<BUILD_INTERFACE:tvm_dlpack> PRIVATE Threads::Threads)
+  target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  if(HIDE_PRIVATE_SYMBOLS)
+    set(script "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+    target_link_options(${name} PRIVATE "LINKER:--version-script=${script}")
+    set_property(TARGET ${name} PROPERTY LINK_DEPENDS "${script}")
+  endif()
+endfunction()
+
+tvm_library(tvm_runtime ${TVM_RUNTIME_LAYERS})
+target_link_libraries(tvm_runtime PRIVATE ${CMAKE_DL_LIBS})
+# The pool's threads run this library's code until the process ends.
+target_link_options(tvm_runtime PRIVATE LINKER:-z,nodelete)
+add_custom_target(runtime DEPENDS tvm_runtime)
+
+tvm_library(tvm ${TVM_COMPILER_LAYERS})
+target_link_libraries(tvm PUBLIC tvm_runtime PRIVATE $<TARGET_NAME_IF_EXISTS:tvm_llvm>)

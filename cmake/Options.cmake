@@ -1,0 +1,69 @@
+# Every build option. A value comes from -D or an enclosing project, or else from config.cmake in
+# the build directory or the source directory, or else from the default here.
+
+find_file(TVM_CONFIG_FILE config.cmake
+  PATHS "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}"
+  NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH NO_CACHE)
+
+# Declares an option, which also puts it in the libinfo table.
+function(tvm_option name default)
+  if(NOT DEFINED ${name})
+    set(${name} "${default}")
+    if(TVM_CONFIG_FILE)
+      include("${TVM_CONFIG_FILE}")
+    endif()
+  endif()
+  string(TOUPPER "${${name}}" word)
+  if(word MATCHES "^(ON|TRUE|YES|Y|1)$")
+    set(${name} ON)
+  elseif(word MATCHES "^(OFF|FALSE|NO|N|0|NONE)$")
+    set(${name} OFF)
+  elseif(word STREQUAL "AUTO")
+    set(${name} AUTO)
+  endif()
+  set(${name} "${${name}}" PARENT_SCOPE)
+  set(TVM_OPTIONS ${TVM_OPTIONS} ${name} PARENT_SCOPE)
+endfunction()
+
+set(TVM_OPTIONS)
+
+# config.cmake.example explains each of these.
+tvm_option(USE_LLVM AUTO)
+tvm_option(USE_THREADS ON)
+tvm_option(USE_GTEST AUTO)
+tvm_option(USE_CCACHE AUTO)
+tvm_option(USE_ALTERNATIVE_LINKER AUTO)
+tvm_option(HIDE_PRIVATE_SYMBOLS ON)
+tvm_option(INSTALL_DEV ON)
+tvm_option(SUMMARIZE OFF)
+tvm_option(TVM_BUILD_PYTHON_MODULE OFF)
+tvm_option(DLPACK_PATH "")
+tvm_option(DMLC_PATH "")
+
+# Apache TVM's other switches, each with the one value that it has here.
+foreach(switch IN ITEMS
+    INDEX_DEFAULT_I64=ON USE_AOT_EXECUTOR=ON USE_GRAPH_EXECUTOR=ON USE_RANDOM=ON USE_RTTI=ON
+    USE_SORT=ON
+    USE_AMX=OFF USE_ARM_COMPUTE_LIB=OFF USE_BLAS=OFF USE_BNNS=OFF USE_CLML=OFF USE_COREML=OFF
+    USE_CPP_RPC=OFF USE_CUBLAS=OFF USE_CUDA=OFF USE_CUDNN=OFF USE_CURAND=OFF USE_CUTLASS=OFF
+    USE_DNNL=OFF USE_HEXAGON=OFF USE_HIPBLAS=OFF USE_LIBBACKTRACE=OFF USE_LIBTORCH=OFF
+    USE_METAL=OFF USE_MICRO=OFF USE_MIOPEN=OFF USE_MKL=OFF USE_MLIR=OFF USE_MPI=OFF USE_NCCL=OFF
+    USE_NNAPI_CODEGEN=OFF USE_NNPACK=OFF USE_NVSHMEM=OFF USE_NVTX=OFF USE_OPENCL=OFF
+    USE_OPENMP=OFF USE_PAPI=OFF USE_PROFILER=OFF USE_RCCL=OFF USE_ROCBLAS=OFF USE_ROCM=OFF
+    USE_RPC=OFF USE_TENSORRT_CODEGEN=OFF USE_TENSORRT_RUNTIME=OFF USE_TFLITE=OFF USE_THRUST=OFF
+    USE_VULKAN=OFF)
+  string(REGEX MATCH "(.*)=(.*)" switch "${switch}")
+  set(name ${CMAKE_MATCH_1})
+  set(fixed ${CMAKE_MATCH_2})
+  tvm_option(${name} ${fixed})
+  if(fixed AND NOT ${name})
+    message(WARNING "${name} stays ON: libtvm always has this feature.")
+  elseif(NOT fixed AND ${name} AND NOT ${name} STREQUAL "AUTO")
+    message(FATAL_ERROR "${name}=${${name}}: libtvm does not have this feature. Set ${name} to OFF.")
+  endif()
+  set(${name} ${fixed})
+endforeach()
+
+if(TVM_CONFIG_FILE)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${TVM_CONFIG_FILE}")
+endif()

@@ -1,0 +1,32 @@
+# The extension modules tvm._runtime and tvm._compiler, made of src/python/<name>. They are built
+# beside the libraries, where a checkout's python/tvm finds them, and installed into the package.
+
+function(tvm_extension_options target)
+  target_link_libraries(${target} PRIVATE tvm_private_headers tvm_pybind11)
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden DEFINE_SYMBOL "")
+  tvm_optimize(${target} 1)
+endfunction()
+
+add_library(tvm_python_precompiled OBJECT "${TVM_EMPTY_SOURCE}")
+tvm_extension_options(tvm_python_precompiled)
+target_precompile_headers(tvm_python_precompiled PRIVATE
+  <pybind11/pybind11.h> <pybind11/stl.h> ${TVM_STANDARD_HEADERS})
+
+function(tvm_extension name library)
+  tvm_sources(sources src/python/${name})
+  if(NOT sources)
+    set(sources "${TVM_EMPTY_SOURCE}")
+  endif()
+  Python_add_library(python_${name} MODULE WITH_SOABI ${sources})
+  tvm_extension_options(python_${name})
+  set_target_properties(python_${name} PROPERTIES OUTPUT_NAME _${name})
+  target_link_libraries(python_${name} PRIVATE ${library})
+  target_precompile_headers(python_${name} REUSE_FROM tvm_python_precompiled)
+  if(SKBUILD)
+    set_target_properties(python_${name} PROPERTIES INSTALL_RPATH "$ORIGIN/${CMAKE_INSTALL_LIBDIR}")
+    install(TARGETS python_${name} LIBRARY DESTINATION .)
+  endif()
+endfunction()
+
+tvm_extension(runtime tvm_runtime)
+tvm_extension(compiler tvm)

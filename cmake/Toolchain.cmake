@@ -1,0 +1,70 @@
+# How everything in this project is compiled and linked.
+
+include(CheckLinkerFlag)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+if(USE_CCACHE)
+  find_program(TVM_CCACHE ccache)
+  if(TVM_CCACHE AND CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "${TVM_CCACHE}")
+  elseif(TVM_CCACHE)
+    # Without this setting ccache refuses every file that uses a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${TVM_CCACHE}")
+  elseif(USE_CCACHE STREQUAL "AUTO")
+    set(USE_CCACHE OFF)
+  else()
+    message(FATAL_ERROR "USE_CCACHE=${USE_CCACHE} needs ccache. Install the package ccache.")
+  endif()
+  if(TVM_CCACHE)
+    set(USE_CCACHE ON)
+  endif()
+endif()
+
+if(USE_ALTERNATIVE_LINKER)
+  set(linker ${USE_ALTERNATIVE_LINKER})
+  if(linker MATCHES "^(ON|AUTO)$")
+    set(linker lld)
+  endif()
+  check_linker_flag(CXX -fuse-ld=${linker} TVM_LINKER_${linker}_WORKS)
+  if(TVM_LINKER_${linker}_WORKS)
+    add_link_options(-fuse-ld=${linker})
+    set(USE_ALTERNATIVE_LINKER ${linker})
+  elseif(USE_ALTERNATIVE_LINKER STREQUAL "AUTO")
+    set(USE_ALTERNATIVE_LINKER OFF)
+  else()
+    message(FATAL_ERROR "USE_ALTERNATIVE_LINKER=${USE_ALTERNATIVE_LINKER}: the compiler cannot "
+      "link with ${linker}. Install the package ${linker}.")
+  endif()
+endif()
+
+# Sets the -O level of a target in release builds.
+function(tvm_optimize target level)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O${level}>)
+endfunction()
+
+# Lists the .cc files in and under a folder of the source tree.
+function(tvm_sources variable folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cc")
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# The headers that nearly every file includes, for precompiling.
+set(TVM_STANDARD_HEADERS
+  <algorithm> <array> <cmath> <cstdint> <functional> <map> <memory> <numeric> <optional> <set>
+  <span> <sstream> <string> <string_view> <tuple> <unordered_map> <unordered_set> <utility>
+  <variant> <vector>)
