@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "target/target.h"
+#include "tir/function.h"
+
+namespace tvm::codegen {
+
+enum class Convention {
+  /// `__tvm_ffi_<name>`, as runtime/abi.h lays it out. It checks its arguments, and binds symbolic
+  /// dimensions from them.
+  kPacked,
+  /// `int <name>(const int64_t* slots)`, with one address or integer for each parameter, in order.
+  /// Every variable is a parameter of its own, and nothing is checked. It returns 0, or raises an
+  /// error through the services table and returns -1.
+  kSlots,
+};
+
+struct Entry {
+  std::string name;
+  tir::PrimFunc func;  ///< In any form.
+  Convention convention;
+};
+
+/// Text for people to read: a file extension such as "tir", "ll", "s" or "c", and the code.
+struct Listing {
+  std::string format;
+  std::string text;
+};
+
+struct Image {
+  std::string elf;  ///< A shared object.
+  std::vector<Listing> listings;
+};
+
+/// Lowers the functions, generates their code and links it. `listing_formats` asks for listings.
+Image BuildImage(const std::vector<Entry>& entries, const target::Target& target,
+                 const std::vector<std::string>& listing_formats = {});
+
+}  // namespace tvm::codegen
