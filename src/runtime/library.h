@@ -1,0 +1,47 @@
+#pragma once
+
+#include <tvm/runtime/module.h>
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "runtime/abi.h"
+#include "runtime/artifact.h"
+
+namespace tvm::runtime {
+
+/// An artifact and its code in this process. Any thread may use it.
+class Library {
+ public:
+  explicit Library(std::shared_ptr<const Artifact> artifact);
+  ~Library();
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+
+  const Artifact& artifact() const { return *artifact_; }
+
+  /// Checks that this CPU can run the code, and loads it. This waits for the first use, so that a
+  /// library compiled for another machine can still be exported.
+  void Load() const;
+
+  /// The address of a symbol, valid while the library lives. Throws if there is none.
+  void* Symbol(const std::string& name) const;
+  /// A function for CallGenerated.
+  abi::Function Function(const std::string& symbol) const {
+    return reinterpret_cast<abi::Function>(Symbol(symbol));
+  }
+
+ private:
+  std::shared_ptr<const Artifact> artifact_;
+  mutable std::mutex mutex_;
+  mutable void* handle_ = nullptr;
+};
+
+/// The module of an artifact: the manifest's functions, and those of its model. `sources` are what
+/// GetSource gives, by format, with "" as the default; they are not exported.
+Module LibraryModule(std::shared_ptr<const Artifact> artifact,
+                     std::map<std::string, std::string> sources = {});
+
+}  // namespace tvm::runtime
