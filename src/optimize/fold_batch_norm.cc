@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include "optimize/pattern.h"
+#include "optimize/rewrites.h"
+
+namespace tvm::optimize {
+namespace {
+
+using graph::Node;
+using graph::Value;
+using namespace pattern;
+
+Pattern NormalizedLayer() {
+  std::vector<Pattern> operands = {Any("x"), Constant("weight")};
+  Pattern product = Named("product", AnyOf({Op("conv", operands), Op("matmul", operands)}));
+  return Op("batch_norm", {AnyOf({product, product + Constant("offset")}), Constant("scale"),
+                           Constant("bias"), Constant("mean"), Constant("variance")});
+}
+
+/// Shapes a vector so that it broadcasts along the axis that has `later_axes` after it.
+Value AlongAxis(Rewriter& graph, const Value& vector, int later_axes) {
+  graph::Exprs shape = vector.shape();
+  shape.resize(1 + later_axes, 1);
+  return graph.Emit("reshape", {vector}, {{"shape", shape}});
+}
+
+std::optional<Value> Fold(Rewriter& graph, const Node& node) {
+  static const Pattern kNormalizedLayer = NormalizedLayer();
+  const Value& result = node.outputs[0];
+  std::optional<Match> found = kNormalizedLayer.Find(graph, result);
+  if (!found) return std::nullopt;
+  const Match& match = *found;
+  const Node& product = *graph.Producer(match["product"]);
+  const bool is_conv = product.op->name == "conv";
+  const DataType dtype = result.dtype();
+
+  // A batch norm's channels are axis 1, which is the weight's columns only in a plain matrix.
+  if (!is_conv && (match["x"].rank() != 2 || match["weight"].rank() != 2)) return std::nullopt;
+  // In 16 bits, rounding the folded weights would cost more than the batch norm's own error.
+  auto has_dtype = [&](const Value& input) { return input.dtype() == dtype; };
+  if (dtype.bits() < 32 || !std::all_of(node.inputs.begin(), node.inputs.end(), has_dtype) ||
+      !SameType(match["product"], result)) {
+    return std::nullopt;
+  }
+
+  graph.InheritSources(match.nodes);
+  Value epsilon = graph::ScalarConstant(dtype, node.attributes.Get<double>("epsilon"));
+  Value deviation = graph.Emit("sqrt", {graph.Emit("add", {match["variance"], epsilon})});
+  Value factor = graph.Emit("divide", {match["scale"], deviation});
+  Value weight = graph.Emit(
+      "multiply", {match["weight"], AlongAxis(graph, factor, is_conv ? result.rank() - 1 : 0)});
+
+  auto per_channel = [&](const Value& vector) {
+    return AlongAxis(graph, vector, result.rank() - 2);
+  };
+  Value offset = match.Has("offset") ? match["offset"] : graph::ScalarConstant(dtype, 0);
+  offset = graph.Emit("subtract", {offset, per_channel(match["mean"])});
+  offset = graph.Emit("multiply", {offset, per_channel(factor)});
+  offset = graph.Emit("add", {offset, per_channel(match["bias"])});
+
+  Value folded = graph.Emit(product.op->name, {match["x"], weight}, product.attributes);
+  return graph.Emit("add", {folded, offset});
+}
+
+}  // namespace
+
+graph::Function FoldBatchNorm(const graph::Function& function) {
+  return Rewriter::Apply(function, Fold);
+}
+
+}  // namespace tvm::optimize

@@ -1,0 +1,165 @@
+#include <cmath>
+#include <numeric>
+
+#include "optimize/pattern.h"
+#include "optimize/rewrites.h"
+#include "tir/equality.h"
+
+namespace tvm::optimize {
+namespace {
+
+using graph::Node;
+using graph::Value;
+using namespace pattern;
+
+/// Room for a scale, a position bias, a causal mask and a padding mask.
+constexpr int kMostSteps = 4;
+
+/// Adding a fill this low to a score gives the fill again, so adding it is the same as selecting
+/// it. A fill such as -1e4 or -1e9 is not: a row with every key masked would stop being uniform.
+constexpr double kHighestAbsorbingFill = -1e30;
+
+/// Scales are gathered into one only within these limits, which float32 holds with ease.
+constexpr double kLeastScale = 1e-6;
+constexpr double kGreatestScale = 1e6;
+
+Pattern Scaled(const Pattern& x) { return AnyOf({x * Scalar("factor"), x / Scalar("divisor")}); }
+
+/// The product of the weights and the values, where the weights may have NaN replaced by zero.
+Pattern WeightedValues() {
+  Pattern weights = Named("weights", Op("softmax", {Any("scores")}));
+  Pattern guarded = Named("guarded", Op("where", {Op("is_nan", {weights}), Number(0), weights}));
+  return Op("matmul", {AnyOf({weights, guarded}), Any("value")});
+}
+
+/// The product that starts the scores, or one of the steps that lead from it to the softmax.
+Pattern ScoreStep() {
+  Pattern scores = Any("scores");
+  Pattern fill = Scalar("fill");
+  return AnyOf({Op("matmul", {Any("query"), Any("transposed key")}), Scaled(scores),
+                scores + Any("bias"), Op("where", {Any("kept"), scores, fill}),
+                Op("where", {Any("masked"), fill, scores})});
+}
+
+/// What a match of `Scaled` multiplies by, and 1 for any other match.
+double ScaleOf(const Match& match) {
+  if (match.Has("factor")) return match.Number("factor");
+  return match.Has("divisor") ? 1 / match.Number("divisor") : 1;
+}
+
+bool HasModerateScale(const Match& match) {
+  return ScaleOf(match) >= kLeastScale && ScaleOf(match) <= kGreatestScale;
+}
+
+/// The product and then the steps that make these scores, if nothing else uses any of them.
+std::optional<Matches> TraceScores(const Rewriter& graph, const Value& scores, int most_steps) {
+  static const Pattern kStep = ScoreStep();
+  if (most_steps < 0 || graph.Uses(scores) != 1) return std::nullopt;
+  for (const Match& step : kStep.FindShared(graph, scores)) {
+    if (step.Has("query")) return Matches{step};
+    if (!HasModerateScale(step)) continue;
+    if (step.Has("fill") && !(step.Number("fill") <= kHighestAbsorbingFill)) continue;
+    if (auto steps = TraceScores(graph, step["scores"], most_steps - 1)) {
+      steps->push_back(step);
+      return steps;
+    }
+  }
+  return std::nullopt;
+}
+
+bool SameDimensions(const Value& a, const Value& b, int count) {
+  return tir::StructuralEqual(Dimensions(a, 0, count), Dimensions(b, 0, count));
+}
+
+/// Whether the softmax runs over the keys, and only the masks broadcast.
+bool ShapesFit(const Value& query, const Value& transposed_key, const Value& value,
+               const Node& softmax) {
+  const Value& weights = softmax.outputs[0];
+  const int rank = weights.rank();
+  return rank >= 2 && query.rank() == rank && transposed_key.rank() == rank &&
+         value.rank() == rank && softmax.attributes.Get<int64_t>("axis") == rank - 1 &&
+         SameDimensions(query, weights, rank - 1) &&
+         SameDimensions(query, transposed_key, rank - 2) &&
+         SameDimensions(query, value, rank - 2) &&
+         tir::StructuralEqual(transposed_key.shape()[rank - 1], value.shape()[rank - 2]);
+}
+
+/// The operand without its own scale, which moves into `scale`.
+Value Unscaled(Rewriter& graph, const Value& operand, double& scale) {
+  static const Pattern kScaled = Scaled(Any("x"));
+  std::optional<Match> match = kScaled.Find(graph, operand);
+  if (!match || !HasModerateScale(*match) || !SameType((*match)["x"], operand)) return operand;
+  graph.InheritSources(match->nodes);
+  scale *= ScaleOf(*match);
+  return (*match)["x"];
+}
+
+/// A mask at its own size, which is often much less than that of the scores.
+Value Unexpanded(const Rewriter& graph, const Value& mask) {
+  const Node* node = graph.Producer(mask);
+  return node != nullptr && node->op->name == "broadcast_to" ? node->inputs[0] : mask;
+}
+
+/// The scores are the product times a scale, plus a bias. This gives the bias after one more step.
+std::optional<Value> BiasAfter(Rewriter& graph, const Match& step, std::optional<Value> bias) {
+  if (step.Has("bias")) {
+    Value added = Unexpanded(graph, step["bias"]);
+    return bias ? graph.Emit("add", {*bias, added}) : added;
+  }
+  if (step.Has("fill")) {
+    const Value& fill = step["fill"];
+    Value kept = bias.value_or(graph::ScalarConstant(fill.dtype(), 0));
+    return step.Has("kept") ? graph.Emit("where", {Unexpanded(graph, step["kept"]), kept, fill})
+                            : graph.Emit("where", {Unexpanded(graph, step["masked"]), fill, kept});
+  }
+  if (!bias) return std::nullopt;
+  return step.Has("factor") ? graph.Emit("multiply", {*bias, step["factor"]})
+                            : graph.Emit("divide", {*bias, step["divisor"]});
+}
+
+Value SwapLastAxes(Rewriter& graph, const Value& x) {
+  graph::Ints axes(x.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::swap(axes[x.rank() - 2], axes[x.rank() - 1]);
+  return graph.Emit("transpose", {x}, {{"axes", axes}});
+}
+
+std::optional<Value> Recognize(Rewriter& graph, const Node& node) {
+  static const Pattern kWeightedValues = WeightedValues();
+  std::optional<Match> tail = kWeightedValues.Find(graph, node.outputs[0]);
+  if (!tail) return std::nullopt;
+  std::optional<Matches> steps = TraceScores(graph, (*tail)["scores"], kMostSteps);
+  if (!steps) return std::nullopt;
+  const Value& query = steps->front()["query"];
+  const Value& transposed_key = steps->front()["transposed key"];
+  const Value& value = (*tail)["value"];
+  const Node& softmax = *graph.Producer((*tail)["weights"]);
+  if (!ShapesFit(query, transposed_key, value, softmax) ||
+      !SameType(node.inputs[0], softmax.outputs[0])) {
+    return std::nullopt;
+  }
+  // Products with constants are linear layers, whose weights are packed ahead of time.
+  if (transposed_key.is_constant() || value.is_constant()) return std::nullopt;
+
+  graph.InheritSources(tail->nodes);
+  double scale = 1;
+  std::optional<Value> bias;
+  for (const Match& step : *steps) {
+    graph.InheritSources(step.nodes);
+    scale *= ScaleOf(step);
+    bias = BiasAfter(graph, step, bias);
+  }
+  std::vector<Value> inputs = {Unscaled(graph, query, scale),
+                               SwapLastAxes(graph, Unscaled(graph, transposed_key, scale)), value};
+  if (bias) inputs.push_back(*bias);
+  return graph.Emit("attention", inputs,
+                    {{"scale", scale}, {"zero_nan_rows", int64_t{tail->Has("guarded")}}});
+}
+
+}  // namespace
+
+graph::Function RecognizeAttention(const graph::Function& function) {
+  return Rewriter::Apply(function, Recognize);
+}
+
+}  // namespace tvm::optimize

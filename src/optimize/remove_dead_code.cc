@@ -1,0 +1,50 @@
+#include <algorithm>
+
+#include "ir/identity_map.h"
+#include "optimize/rewrites.h"
+
+namespace tvm::optimize {
+namespace {
+
+using graph::Node;
+using graph::Region;
+using graph::Value;
+
+/// Whether the node matters even if nothing reads its outputs.
+bool HasEffect(const Node& node) {
+  if (node.outputs.empty()) return true;
+  if (node.regions.empty()) return false;
+  // If and Loop bind symbols in their outputs' shapes, which later nodes may use on their own.
+  auto is_symbolic = [](const Value& output) { return !output->type.is_static(); };
+  auto holds_effect = [](const Region& region) {
+    return std::any_of(region.nodes.begin(), region.nodes.end(), HasEffect);
+  };
+  return std::any_of(node.outputs.begin(), node.outputs.end(), is_symbolic) ||
+         std::any_of(node.regions.begin(), node.regions.end(), holds_effect);
+}
+
+void Prune(Region& region) {
+  ir::IdentitySet<Value> needed(region.results.begin(), region.results.end());
+  auto is_needed = [&](const Value& value) { return needed.contains(value); };
+  std::vector<Node> live;
+  for (auto node = region.nodes.rbegin(); node != region.nodes.rend(); ++node) {
+    if (std::none_of(node->outputs.begin(), node->outputs.end(), is_needed) && !HasEffect(*node)) {
+      continue;
+    }
+    needed.insert(node->inputs.begin(), node->inputs.end());
+    for (Region& nested : node->regions) Prune(nested);
+    live.push_back(std::move(*node));
+  }
+  std::reverse(live.begin(), live.end());
+  region.nodes = std::move(live);
+}
+
+}  // namespace
+
+graph::Function RemoveDeadCode(const graph::Function& function) {
+  graph::Function result = function;
+  Prune(result.body);
+  return result;
+}
+
+}  // namespace tvm::optimize

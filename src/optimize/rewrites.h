@@ -1,0 +1,42 @@
+#pragma once
+
+#include "graph/graph.h"
+
+// The passes that simplify a graph before it is fused. Each keeps the function's meaning, works
+// inside If and Loop too, and takes time linear in the number of nodes. A pass may leave dead nodes
+// behind, and a pattern with an intermediate that anything else uses, even a dead node, stays.
+
+namespace tvm::optimize {
+
+/// All of the passes below, in order.
+graph::Function SimplifyGraph(const graph::Function& function);
+
+/// Drops the nodes on which no result depends. Checks stay, as does whatever may bind a symbol.
+graph::Function RemoveDeadCode(const graph::Function& function);
+
+/// Within each region, computes once what is computed twice from the same operands. Small constants
+/// with the same bytes count as the same operand.
+graph::Function RemoveCommonSubexpressions(const graph::Function& function);
+
+/// Drops operators that return their operand, such as x * 1 or a cast to the same type, and turns
+/// small integer powers into products.
+graph::Function SimplifyArithmetic(const graph::Function& function);
+
+/// Merges chains of reshapes and of transposes, and removes the reshapes with which exporters wrap
+/// a transpose or a matrix product.
+graph::Function SimplifyReshapes(const graph::Function& function);
+
+/// Moves a batch norm into the constant weights and bias of the convolution or matmul before it.
+graph::Function FoldBatchNorm(const graph::Function& function);
+
+/// Finds GELU spelled out with erf or with tanh. Runs after powers have become products.
+graph::Function RecognizeGelu(const graph::Function& function);
+
+/// Finds layer norm spelled out with two means. Runs after powers have become products.
+graph::Function RecognizeLayerNorm(const graph::Function& function);
+
+/// Finds a softmax between two matrix products, with its scales, masks and guard against NaN.
+/// Keys arrive transposed and are transposed back, which `SimplifyReshapes` then cancels.
+graph::Function RecognizeAttention(const graph::Function& function);
+
+}  // namespace tvm::optimize
