@@ -29,6 +29,11 @@ struct Field {
 template <typename Owner, typename T>
 Field(const char*, T Owner::*) -> Field<Owner, T>;
 
+template <typename T>
+concept HasFields = requires {
+  T::Fields();
+};
+
 /// Calls `visit(name, value)` for each field of `node`, in order.
 template <typename Node, typename Visitor>
 void ForEachField(Node& node, Visitor&& visit) {
@@ -52,6 +57,9 @@ class Handle {
   int kind() const { return kind_; }
   const Base* get() const { return node_.get(); }
   bool same_as(const Handle& other) const { return node_ == other.node_; }
+
+  /// If false, a walk can reach this node by one path only, and need not remember it.
+  bool shared() const { return node_.use_count() > 1; }
 
   /// The node if it is a `Kind`, or else null.
   template <typename Kind>

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "arith/analyzer.h"
 #include "tir/function.h"
 
 namespace tvm::te {
@@ -40,6 +41,11 @@ tir::Expr ValueAt(const Stage& stage, const std::vector<tir::Expr>& indices);
 
 /// Spells each `Intrinsic::kLoadOr` as a test of those indices that may be out of bounds.
 tir::Expr ExpandPadding(const tir::Expr& expr);
+/// Leaves out each test that `analyzer` can prove.
+tir::Expr ExpandPadding(const tir::Expr& expr, arith::Analyzer& analyzer);
+
+/// Tells `analyzer` the range of each of the stage's axes.
+void BindAxes(const Stage& stage, arith::Analyzer& analyzer);
 
 /// One block for each stage, in a plain loop nest. `params` orders the inputs, the outputs and any
 /// scalars, and the other stages are allocated.

@@ -52,6 +52,9 @@ class Builder {
   std::vector<Stmt> stmts_;
 };
 
+/// A checked store. An integer constant takes the buffer's type, and a scalar is broadcast.
+Stmt MakeStore(Buffer buffer, std::vector<Expr> indices, Expr value, Expr mask = {});
+
 /// The statements in order, with nested sequences flattened and undefined ones left out.
 Stmt MakeSequence(std::vector<Stmt> stmts);
 

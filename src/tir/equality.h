@@ -16,6 +16,7 @@ bool StructuralEqual(const Stmt& a, const Stmt& b);
 bool StructuralEqual(const PrimFunc& a, const PrimFunc& b);
 
 uint64_t StructuralHash(const Expr& expr);
+uint64_t StructuralHash(const Stmt& stmt);
 uint64_t StructuralHash(const PrimFunc& func);
 
 }  // namespace tvm::tir

@@ -25,6 +25,10 @@ std::optional<int64_t> AsInt(const Expr& expr);
 std::optional<double> AsFloat(const Expr& expr);
 inline bool IsInt(const Expr& expr, int64_t value) { return AsInt(expr) == value; }
 
+inline bool IsComparison(BinaryOp op) {
+  return op >= BinaryOp::kEqual && op <= BinaryOp::kLessEqual;
+}
+
 Expr MakeBinary(BinaryOp op, Expr a, Expr b);
 Expr operator+(Expr a, Expr b);
 Expr operator-(Expr a, Expr b);

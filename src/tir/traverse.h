@@ -26,7 +26,8 @@ Expr MapChildren(const Expr& expr, const ExprRewriter& rewrite);
 Stmt MapChildren(const Stmt& stmt, const StmtRewriter& rewrite_stmt,
                  const ExprRewriter& rewrite_expr);
 
-/// Every level, children before their parent.
+/// Every level, children before their parent. A compound expression that occurs several times in
+/// one expression is visited once.
 void VisitExprs(const Expr& expr, const ExprVisitor& visit);
 void VisitExprs(const Stmt& stmt, const ExprVisitor& visit);
 void VisitStmts(const Stmt& stmt, const StmtVisitor& visit);
@@ -41,6 +42,7 @@ Stmt Substitute(const Stmt& stmt, const VarMap& values);
 Stmt ReplaceBuffer(const Stmt& stmt, const Buffer& from, const Buffer& to);
 /// A copy in which every variable and buffer that `stmt` binds is a new object.
 Stmt RenewBindings(const Stmt& stmt);
+Expr RenewBindings(const Expr& expr);
 
 bool Uses(const Expr& expr, const Var& var);
 /// The variables that are used but not bound, in order of first use.

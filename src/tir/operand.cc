@@ -1,0 +1,42 @@
+#include "tir/operand.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "tir/op.h"
+
+namespace tvm::tir {
+
+void RequireDefined(std::string_view operation, const Expr& operand) {
+  if (!operand.defined()) throw InternalError("an operand of ", operation, " is undefined");
+}
+
+Expr Conform(std::string_view operation, DataType dtype, Expr operand) {
+  RequireDefined(operation, operand);
+  const DataType from = operand.dtype();
+  if (from == dtype) return operand;
+  if (from.is_scalar() && from == dtype.element_of()) {
+    return MakeBroadcast(std::move(operand), dtype.lanes());
+  }
+  const std::optional<int64_t> value = AsInt(operand);
+  if (value && from.is_integer() && (from.is_scalar() || from.lanes() == dtype.lanes()) &&
+      (dtype.is_floating() || WrapTo(dtype, *value) == *value)) {
+    return FromScalar(dtype, ApplyCast(dtype, from, Scalar::Integer(*value)));
+  }
+  throw InternalError(operation, " needs ", dtype, ", but ", operand, " is ", from);
+}
+
+DataType CommonType(std::string_view operation, const Expr& a, const Expr& b) {
+  RequireDefined(operation, a);
+  RequireDefined(operation, b);
+  if (a.dtype() == b.dtype()) return a.dtype();
+  // Between two integer constants, the one with the index type was a plain number in the source.
+  const auto firmness = [](const Expr& operand) {
+    if (!operand.dtype().is_integer() || !AsInt(operand)) return 2;
+    return operand.dtype().element_of() == kIndexType ? 0 : 1;
+  };
+  const DataType firmer = firmness(a) >= firmness(b) ? a.dtype() : b.dtype();
+  return firmer.with_lanes(std::max(a.dtype().lanes(), b.dtype().lanes()));
+}
+
+}  // namespace tvm::tir
