@@ -1,0 +1,87 @@
+"""The engines that run the models. To add a peer, write a class and list it in ``PEERS``.
+
+An engine imports its library inside its methods, which run in the engine's own process.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from models import Model
+from race import Workload
+
+
+@dataclass(frozen=True)
+class Engine(ABC):
+    name: ClassVar[str]
+
+    model: Model
+    threads: int
+    workspace: Path
+    """A folder in which ``compile`` may leave files for ``load``."""
+
+    @abstractmethod
+    def import_library(self) -> None:
+        """Imports what ``compile`` needs, so that the compile time leaves it out."""
+
+    @abstractmethod
+    def compile(self) -> None:
+        """Does all the work between the ONNX file and something that can run."""
+
+    @abstractmethod
+    def load(self) -> Workload:
+        """Returns one whole call on the sample inputs. Runs in a fresh process after ``compile``."""
+
+
+class Libtvm(Engine):
+    name = "libtvm"
+
+    def import_library(self) -> None:
+        os.environ["TVM_NUM_THREADS"] = str(self.threads)
+        import tvm.relax.frontend.onnx  # noqa: F401
+
+    def compile(self) -> None:
+        import tvm
+        from tvm.relax.frontend.onnx import from_onnx
+
+        module = from_onnx(str(self.model.onnx_file))
+        tvm.compile(module, target="llvm").export_library(str(self.workspace / "model.so"))
+
+    def load(self) -> Workload:
+        os.environ["TVM_NUM_THREADS"] = str(self.threads)
+        import tvm
+
+        library = tvm.runtime.load_module(str(self.workspace / "model.so"))
+        main = tvm.relax.VirtualMachine(library, tvm.cpu())["main"]
+        arguments = list(self.model.inputs().values())
+        return lambda: main(*arguments)
+
+
+class OnnxRuntime(Engine):
+    name = "onnxruntime"
+
+    def import_library(self) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime  # noqa: F401
+
+    def compile(self) -> None:
+        self.load()
+
+    def load(self) -> Workload:
+        self.import_library()
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+        options.intra_op_num_threads = self.threads
+        session = onnxruntime.InferenceSession(
+            self.model.onnx_file, options, providers=["CPUExecutionProvider"]
+        )
+        inputs = self.model.inputs()
+        return lambda: session.run(None, inputs)[0]
+
+
+# Speed and error are given against the first.
+PEERS: tuple[type[Engine], ...] = (OnnxRuntime,)

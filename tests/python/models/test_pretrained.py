@@ -1,0 +1,68 @@
+"""Real models against ONNX Runtime. They come from the benchmark's cache, filled on first use."""
+
+import os
+
+import models
+import numpy as np
+import pytest
+from race import relative_error
+
+import tvm
+from tvm.relax.frontend.onnx import from_onnx
+
+pytestmark = pytest.mark.large
+
+ERROR_BOUND = 1e-4
+
+# Every length up to 17 meets each remainder of a register tile. The rest straddle larger blocks.
+LENGTHS = [*range(1, 18), 31, 32, 33, 63, 64, 65, 97, 127, 128, 129, 255, 256, 257, 383, 511, 512]
+
+
+def compile_and_reload(model, folder):
+    library = str(folder / "model.so")
+    tvm.compile(from_onnx(str(model.onnx_file)), target="llvm").export_library(library)
+    return tvm.relax.VirtualMachine(tvm.runtime.load_module(library), tvm.cpu())["main"]
+
+
+def onnx_runtime(model):
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(model.onnx_file)
+    return lambda **inputs: session.run(None, inputs)[0]
+
+
+def error(ours, theirs, inputs):
+    return relative_error(np.asarray(ours(**inputs)), theirs(**inputs))
+
+
+@pytest.mark.parametrize("name", models.SPEED_MODELS)
+def test_speed_model_matches_onnx_runtime(name, tmp_path):
+    model = models.fetch(name)
+    ours = compile_and_reload(model, tmp_path)
+    assert error(ours, onnx_runtime(model), model.inputs()) <= ERROR_BOUND
+
+
+@pytest.fixture(scope="module")
+def published_minilm(tmp_path_factory):
+    """Both engines. Ours is compiled once, with symbolic batch and length."""
+    model = models.fetch(models.PUBLISHED_MINILM)
+    return compile_and_reload(model, tmp_path_factory.mktemp("minilm")), onnx_runtime(model)
+
+
+@pytest.mark.parametrize(
+    "batch, length",
+    [(1 + index % 8, length) for index, length in enumerate(LENGTHS)] + [(8, 1), (8, 512)],
+)
+def test_published_minilm_at_any_size(published_minilm, batch, length):
+    inputs = models.published_minilm_inputs(batch, length)
+    for row in range(1, batch):
+        inputs["attention_mask"][row, 1 + length * row // batch :] = 0
+        inputs["token_type_ids"][row, length // 2 :] = 1
+    assert error(*published_minilm, inputs) <= ERROR_BOUND
+
+
+def test_published_minilm_with_every_token_masked(published_minilm):
+    inputs = models.published_minilm_inputs(batch=2, length=9)
+    inputs["attention_mask"][1] = 0
+    assert error(*published_minilm, inputs) <= ERROR_BOUND
