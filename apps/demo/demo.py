@@ -18,7 +18,7 @@ QUERY = "How can I make my model run faster?"
 CANDIDATES = (
     "The cat sleeps on the warm windowsill.",
     "A compiler turns a neural network into quick machine code.",
-    "Simmer the tomatoes with garlic and basil.",
+    "She baked a lemon cake for her brother.",
     "Fusing operators can make a model run faster.",
     "Our train leaves Lisbon at noon.",
 )

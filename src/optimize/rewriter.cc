@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/ops.h"
+#include "support/interrupt.h"
 #include "tir/equality.h"
 
 namespace tvm::optimize {
@@ -63,6 +64,7 @@ void Rewriter::CountUses(const graph::Region& region) {
 }
 
 std::optional<Value> Rewriter::Visit(graph::Builder& builder, const Node& node, const Rule& rule) {
+  CheckInterrupt();
   if (!node.op->define) return std::nullopt;
   const Value& output = node.outputs.front();
   builder_ = &builder;

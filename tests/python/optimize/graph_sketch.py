@@ -1,0 +1,66 @@
+"""Writes ONNX graphs in few words, and checks them, compiled, against ONNX Runtime unoptimized."""
+
+import os
+
+import numpy as np
+import onnx
+
+import tvm
+from tvm.relax.frontend.onnx import from_onnx
+
+LOWEST = float(np.finfo(np.float32).min)
+
+
+class Sketch:
+    """Values are names. An operand may also be an array, a list of int64 or a float32 number."""
+
+    def __init__(self, seed=0):
+        self.random = np.random.default_rng(seed)
+        self.graph = onnx.GraphProto(name="sketch")
+        self.feeds = {}
+
+    def noise(self, *shape):
+        return self.random.standard_normal(shape, np.float32)
+
+    def input(self, array):
+        name = f"input{len(self.feeds)}"
+        self.feeds[name] = array
+        dtype = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+        self.graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, array.shape))
+        return name
+
+    def op(self, op_type, *operands, **attributes):
+        inputs = [self._name(operand) for operand in operands]
+        output = f"value{len(self.graph.node)}"
+        self.graph.node.append(onnx.helper.make_node(op_type, inputs, [output], **attributes))
+        return output
+
+    def check(self, outputs):
+        """Compares the outputs, each to 1e-4 of its largest magnitude, and their NaNs exactly."""
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        self.graph.output.extend(onnx.ValueInfoProto(name=name) for name in outputs)
+        opsets = [onnx.helper.make_opsetid("", 17)]
+        model = onnx.helper.make_model(self.graph, opset_imports=opsets, ir_version=8)
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.intra_op_num_threads = 1
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+        executable = tvm.compile(from_onnx(model), target="llvm")
+        results = tvm.relax.VirtualMachine(executable, tvm.cpu())["main"](**self.feeds)
+        results = results if len(outputs) > 1 else [results]
+        for name, ours, theirs in zip(outputs, results, session.run(None, self.feeds), strict=True):
+            tolerance = 1e-4 * np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
+            np.testing.assert_allclose(
+                np.asarray(ours), theirs, rtol=0, atol=tolerance, err_msg=name, strict=True
+            )
+
+    def _name(self, operand):
+        if isinstance(operand, str):
+            return operand
+        dtype = {float: np.float32, list: np.int64}.get(type(operand))
+        name = f"constant{len(self.graph.initializer)}"
+        self.graph.initializer.append(onnx.numpy_helper.from_array(np.array(operand, dtype), name))
+        return name

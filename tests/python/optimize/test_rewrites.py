@@ -1,0 +1,65 @@
+"""The numbers that rewritten graphs give. tests/cpp/optimize checks which rewrites apply."""
+
+import numpy as np
+import pytest
+from graph_sketch import LOWEST, Sketch
+
+
+def batch_norm(g, x, channels):
+    variance = np.abs(g.noise(channels))
+    variance[0] = 0
+    statistics = [g.noise(channels), g.noise(channels), g.noise(channels), variance]
+    return g.op("BatchNormalization", x, *statistics, epsilon=0.25)
+
+
+def test_folded_batch_norms():
+    g = Sketch()
+    image, sound, rows = (g.input(g.noise(*shape)) for shape in [(2, 4, 6, 6), (1, 4, 9), (6, 5)])
+    layers = [
+        g.op("Conv", image, g.noise(6, 4, 3, 3), g.noise(6), pads=[1, 1, 1, 1]),
+        g.op("Conv", image, g.noise(6, 2, 1, 1), group=2),
+        g.op("Add", g.op("Conv", image, g.noise(6, 4, 1, 1)), g.noise(6)),
+        g.op("Conv", sound, g.noise(6, 4, 3), strides=[2]),
+        g.op("Gemm", rows, g.noise(6, 5), g.noise(6), transB=1),
+        g.op("Gemm", rows, g.noise(5, 6), g.noise(6, 1)),
+    ]
+    g.check([batch_norm(g, layer, 6) for layer in layers])
+
+
+def test_identities_keep_nan_and_infinity_and_the_sign_of_zero():
+    g = Sketch()
+    x = g.input(np.array([-0.0, 0.0, np.nan, np.inf, -np.inf, -2.5], np.float32))
+    forms = [("Add", 0.0), ("Add", -0.0), ("Sub", 0.0), ("Sub", -0.0), ("Mul", 0.0), ("Mul", 1.0)]
+    forms += [("Pow", 2.0), ("Pow", 3.0), ("Pow", 4.0)]
+    g.check([g.op("Div", 1.0, g.op(op, x, constant)) for op, constant in forms])
+
+
+@pytest.mark.parametrize("guarded", [False, True])
+def test_attention_with_a_row_that_is_wholly_masked(guarded):
+    g = Sketch()
+    keep = g.random.random((2, 1, 7, 9)) < 0.6
+    keep[:, :, :, 0] = True
+    keep[:, :, 3] = False
+    keep = g.input(keep)
+
+    def attention(mask):
+        query, key, value = (g.input(g.noise(2, 3, rows, 8)) for rows in (7, 9, 9))
+        product = g.op("MatMul", g.op("Mul", query, 0.5), g.op("Transpose", key, perm=[0, 1, 3, 2]))
+        weights = g.op("Softmax", mask(product), axis=-1)
+        if guarded:
+            weights = g.op("Where", g.op("IsNaN", weights), 0.0, weights)
+        return g.op("MatMul", weights, value)
+
+    outputs = []
+    for fill in (-np.inf, LOWEST, -1e4):
+        bias = g.op("Where", keep, 0.0, fill)
+        outputs.append(attention(lambda scores, fill=fill: g.op("Where", keep, scores, fill)))
+        if fill != -1e4:
+            outputs.append(attention(lambda scores, bias=bias: g.op("Add", scores, bias)))
+    g.check(outputs)
+
+
+def test_a_rewrite_may_leave_an_input_or_one_value_as_several_outputs():
+    g = Sketch()
+    x = g.input(g.noise(2, 3))
+    g.check([g.op("Mul", x, 1.0), g.op("Div", x, 1.0), g.op("Exp", x), g.op("Exp", x)])
