@@ -18,8 +18,9 @@ class DeviceApi {
   /// The implementation for a device. Throws, saying why, if there is no such device.
   static DeviceApi& For(Device device);
 
-  /// A line about each device of this kind, in the order of their indices.
-  virtual std::vector<std::string> DescribeDevices() = 0;
+  virtual int DeviceCount() = 0;
+  /// One line for people to read.
+  virtual std::string Describe(int device_index) = 0;
 
   /// An opaque handle to a buffer, aligned to 64 bytes, that is freed with the last reference.
   virtual std::shared_ptr<void> Allocate(int device_index, size_t bytes) = 0;

@@ -5,20 +5,20 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "runtime/abi.h"
 #include "runtime/artifact.h"
+#include "runtime/os/shared_object.h"
 
 namespace tvm::runtime {
 
 /// An artifact and its code in this process. Any thread may use it.
 class Library {
  public:
-  explicit Library(std::shared_ptr<const Artifact> artifact);
-  ~Library();
-  Library(const Library&) = delete;
-  Library& operator=(const Library&) = delete;
+  explicit Library(std::shared_ptr<const Artifact> artifact) : artifact_(std::move(artifact)) {}
 
   const Artifact& artifact() const { return *artifact_; }
 
@@ -36,7 +36,7 @@ class Library {
  private:
   std::shared_ptr<const Artifact> artifact_;
   mutable std::mutex mutex_;
-  mutable void* handle_ = nullptr;
+  mutable std::optional<SharedObject> code_;
 };
 
 /// The module of an artifact: the manifest's functions, and those of its model. `sources` are what

@@ -7,6 +7,9 @@
 
 namespace tvm::runtime {
 
+/// Another name for a library's entry: its kernel "main", or else its only kernel.
+inline constexpr const char* kEntryFunction = "__tvm_main__";
+
 /// What a kind of module implements.
 class ModuleNode {
  public:

@@ -1,0 +1,50 @@
+#include "runtime/cpu/cpu_device.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "runtime/cpu_features.h"
+#include "runtime/tensor_layout.h"
+#include "runtime/thread_pool.h"
+#include "support/error.h"
+
+namespace tvm::runtime {
+namespace {
+
+/// A cache line, and the widest vector.
+constexpr size_t kAlignment = 64;
+
+class Cpu : public DeviceApi {
+ public:
+  int DeviceCount() override { return 1; }
+
+  std::string Describe(int /*device_index*/) override {
+    const int threads = ThreadCount();
+    return Text(HostCpu().triple, ", ", threads, threads == 1 ? " thread, " : " threads, ",
+                Join(HostCpu().features, " "));
+  }
+
+  std::shared_ptr<void> Allocate(int /*device_index*/, size_t bytes) override {
+    void* memory = nullptr;
+    if (posix_memalign(&memory, kAlignment, std::max<size_t>(bytes, 1)) != 0) {
+      throw DeviceError("out of memory: cannot allocate ", bytes, " bytes on the CPU.");
+    }
+    return {memory, std::free};
+  }
+
+  void Copy(const DLTensor& source, const DLTensor& target) override {
+    CopyHostElements(source, target);
+  }
+
+  void Synchronize(int /*device_index*/) override {}
+};
+
+}  // namespace
+
+DeviceApi& CpuDevice() {
+  // Never destroyed, because other threads may still allocate while the process exits.
+  static auto* cpu = new Cpu();
+  return *cpu;
+}
+
+}  // namespace tvm::runtime

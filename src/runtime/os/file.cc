@@ -1,0 +1,120 @@
+#include "runtime/os/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include "support/error.h"
+#include "support/interrupt.h"
+
+namespace tvm::runtime {
+namespace {
+
+/// Small enough that Ctrl-C is noticed on a slow disk.
+constexpr size_t kWriteChunkBytes = 8 << 20;
+
+/// The error for the system call that has just failed.
+Error SystemError(const char* action, const std::string& name) {
+  const int code = errno;
+  const bool machine_at_fault = code == ENOSPC || code == EDQUOT || code == EFBIG || code == EIO ||
+                                code == ENOMEM || code == EMFILE || code == ENFILE;
+  return {machine_at_fault ? ErrorKind::kDevice : ErrorKind::kInvalidInput,
+          Text("cannot ", action, " ", name, ": ", std::generic_category().message(code), ".")};
+}
+
+Descriptor OpenForReading(const std::string& path) {
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (file.number() < 0) throw SystemError("open", path);
+  return file;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(number_, other.number_);
+  return *this;
+}
+
+MappedFile::MappedFile(const std::string& path) : MappedFile(OpenForReading(path), path) {}
+
+MappedFile::MappedFile(const Descriptor& file, const std::string& name) {
+  struct stat status {};
+  if (fstat(file.number(), &status) != 0) throw SystemError("read", name);
+  if (!S_ISREG(status.st_mode)) throw InvalidInput("cannot read ", name, ": it is not a file.");
+  const auto size = static_cast<size_t>(status.st_size);
+  if (size == 0) return;
+  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
+  if (address == MAP_FAILED) throw SystemError("map", name);
+  bytes_ = {static_cast<const char*>(address), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+MappedFile::MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+
+OutputFile::OutputFile()
+    : name_("the compiled library"), descriptor_(memfd_create("libtvm", MFD_CLOEXEC)) {
+  if (descriptor_.number() < 0) throw SystemError("make room for", name_);
+}
+
+OutputFile::OutputFile(const std::string& path) : name_(path) {
+  // Following links replaces the file that a link names, and keeps the link.
+  std::error_code error;
+  const std::filesystem::path target = std::filesystem::weakly_canonical(path, error);
+  if (error) throw InvalidInput("cannot write ", name_, ": ", error.message(), ".");
+  if (!target.has_filename() || (exists(target, error) && !is_regular_file(target, error))) {
+    throw InvalidInput("cannot write \"", name_, "\": it is not a file.");
+  }
+  final_path_ = target;
+  temporary_path_ = target.parent_path() / Text(".libtvm-", std::random_device()(), ".tmp");
+  descriptor_ =
+      Descriptor(open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (descriptor_.number() < 0) throw SystemError("write", name_);
+}
+
+OutputFile::~OutputFile() {
+  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+}
+
+void OutputFile::Append(std::string_view bytes) {
+  while (!bytes.empty()) {
+    CheckInterrupt();
+    const ssize_t written =
+        write(descriptor_.number(), bytes.data(), std::min(bytes.size(), kWriteChunkBytes));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) throw SystemError("write", name_);
+    bytes.remove_prefix(written);
+    size_ += written;
+  }
+}
+
+void OutputFile::Commit() {
+  if (temporary_path_.empty()) return;
+  // A previous file passes on its permissions, and goes only once its successor is on the disk.
+  struct stat previous {};
+  if (stat(final_path_.c_str(), &previous) == 0) {
+    fchmod(descriptor_.number(), previous.st_mode & ACCESSPERMS);
+    if (fdatasync(descriptor_.number()) != 0) throw SystemError("write", name_);
+  }
+  if (rename(temporary_path_.c_str(), final_path_.c_str()) != 0) throw SystemError("write", name_);
+  temporary_path_.clear();
+}
+
+}  // namespace tvm::runtime

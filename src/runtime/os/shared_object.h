@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tvm::runtime {
+
+/// An ELF shared object loaded from bytes in memory, and unloaded with this object.
+class SharedObject {
+ public:
+  /// `name` is for errors.
+  SharedObject(std::string_view image, const std::string& name);
+  ~SharedObject();
+  SharedObject(const SharedObject&) = delete;
+  SharedObject& operator=(const SharedObject&) = delete;
+
+  /// The symbol's address, or null.
+  void* FindSymbol(const std::string& symbol) const;
+
+ private:
+  void* handle_;
+};
+
+}  // namespace tvm::runtime

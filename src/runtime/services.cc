@@ -1,0 +1,144 @@
+#include "runtime/services.h"
+
+#include <tvm/runtime/data_type.h>
+
+#include <bit>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "runtime/thread_pool.h"
+#include "runtime/workspace.h"
+#include "support/error.h"
+
+namespace tvm::runtime {
+namespace {
+
+struct ThreadState {
+  Workspace workspace;
+  /// The first error that the code running on this thread has raised.
+  std::optional<Error> error;
+};
+
+thread_local ThreadState thread_state;
+
+int Record(const Error& error) {
+  if (!thread_state.error) thread_state.error = error;
+  return -1;
+}
+
+/// What one piece of generated code came to.
+struct Outcome {
+  int status = 0;
+  std::optional<Error> error;
+};
+
+/// Runs generated code, keeping its error apart from one that the thread has already recorded.
+template <typename Code>
+Outcome Run(Code code) {
+  ThreadState& state = thread_state;
+  std::optional<Error> earlier = std::exchange(state.error, std::nullopt);
+  const uint64_t mark = state.workspace.Mark();
+  const int status = code();
+  if (status != 0) state.workspace.FreeSince(mark);
+  return {status, std::exchange(state.error, std::move(earlier))};
+}
+
+struct Launch {
+  abi::Task task;
+  void* closure;
+
+  std::mutex mutex;
+  int status = 0;
+  /// The error of the lowest task that raised one, so that it does not depend on the threads.
+  std::optional<Error> error;
+  int64_t error_index = 0;
+};
+
+void RunTask(int64_t index, void* closure) {
+  Launch& launch = *static_cast<Launch*>(closure);
+  Outcome outcome = Run([&] { return launch.task(index, launch.closure); });
+  if (outcome.status == 0 && !outcome.error) return;
+  const std::lock_guard lock(launch.mutex);
+  if (outcome.status != 0) launch.status = -1;
+  if (outcome.error && (!launch.error || index < launch.error_index)) {
+    launch.error = std::move(outcome.error);
+    launch.error_index = index;
+  }
+}
+
+int ParallelLaunch(abi::Task task, void* closure, int64_t task_count) {
+  Launch launch{task, closure};
+  try {
+    RunInParallel(RunTask, &launch, task_count);
+  } catch (const Error& error) {
+    return Record(error);
+  }
+  if (launch.error) Record(*launch.error);
+  return launch.status;
+}
+
+void* AllocateWorkspace(int64_t bytes) {
+  try {
+    if (bytes < 0) throw InvalidInput("a temporary buffer would have ", bytes, " bytes.");
+    return thread_state.workspace.Allocate(bytes);
+  } catch (const Error& error) {
+    Record(error);
+    return nullptr;
+  }
+}
+
+void FreeWorkspace(void* memory) { thread_state.workspace.Free(memory); }
+
+std::string FormatMessage(std::string_view message, std::span<const int64_t> values) {
+  const auto consume = [&](std::string_view prefix) {
+    if (!message.starts_with(prefix)) return false;
+    message.remove_prefix(prefix.size());
+    return true;
+  };
+  std::string text;
+  auto value = values.begin();
+  while (!message.empty()) {
+    if (consume("{{")) {
+      text += '{';
+    } else if (value != values.end() && consume("{}")) {
+      text += std::to_string(*value++);
+    } else if (value != values.end() && consume("{dtype}")) {
+      text += DataType(std::bit_cast<DLDataType>(static_cast<uint32_t>(*value++))).ToString();
+    } else if (value != values.end() && consume("{shape}")) {
+      const auto* tensor = reinterpret_cast<const DLTensor*>(*value++);  // NOLINT: it is an address
+      text += ListText(std::span(tensor->shape, tensor->ndim));
+    } else {
+      text += message.front();
+      message.remove_prefix(1);
+    }
+  }
+  return text;
+}
+
+int RaiseError(int32_t kind, const char* message, const int64_t* values, int32_t value_count) {
+  // A kernel that carries on may come here for every element.
+  if (thread_state.error) return -1;
+  return Record({static_cast<ErrorKind>(kind),
+                 FormatMessage(message, {values, static_cast<size_t>(value_count)})});
+}
+
+}  // namespace
+
+const abi::Services& RuntimeServices() {
+  static constexpr abi::Services kServices{ParallelLaunch, AllocateWorkspace, FreeWorkspace,
+                                           RaiseError};
+  return kServices;
+}
+
+abi::Any CallGenerated(abi::Function function, std::span<const abi::Any> arguments, void* handle) {
+  abi::Any result;
+  const Outcome outcome = Run([&] {
+    return function(handle, arguments.data(), static_cast<int32_t>(arguments.size()), &result);
+  });
+  if (outcome.error) throw Error(*outcome.error);
+  if (outcome.status != 0) throw InternalError("generated code failed without saying why.");
+  return result;
+}
+
+}  // namespace tvm::runtime
