@@ -1,0 +1,145 @@
+#include "arith/summarize.h"
+
+#include <algorithm>
+
+#include "tir/op.h"
+#include "tir/traverse.h"
+
+namespace tvm::arith {
+namespace {
+
+using namespace tir;
+
+bool IsUInt64(DataType dtype) { return dtype.element_of() == DataType::UInt(64); }
+
+/// The mathematical result, whether or not the type holds it.
+Bounds BoundsOfBinary(const Binary& node, const Bounds& a, const Bounds& b) {
+  bool non_negative = a.min >= 0 && b.min >= 0;
+  switch (node.op) {
+    case BinaryOp::kAdd:
+      return a + b;
+    case BinaryOp::kSub:
+      return a - b;
+    case BinaryOp::kMul:
+      return a * b;
+    case BinaryOp::kFloorDiv:
+      return a / b;
+    case BinaryOp::kFloorMod:
+      return a % b;
+    case BinaryOp::kDiv:
+      return non_negative ? a / b : Bounds{};
+    case BinaryOp::kMod:
+      return non_negative ? a % b : Bounds{};
+    case BinaryOp::kMin:
+      return Min(a, b);
+    case BinaryOp::kMax:
+      return Max(a, b);
+    case BinaryOp::kAnd:
+      if (a.min < 0 && b.min < 0) return {};
+      return {0, std::min(a.min < 0 ? kNoMax : a.max, b.min < 0 ? kNoMax : b.max)};
+    case BinaryOp::kShiftRight:
+      if (b.min != b.max || b.min < 0 || b.min >= node.dtype.bits()) return Union(a, {0, 0});
+      return {a.min >> b.min, a.max >> b.min};
+    default:
+      return {};
+  }
+}
+
+Summary Both(Bounds bounds, const Summary& a, const Summary& b) {
+  return {bounds, a.is_data || b.is_data, a.reads_memory || b.reads_memory};
+}
+
+/// Data that leaves int64 wraps, and an index is taken not to leave it.
+Summary Arithmetic(Bounds bounds, const Summary& a, const Summary& b) {
+  return Both((a.is_data || b.is_data) && !bounds.IsFinite() ? Bounds{} : bounds, a, b);
+}
+
+Summary SummarizeBinary(Facts& facts, const Binary& node) {
+  Summary a = Summarize(facts, node.a);
+  Summary b = Summarize(facts, node.b);
+  if (!node.dtype.is_integer()) return Both({}, a, b);
+  Bounds bounds = BoundsOfBinary(node, a.bounds, b.bounds);
+  switch (node.op) {
+    case BinaryOp::kMul:
+      for (const Expr& factor : {node.a, node.b}) {
+        int64_t value = AsInt(factor).value_or(0);
+        a.is_data |= value < -Var::kMaxSize || value > Var::kMaxSize;
+      }
+      return Arithmetic(bounds, a, b);
+    case BinaryOp::kAdd:
+    case BinaryOp::kSub:
+      return Arithmetic(bounds, a, b);
+    case BinaryOp::kShiftLeft:
+    case BinaryOp::kXor:
+    case BinaryOp::kOr:
+      a.is_data = true;
+      return Both(bounds, a, b);
+    default:
+      return Both(bounds, a, b);
+  }
+}
+
+Summary SummarizeChoice(Facts& facts, const Expr& condition, const Expr& x, const Expr& y) {
+  Summary a = Summarize(facts, x);
+  Summary b = Summarize(facts, y);
+  a.reads_memory |= Summarize(facts, condition).reads_memory;
+  return Both(Union(a.bounds, b.bounds), a, b);
+}
+
+/// The bounds may exceed the type, which means that the value wraps.
+Summary SummarizeNode(Facts& facts, const Expr& expr) {
+  if (const auto* node = expr.As<IntImm>()) return {{node->value, node->value}};
+  if (expr.As<Variable>()) return facts[facts.AtomOf(Var::From(expr))].summary;
+  if (const auto* node = expr.As<Binary>()) return SummarizeBinary(facts, *node);
+  if (const auto* node = expr.As<Broadcast>()) return Summarize(facts, node->value);
+  if (const auto* node = expr.As<Select>()) {
+    return SummarizeChoice(facts, node->condition, node->true_value, node->false_value);
+  }
+  if (const auto* node = expr.As<Ramp>()) {
+    Summary base = Summarize(facts, node->base);
+    Summary stride = Summarize(facts, node->stride);
+    return Arithmetic(base.bounds + stride.bounds * Bounds{0, node->dtype.lanes() - 1}, base,
+                      stride);
+  }
+  if (const auto* node = expr.As<Cast>()) {
+    Summary value = Summarize(facts, node->value);
+    if (IsUInt64(node->value.dtype())) value.bounds = {};
+    return value;
+  }
+  if (const auto* node = expr.As<Let>()) {
+    Summary value = Summarize(facts, node->value);
+    Facts::Scope scope(facts);
+    facts.Declare({.kind = Atom::kVariable, .summary = value, .expr = node->var});
+    Summary body = Summarize(facts, node->body);
+    body.reads_memory |= value.reads_memory;
+    return body;
+  }
+  if (expr.As<Load>()) return {{}, true, true};
+  const auto* call = expr.As<Call>();
+  if (call && call->op == Intrinsic::kIfThenElse) {
+    return SummarizeChoice(facts, call->args[0], call->args[1], call->args[2]);
+  }
+  // Tighter bounds could fold the index to a constant, and its check would be lost.
+  if (call && call->op == Intrinsic::kCheckedIndex) return {{0, Var::kMaxSize}, false, true};
+  Summary result{{}, true};
+  ForEachChild(expr, [&](const Expr& child) {
+    result.reads_memory |= Summarize(facts, child).reads_memory;
+  });
+  return result;
+}
+
+}  // namespace
+
+Summary Summarize(Facts& facts, const Expr& expr) {
+  Summary summary = SummarizeNode(facts, expr);
+  Bounds type = BoundsOfType(expr.dtype());
+  if (expr.dtype().is_floating() || IsUInt64(expr.dtype()))
+    return {type, true, summary.reads_memory};
+  if (!type.Contains(summary.bounds)) {
+    summary.bounds = type;
+    summary.is_data |= !expr.dtype().is_bool();
+  }
+  return summary;
+}
+
+}  // namespace tvm::arith
