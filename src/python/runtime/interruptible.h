@@ -2,6 +2,7 @@
 
 #include <pybind11/pybind11.h>
 
+#include "python/runtime/gil.h"
 #include "support/interrupt.h"
 
 namespace tvm::python {
@@ -17,7 +18,7 @@ class Interruptible {
   }
 
   InterruptScope scope_{SignalHandlerRaised};
-  pybind11::gil_scoped_release release_;
+  GilRelease release_;
 };
 
 }  // namespace tvm::python

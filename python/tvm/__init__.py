@@ -1,0 +1,63 @@
+"""libtvm compiles models and tensor programs to native code.
+
+Importing the package loads only the runtime. The compiler is loaded on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tvm import _installation
+
+_installation.refuse_apache_tvm()
+__path__.extend(_installation.extension_folders())
+
+from tvm import error, runtime, support
+from tvm.error import TVMError
+from tvm.runtime import cpu, cuda, device, metal, opencl, rocm, vulkan
+from tvm.runtime._registry import get_global_func, register_global_func
+
+if TYPE_CHECKING:
+    from tvm import driver, ir, relax, target, te, tir
+    from tvm.driver import build, compile
+    from tvm.ir import IRModule
+
+__all__ = [
+    "IRModule",
+    "TVMError",
+    "build",
+    "compile",
+    "cpu",
+    "cuda",
+    "device",
+    "driver",
+    "error",
+    "get_global_func",
+    "ir",
+    "metal",
+    "opencl",
+    "register_global_func",
+    "relax",
+    "rocm",
+    "runtime",
+    "support",
+    "target",
+    "te",
+    "tir",
+    "vulkan",
+]
+__version__ = support.libinfo()["TVM_VERSION"]
+
+_LAZY_MODULES = ("driver", "ir", "relax", "target", "te", "tir")
+_LAZY_NAMES = {"IRModule": "ir", "build": "driver", "compile": "driver"}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY_MODULES:
+        return importlib.import_module(f"tvm.{name}")
+    if name in _LAZY_NAMES:
+        return getattr(importlib.import_module(f"tvm.{_LAZY_NAMES[name]}"), name)
+    raise AttributeError(f"module 'tvm' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, "__version__"])

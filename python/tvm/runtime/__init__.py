@@ -1,0 +1,37 @@
+"""Everything needed to load and run compiled code. None of it loads the compiler."""
+
+from tvm._runtime import Device, Module, PackedFunc, Tensor, from_dlpack, load_module, num_threads
+from tvm.runtime._device import cpu, cuda, device, list_devices, metal, opencl, rocm, vulkan
+from tvm.runtime._tensor import empty, tensor
+from tvm.runtime._timing import BenchmarkResult
+from tvm.runtime.params import (
+    load_param_dict,
+    load_param_dict_from_file,
+    save_param_dict,
+    save_param_dict_to_file,
+)
+
+__all__ = [
+    "BenchmarkResult",
+    "Device",
+    "Module",
+    "PackedFunc",
+    "Tensor",
+    "cpu",
+    "cuda",
+    "device",
+    "empty",
+    "from_dlpack",
+    "list_devices",
+    "load_module",
+    "load_param_dict",
+    "load_param_dict_from_file",
+    "metal",
+    "num_threads",
+    "opencl",
+    "rocm",
+    "save_param_dict",
+    "save_param_dict_to_file",
+    "tensor",
+    "vulkan",
+]
