@@ -4,9 +4,12 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
+#include "graph/constant.h"
 #include "graph/operator.h"
+#include "ir/identity_map.h"
 
 namespace tvm::graph {
 
@@ -19,6 +22,9 @@ class Builder {
   /// The nodes that follow stand for these nodes of the model, and errors name them.
   void SetSources(std::vector<std::string> sources);
   const std::vector<std::string>& sources() const { return sources_; }
+
+  /// `error`, with the sources before its message. `fallback` stands in if there are none.
+  Error Explained(const Error& error, const std::string& fallback) const;
 
   /// Applies an operator that has one result.
   Value Emit(const Operator& op, std::vector<Value> inputs, Attributes attributes = {});
@@ -39,14 +45,18 @@ class Builder {
   Region Finish(std::vector<Value> results);
 
  private:
+  std::vector<Value> Define(const Operator& op, std::vector<Value> inputs, Attributes attributes);
+  std::vector<Value> DefineProcedure(const Operator& op, std::vector<Value> inputs,
+                                     Attributes attributes);
+  bool IsChecked(const tir::Expr& condition) const;
+
   Region region_;
   std::vector<std::string> sources_;
+  /// The conditions of the checks so far, by their hashes.
+  std::unordered_multimap<uint64_t, tir::Expr> checked_;
+  /// The symbols that stand for the elements of tensors that are only known at run time.
+  ir::IdentityMap<Value, Exprs> bound_elements_;
 };
-
-Value MakeConstant(std::string name, TensorType type, std::shared_ptr<const std::byte> data);
-Value ScalarConstant(DataType dtype, double value);
-/// The value of a constant that has data and exactly one element.
-std::optional<double> ScalarValue(const Value& value);
 
 /// Gives a node's outputs, or nothing to keep the node. The node's inputs and regions are already
 /// the rewritten ones, and the builder's sources are the node's.

@@ -17,6 +17,7 @@ namespace tvm::graph {
 
 struct Node;
 struct Operator;
+struct Procedure;
 
 /// A tensor that is known at compile time. It has a static shape, and is either data or a recipe.
 struct Constant {
@@ -67,6 +68,8 @@ struct Node {
   std::vector<std::string> sources{};
   /// For an operator with a compute definition: that definition, at these inputs' types.
   std::shared_ptr<const te::Definition> definition{};
+  /// For an operator that is a procedure: that procedure, at these inputs' types.
+  std::shared_ptr<const Procedure> procedure{};
 };
 
 /// A tensor that belongs to the executor and lasts from one call to the next.

@@ -20,6 +20,14 @@ class Operands : public te::DefinitionBuilder {
   /// Each `{}` in `message` shows one of `values`.
   void Require(const tir::Expr& condition, const std::string& message, const Exprs& values = {});
 
+  /// As the base's, with the shapes simplified.
+  te::Tensor Compute(std::string name, const te::Shape& shape, const Element& element);
+  te::Tensor Reduce(std::string name, tir::BinaryOp reducer, const te::Shape& shape,
+                    const te::Shape& reduction_extents, const Term& term);
+
+  /// Throws if there are too few inputs.
+  const te::Tensor& input(size_t index) const;
+
   std::vector<te::Tensor> inputs;
   const Attributes& attributes;
 
@@ -39,7 +47,8 @@ struct Procedure {
 /// An operator is defined in exactly one of three ways, or is one of graph/structural.h.
 struct Operator {
   std::string name;
-  /// A compute definition with one output. Its type, and how it fuses, follow from that.
+  /// A compute definition with one output. Its type, and how it fuses, follow from that. If it
+  /// returns one of its inputs, no node is made.
   std::function<te::Tensor(Operands&)> define{};
   /// Other operators. No node of this one is ever made.
   std::function<std::vector<Value>(Builder&, const std::vector<Value>&, const Attributes&)>
@@ -48,5 +57,9 @@ struct Operator {
   /// Whether the result is the only input's elements, in the same row-major order.
   bool only_reshapes = false;
 };
+
+/// Has no inputs. Gives the tensor of `dtype` and `shape` (Ints) whose `elements` (Exprs) are
+/// expressions over symbols. `Builder::FromElements` emits it.
+extern const Operator kFromElements;
 
 }  // namespace tvm::graph

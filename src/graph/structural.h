@@ -18,13 +18,15 @@ extern const Operator kBindSymbols;
 
 /// Inputs: a bool of one element, then the captured values. Both regions, then and else, take the
 /// captured values. A dimension on which their results differ is a new symbol, which this binds.
+/// `symbols` (Exprs) lists those.
 extern const Operator kIf;
 
 /// Inputs: the most trips (an int64 scalar), whether to start (a bool scalar), `carried` (integer)
 /// values, then the captured values. The region takes the trip number, the condition, the carried
 /// and the captured values. It gives the next condition, the next carried values, and values to
 /// stack. The outputs are the last carried values and then the stacks, whose first dimension is one
-/// new symbol, the number of trips, which this binds. A carried value keeps its shape.
+/// new symbol, the number of trips, which this binds and lists in `symbols` (Exprs). A carried
+/// value keeps its shape.
 extern const Operator kLoop;
 
 /// Its output is its input's storage from element `offset` (Exprs, one) on, under another type.

@@ -32,6 +32,12 @@ struct TensorType {
   tir::Expr OffsetOf(const std::vector<tir::Expr>& indices) const;
 };
 
+/// Whether the dtypes and the shapes are equal as written. Layouts do not count.
+bool SameLogicalType(const TensorType& a, const TensorType& b);
+
+/// The dimensions of a shape that is static.
+std::vector<int64_t> StaticShape(const std::vector<tir::Expr>& shape);
+
 /// As "float32[1, 3, height, width]".
 std::ostream& operator<<(std::ostream& stream, const TensorType& type);
 
