@@ -35,7 +35,8 @@ struct Image {
   std::vector<Listing> listings;
 };
 
-/// Lowers the functions, generates their code and links it. `listing_formats` asks for listings.
+/// Lowers the functions, generates their code and links it. `listing_formats` asks for listings,
+/// and gets those that the back end has: "tir" from both, "ll" and "s" from LLVM, and "c" from C.
 Image BuildImage(const std::vector<Entry>& entries, const target::Target& target,
                  const std::vector<std::string>& listing_formats = {});
 

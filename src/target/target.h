@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tvm::target {
@@ -22,12 +23,14 @@ struct CpuFacts {
 struct Target {
   std::string kind;  ///< "llvm" or "c".
   std::string triple;
-  std::string cpu;
+  std::string cpu;  ///< What to tune for: LLVM's name of a CPU, or "native".
   /// The instruction-set features that the code may use, by LLVM's names. The loader checks them.
   std::vector<std::string> features;
   CpuFacts facts;
   /// Forbids restructuring contractions.
   bool strict_math = false;
+
+  bool Has(std::string_view feature) const;
 };
 
 /// The machine that this process runs on.

@@ -1,0 +1,106 @@
+#include "codegen/codegen.h"
+
+#include <algorithm>
+#include <set>
+
+#include "codegen/backend.h"
+#include "codegen/jobs.h"
+#include "lower/lower.h"
+#include "support/error.h"
+#include "tir/traverse.h"
+
+namespace tvm::codegen {
+namespace {
+
+/// An object is closed at this many expression nodes: enough to dwarf the cost of starting one, and
+/// few enough to keep all threads busy and to stop soon after an interrupt.
+constexpr int64_t kNodesPerObject = 5000;
+
+Backend ChooseBackend([[maybe_unused]] const target::Target& target) {
+#ifdef TVM_USE_LLVM
+  if (target.kind == "llvm") return LlvmBackend();
+#endif
+  return CBackend();
+}
+
+void CheckNames(const std::vector<Entry>& entries) {
+  constexpr auto kSymbolCharacters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  std::set<std::string> names;
+  for (const Entry& entry : entries) {
+    if (entry.name.empty() ||
+        entry.name.find_first_not_of(kSymbolCharacters) != std::string::npos) {
+      throw InvalidInput("\"", entry.name,
+                         "\" cannot name a function: use only ASCII letters, digits and _");
+    }
+    if (!names.insert(entry.name).second) {
+      throw InvalidInput("two functions are named \"", entry.name, "\"");
+    }
+  }
+}
+
+/// Divides the programs among objects. This does not depend on the number of threads, so that the
+/// image does not either.
+std::vector<std::span<const Program>> Partition(std::span<const Program> programs) {
+  std::vector<std::span<const Program>> parts;
+  do {
+    size_t count = 0;
+    for (int64_t nodes = 0; count < programs.size() && nodes < kNodesPerObject; ++count) {
+      for (const Routine& routine : programs[count].routines) {
+        tir::VisitExprs(routine.body, [&](const tir::Expr&) { ++nodes; });
+      }
+    }
+    parts.push_back(programs.first(count));
+    programs = programs.subspan(count);
+  } while (!programs.empty());
+  return parts;
+}
+
+/// One listing for each format that any of the pieces has.
+std::vector<Listing> MergeListings(const std::vector<std::string>& formats,
+                                   const std::vector<Listing>& pieces) {
+  std::vector<Listing> listings;
+  for (const std::string& format : formats) {
+    std::vector<std::string_view> texts;
+    for (const Listing& piece : pieces) {
+      if (piece.format == format) texts.push_back(piece.text);
+    }
+    if (!texts.empty()) listings.push_back({format, Join(texts, "\n")});
+  }
+  return listings;
+}
+
+}  // namespace
+
+bool Asks(const std::vector<std::string>& listing_formats, const std::string& format) {
+  return std::find(listing_formats.begin(), listing_formats.end(), format) != listing_formats.end();
+}
+
+Image BuildImage(const std::vector<Entry>& entries, const target::Target& target,
+                 const std::vector<std::string>& listing_formats) {
+  CheckNames(entries);
+  std::vector<Program> programs(entries.size());
+  std::vector<Listing> listings(entries.size());
+  RunJobs(entries.size(), [&](size_t index) {
+    Entry entry = entries[index];
+    entry.func = lower::Lower(entry.func, target);
+    programs[index] = MakeProgram(entry, target);
+    if (Asks(listing_formats, "tir")) {
+      listings[index] = {"tir", Text("# ", entry.name, "\n", entry.func, "\n")};
+    }
+  });
+
+  Backend backend = ChooseBackend(target);
+  std::vector<std::span<const Program>> parts = Partition(programs);
+  std::vector<Object> objects(parts.size());
+  RunJobs(parts.size(), [&](size_t index) {
+    objects[index] = backend.compile(parts[index], target, listing_formats);
+  });
+
+  for (const Object& object : objects) {
+    listings.insert(listings.end(), object.listings.begin(), object.listings.end());
+  }
+  return {backend.link(objects, target), MergeListings(listing_formats, listings)};
+}
+
+}  // namespace tvm::codegen

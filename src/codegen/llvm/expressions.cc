@@ -1,0 +1,313 @@
+#include "codegen/half_precision.h"
+#include "codegen/llvm/routine_emitter.h"
+#include "codegen/math_library.h"
+#include "support/error.h"
+#include "tir/op.h"
+
+namespace tvm::codegen {
+
+using llvm::Value;
+using tir::BinaryOp;
+using tir::Intrinsic;
+
+namespace {
+
+llvm::Type* WithLanes(llvm::Type* element, int lanes) {
+  return lanes == 1 ? element : llvm::FixedVectorType::get(element, lanes);
+}
+
+/// The intrinsic for an operation on floats that machines have an instruction for.
+std::optional<llvm::Intrinsic::ID> FloatInstruction(Intrinsic op) {
+  static const std::unordered_map<Intrinsic, llvm::Intrinsic::ID> kInstructions = {
+      {Intrinsic::kAbs, llvm::Intrinsic::fabs},      {Intrinsic::kFloor, llvm::Intrinsic::floor},
+      {Intrinsic::kCeil, llvm::Intrinsic::ceil},     {Intrinsic::kTrunc, llvm::Intrinsic::trunc},
+      {Intrinsic::kRound, llvm::Intrinsic::rint},    {Intrinsic::kSqrt, llvm::Intrinsic::sqrt},
+      {Intrinsic::kMulAdd, llvm::Intrinsic::fmuladd}};
+  auto found = kInstructions.find(op);
+  return found == kInstructions.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace
+
+llvm::Type* RoutineEmitter::StoredTypeOf(DataType dtype) {
+  llvm::Type* element = builder_.getIntNTy(dtype.bits());
+  if (dtype.is_handle()) element = builder_.getPtrTy();
+  if (dtype.is_floating() && dtype.bits() == 32) element = builder_.getFloatTy();
+  if (dtype.is_floating() && dtype.bits() == 64) element = builder_.getDoubleTy();
+  return WithLanes(element, dtype.lanes());
+}
+
+llvm::Type* RoutineEmitter::TypeOf(DataType dtype) {
+  return dtype.is_bool() ? WithLanes(builder_.getInt1Ty(), dtype.lanes()) : StoredTypeOf(dtype);
+}
+
+Value* RoutineEmitter::Emit(const tir::Expr& expr) {
+  return expr.Visit([this](const auto& node) { return Emit(node); });
+}
+
+Value* RoutineEmitter::Emit(const tir::IntImm& constant) {
+  return Convert(builder_.getInt64(constant.value), tir::kIndexType, constant.dtype);
+}
+
+Value* RoutineEmitter::Emit(const tir::FloatImm& constant) {
+  return llvm::ConstantFP::get(TypeOf(constant.dtype), constant.value);
+}
+
+Value* RoutineEmitter::Emit(const tir::StringImm& text) {
+  return builder_.CreateGlobalString(text.value);
+}
+
+Value* RoutineEmitter::Emit(const tir::Variable& variable) {
+  Value* value = bindings_[&variable];
+  if (!value) throw InternalError("nothing binds the variable ", variable.name);
+  return value;
+}
+
+Value* RoutineEmitter::Emit(const tir::Let& let) {
+  Value* value = Emit(let.value);
+  Value* outer = std::exchange(Binding(let.var), value);
+  Value* result = Emit(let.body);
+  Binding(let.var) = outer;
+  return result;
+}
+
+Value* RoutineEmitter::Emit(const tir::Select& select) {
+  Value* condition = Emit(select.condition);
+  Value* true_value = Emit(select.true_value);
+  return builder_.CreateSelect(condition, true_value, Emit(select.false_value));
+}
+
+Value* RoutineEmitter::Emit(const tir::Broadcast& broadcast) {
+  return builder_.CreateVectorSplat(broadcast.dtype.lanes(), Emit(broadcast.value));
+}
+
+Value* RoutineEmitter::Emit(const tir::Ramp& ramp) {
+  int lanes = ramp.dtype.lanes();
+  Value* base = builder_.CreateVectorSplat(lanes, Emit(ramp.base));
+  Value* stride = builder_.CreateVectorSplat(lanes, Emit(ramp.stride));
+  Value* steps = builder_.CreateStepVector(TypeOf(ramp.dtype));
+  return builder_.CreateAdd(base, builder_.CreateMul(steps, stride));
+}
+
+Value* RoutineEmitter::Emit(const tir::Cast& cast) {
+  return Convert(Emit(cast.value), cast.value.dtype(), cast.dtype);
+}
+
+Value* RoutineEmitter::Convert(Value* value, DataType from, DataType to) {
+  llvm::Type* type = TypeOf(to);
+  llvm::Type* half = WithLanes(builder_.getHalfTy(), to.lanes());
+  if (IsHalf(from)) return builder_.CreateFPExt(builder_.CreateBitCast(value, half), type);
+  if (IsHalf(to)) return builder_.CreateBitCast(builder_.CreateFPTrunc(value, half), type);
+  auto op = llvm::CastInst::getCastOpcode(value, from.is_int(), type, to.is_int());
+  return builder_.CreateCast(op, value, type);
+}
+
+Value* RoutineEmitter::Emit(const tir::Binary& binary) {
+  Value* a = Emit(binary.a);
+  Value* b = Emit(binary.b);
+  DataType dtype = binary.a.dtype();
+  return dtype.is_floating() ? FloatBinary(binary.op, a, b)
+                             : IntegerBinary(binary.op, dtype.is_int(), a, b);
+}
+
+Value* RoutineEmitter::FloatBinary(BinaryOp op, Value* a, Value* b) {
+  switch (op) {
+    case BinaryOp::kAdd:
+      return builder_.CreateFAdd(a, b);
+    case BinaryOp::kSub:
+      return builder_.CreateFSub(a, b);
+    case BinaryOp::kMul:
+      return builder_.CreateFMul(a, b);
+    case BinaryOp::kDiv:
+      return builder_.CreateFDiv(a, b);
+    case BinaryOp::kMod:
+      return builder_.CreateFRem(a, b);
+    case BinaryOp::kEqual:
+      return builder_.CreateFCmpOEQ(a, b);
+    case BinaryOp::kNotEqual:
+      return builder_.CreateFCmpUNE(a, b);
+    case BinaryOp::kLess:
+      return builder_.CreateFCmpOLT(a, b);
+    case BinaryOp::kLessEqual:
+      return builder_.CreateFCmpOLE(a, b);
+    default:
+      throw InternalError("operation ", static_cast<int>(op), " on floats was not lowered");
+  }
+}
+
+Value* RoutineEmitter::IntegerBinary(BinaryOp op, bool is_signed, Value* a, Value* b) {
+  namespace id = llvm::Intrinsic;
+  switch (op) {
+    case BinaryOp::kAdd:
+      return builder_.CreateAdd(a, b);
+    case BinaryOp::kSub:
+      return builder_.CreateSub(a, b);
+    case BinaryOp::kMul:
+      return builder_.CreateMul(a, b);
+    case BinaryOp::kDiv:
+      return is_signed ? builder_.CreateSDiv(a, b) : builder_.CreateUDiv(a, b);
+    case BinaryOp::kMod:
+      return is_signed ? builder_.CreateSRem(a, b) : builder_.CreateURem(a, b);
+    case BinaryOp::kFloorDiv:
+      return builder_.CreateUDiv(a, b);
+    case BinaryOp::kFloorMod:
+      return builder_.CreateURem(a, b);
+    case BinaryOp::kMin:
+      return builder_.CreateBinaryIntrinsic(is_signed ? id::smin : id::umin, a, b);
+    case BinaryOp::kMax:
+      return builder_.CreateBinaryIntrinsic(is_signed ? id::smax : id::umax, a, b);
+    case BinaryOp::kEqual:
+      return builder_.CreateICmpEQ(a, b);
+    case BinaryOp::kNotEqual:
+      return builder_.CreateICmpNE(a, b);
+    case BinaryOp::kLess:
+      return is_signed ? builder_.CreateICmpSLT(a, b) : builder_.CreateICmpULT(a, b);
+    case BinaryOp::kLessEqual:
+      return is_signed ? builder_.CreateICmpSLE(a, b) : builder_.CreateICmpULE(a, b);
+    case BinaryOp::kAnd:
+      return builder_.CreateAnd(a, b);
+    case BinaryOp::kOr:
+      return builder_.CreateOr(a, b);
+    case BinaryOp::kXor:
+      return builder_.CreateXor(a, b);
+    case BinaryOp::kShiftLeft:
+      return builder_.CreateShl(a, b);
+    case BinaryOp::kShiftRight:
+      return is_signed ? builder_.CreateAShr(a, b) : builder_.CreateLShr(a, b);
+  }
+  throw InternalError("unknown operation ", static_cast<int>(op));
+}
+
+Value* RoutineEmitter::Index(const tir::Expr& index) {
+  // The sum that gives a position in a buffer cannot overflow. Arithmetic below it is on data.
+  const auto* sum = index.As<tir::Binary>();
+  if (sum && sum->op == BinaryOp::kAdd && sum->b.As<tir::IntImm>() &&
+      sum->dtype == tir::kIndexType) {
+    Value* base = Emit(sum->a);
+    return builder_.CreateNSWAdd(base, Emit(sum->b));
+  }
+  return Convert(Emit(index), index.dtype(), tir::kIndexType.with_lanes(index.dtype().lanes()));
+}
+
+Value* RoutineEmitter::Address(const tir::Buffer& buffer, const tir::Expr& index, bool in_bounds) {
+  Value* data = Binding(buffer);
+  if (!data) throw InternalError("nothing declares the buffer ", buffer->name);
+  const auto* ramp = index.As<tir::Ramp>();
+  Value* position = Index(ramp && tir::IsInt(ramp->stride, 1) ? ramp->base : index);
+  llvm::Type* element = StoredTypeOf(buffer->dtype);
+  return in_bounds ? builder_.CreateInBoundsGEP(element, data, position)
+                   : builder_.CreateGEP(element, data, position);
+}
+
+Value* RoutineEmitter::Emit(const tir::Load& load) {
+  llvm::Type* type = StoredTypeOf(load.dtype);
+  Value* address = Address(load.buffer, load.indices[0], !load.mask.defined());
+  Value* mask = load.mask.defined() ? Emit(load.mask) : nullptr;
+  llvm::Align alignment(load.dtype.bytes());
+  Value* zero = llvm::Constant::getNullValue(type);
+  Value* value = nullptr;
+  if (address->getType()->isVectorTy()) {
+    value = builder_.CreateMaskedGather(type, address, alignment, mask, zero);
+  } else if (!mask) {
+    value = builder_.CreateAlignedLoad(type, address, alignment);
+  } else if (!load.dtype.is_scalar()) {
+    value = builder_.CreateMaskedLoad(type, address, alignment, mask, zero);
+  } else {
+    Value* lane = builder_.CreateVectorSplat(1, zero);
+    lane = builder_.CreateMaskedLoad(lane->getType(), address, alignment,
+                                     builder_.CreateVectorSplat(1, mask), lane);
+    value = builder_.CreateExtractElement(lane, uint64_t{0});
+  }
+  return load.dtype.is_bool() ? builder_.CreateIsNotNull(value) : value;
+}
+
+Value* RoutineEmitter::Emit(const tir::Call& call) {
+  auto address = [&] {
+    const auto* load = call.args[0].As<tir::Load>();
+    Value* lanes = Address(load->buffer, load->indices[0], /*in_bounds=*/false);
+    return lanes->getType()->isVectorTy() ? builder_.CreateExtractElement(lanes, uint64_t{0})
+                                          : lanes;
+  };
+  switch (call.op) {
+    case Intrinsic::kReinterpret: {
+      DataType from = call.args[0].dtype();
+      Value* bits = builder_.CreateZExt(Emit(call.args[0]), StoredTypeOf(from));
+      bits = builder_.CreateBitOrPointerCast(bits, StoredTypeOf(call.dtype));
+      return call.dtype.is_bool() ? builder_.CreateIsNotNull(bits) : bits;
+    }
+    case Intrinsic::kIfThenElse:
+      return Choose(call);
+    case Intrinsic::kCheckedIndex:
+      return CheckedIndex(call);
+    case Intrinsic::kAddressOf:
+      return address();
+    case Intrinsic::kPrefetch: {
+      constexpr int kRead = 0, kSecondLevel = 2, kData = 1;
+      return builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
+                                      {address(), builder_.getInt32(kRead),
+                                       builder_.getInt32(kSecondLevel), builder_.getInt32(kData)});
+    }
+    default:
+      return Math(call);
+  }
+}
+
+Value* RoutineEmitter::Math(const tir::Call& call) {
+  std::vector<Value*> operands;
+  for (const tir::Expr& operand : call.args) operands.push_back(Emit(operand));
+  llvm::Type* type = TypeOf(call.dtype);
+  if (call.dtype.is_int() && call.op == Intrinsic::kAbs) {
+    return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::abs, operands[0], builder_.getFalse());
+  }
+  if (auto id = FloatInstruction(call.op)) return builder_.CreateIntrinsic(*id, {type}, operands);
+
+  llvm::Type* element = type->getScalarType();
+  llvm::FunctionCallee function = module_.getOrInsertFunction(
+      MathFunctionName(call.op, call.dtype),
+      llvm::FunctionType::get(element, std::vector(operands.size(), element), /*isVarArg=*/false));
+  auto apply = [&](llvm::ArrayRef<Value*> scalars) {
+    llvm::CallInst* result = builder_.CreateCall(function, scalars);
+    // It may set errno, which nothing reads.
+    result->setDoesNotAccessMemory();
+    result->setDoesNotThrow();
+    return result;
+  };
+  if (call.dtype.is_scalar()) return apply(operands);
+  Value* result = llvm::PoisonValue::get(type);
+  for (int lane = 0; lane < call.dtype.lanes(); ++lane) {
+    std::vector<Value*> scalars;
+    for (Value* operand : operands) scalars.push_back(builder_.CreateExtractElement(operand, lane));
+    result = builder_.CreateInsertElement(result, apply(scalars), lane);
+  }
+  return result;
+}
+
+Value* RoutineEmitter::Choose(const tir::Call& call) {
+  Value* condition = Emit(call.args[0]);
+  std::array blocks = {NewBlock("then"), NewBlock("else")};
+  llvm::BasicBlock* after = NewBlock("if.end");
+  builder_.CreateCondBr(condition, blocks[0], blocks[1]);
+  builder_.SetInsertPoint(after);
+  llvm::PHINode* result = builder_.CreatePHI(TypeOf(call.dtype), 2);
+  for (size_t side = 0; side < blocks.size(); ++side) {
+    builder_.SetInsertPoint(blocks[side]);
+    Value* value = Emit(call.args[side + 1]);
+    result->addIncoming(value, builder_.GetInsertBlock());
+    builder_.CreateBr(after);
+  }
+  builder_.SetInsertPoint(after);
+  return result;
+}
+
+Value* RoutineEmitter::CheckedIndex(const tir::Call& call) {
+  Value* index = Emit(call.args[0]);
+  Value* extent = Emit(call.args[1]);
+  Value* from_end = builder_.CreateAdd(index, extent);
+  Value* position = builder_.CreateSelect(builder_.CreateIsNeg(index), from_end, index);
+  FailUnless(builder_.CreateICmpULT(position, extent), [&] {
+    RaiseError(ErrorKind::kInvalidInput, kBadIndexMessage, {index, extent});
+  });
+  return position;
+}
+
+}  // namespace tvm::codegen

@@ -1,0 +1,232 @@
+#include "codegen/packed_arguments.h"
+
+#include <bit>
+#include <cstddef>
+
+#include "codegen/expand_operations.h"
+#include "runtime/abi.h"
+#include "support/error.h"
+#include "tir/builder.h"
+#include "tir/op.h"
+#include "tir/traverse.h"
+
+namespace tvm::codegen {
+namespace {
+
+using namespace tir;
+namespace abi = runtime::abi;
+
+constexpr DataType kInt32 = DataType::Int(32);
+constexpr DataType kHandle = DataType::Handle();
+
+Expr AsInteger(const Expr& address) { return Reinterpret(kIndexType, address); }
+
+/// The integers that a variable may be bound to.
+std::pair<int64_t, int64_t> RangeOf(const Var& var) {
+  DataType dtype = var.dtype();
+  if (dtype.bits() == 64) return {var->min, var->max};
+  return {std::max(var->min, AsInt(Lowest(dtype)).value()),
+          std::min(var->max, AsInt(Highest(dtype)).value())};
+}
+
+class Unpacker {
+ public:
+  Unpacker(const std::string& function, const std::vector<Param>& params, Expr arguments)
+      : function_(function), params_(params), arguments_(std::move(arguments)) {}
+
+  Stmt Unpack(const Expr& count) {
+    auto expected = static_cast<int64_t>(params_.size());
+    Require(Equal(count, expected),
+            Text(abi::EscapeMessage(function_), " takes ", expected,
+                 expected == 1 ? " argument" : " arguments", ", but got {}"),
+            {count});
+    // A dimension may be an expression of variables that any other argument binds.
+    std::vector<Tensor> tensors;
+    for (size_t position = 0; position < params_.size(); ++position) {
+      if (const auto* var = std::get_if<Var>(&params_[position])) BindScalar(position, *var);
+    }
+    for (size_t position = 0; position < params_.size(); ++position) {
+      if (const auto* buffer = std::get_if<Buffer>(&params_[position])) {
+        tensors.push_back(OpenTensor(position, *buffer));
+      }
+    }
+    for (const Tensor& tensor : tensors) {
+      CheckShape(tensor);
+      CheckStrides(tensor);
+      BindData(tensor);
+    }
+    Stmt code = Sequence{};
+    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) code = (*step)(code);
+    return code;
+  }
+
+ private:
+  struct Tensor {
+    Buffer buffer;
+    std::string subject;  ///< The start of each message.
+    Expr address;         ///< Of the DLTensor.
+    std::vector<Expr> extents;
+  };
+
+  void Require(const Expr& condition, const std::string& message, const std::vector<Expr>& values) {
+    Stmt check = Assert{{}, condition, message, values};
+    steps_.emplace_back([=](const Stmt& rest) { return MakeSequence({check, rest}); });
+  }
+
+  void Define(const Var& var, const Expr& value) {
+    bound_.insert(var);
+    steps_.emplace_back([=](const Stmt& rest) { return Bind{{}, var, value, rest}; });
+  }
+
+  Expr Name(std::string name, const Expr& value) {
+    Var var(std::move(name), value.dtype());
+    Define(var, value);
+    return var;
+  }
+
+  /// Gives `buffer` the memory at an address, which like all addresses here is an integer.
+  void Place(const Buffer& buffer, const Expr& address) {
+    Expr handle = Reinterpret(kHandle, address);
+    steps_.emplace_back([=](const Stmt& rest) { return View{{}, buffer, handle, rest}; });
+  }
+
+  Expr Read(const std::string& name, DataType dtype, const Expr& address, size_t offset) {
+    Buffer field(name + "_field", dtype, {1});
+    Place(field, address + static_cast<int64_t>(offset));
+    return Name(name, field({0}));
+  }
+
+  Expr TypeIndex(size_t position) {
+    return Read("type_index", kInt32, AsInteger(arguments_), position * sizeof(abi::Any));
+  }
+
+  Expr Payload(size_t position) {
+    return Read("payload", kIndexType, AsInteger(arguments_),
+                position * sizeof(abi::Any) + offsetof(abi::Any, integer));
+  }
+
+  std::string Subject(size_t position, const std::string& name) const {
+    return abi::EscapeMessage(Text(function_, ": argument ", position, " (\"", name, "\")"));
+  }
+
+  void BindInteger(const Var& var, const Expr& value, const std::string& subject) {
+    auto [min, max] = RangeOf(var);
+    Require(Expr(min) <= value && value <= max,
+            Text(subject, " is {}, but must be from ", min, " to ", max), {value});
+    Define(var, CastTo(var.dtype(), value));
+  }
+
+  void BindScalar(size_t position, const Var& var) {
+    std::string subject = Subject(position, var->name);
+    DataType dtype = var.dtype();
+    Expr type = TypeIndex(position);
+    Expr payload = Payload(position);
+    Expr is_integer = Equal(type, int{abi::kInt}) || Equal(type, int{abi::kBool});
+    if (dtype.is_handle()) {
+      Require(Equal(type, int{abi::kOpaquePointer}) || Equal(type, int{abi::kNone}),
+              subject + " must be a pointer", {});
+      Define(var, Reinterpret(kHandle, payload));
+    } else if (dtype.is_floating()) {
+      Require(is_integer || Equal(type, int{abi::kFloat}), subject + " must be a number", {});
+      Define(var, MakeSelect(is_integer, CastTo(dtype, payload),
+                             CastTo(dtype, Reinterpret(DataType::Float(64), payload))));
+    } else {
+      Require(is_integer, subject + (dtype.is_bool() ? " must be a bool" : " must be an integer"),
+              {});
+      BindInteger(var, payload, subject);
+    }
+  }
+
+  /// Checks all but the shape and the strides, and binds the dimensions that are new variables.
+  Tensor OpenTensor(size_t position, const Buffer& buffer) {
+    std::string subject = Subject(position, buffer->name);
+    Expr type = TypeIndex(position);
+    Expr payload = Payload(position);
+    Expr is_object = Equal(type, int{abi::kTensorObject});
+    Require((is_object || Equal(type, int{abi::kTensorPointer})) && NotEqual(payload, 0),
+            subject + " must be a tensor", {});
+    Expr address = Name("tensor", payload + MakeSelect(is_object, abi::kObjectHeaderBytes, 0));
+
+    Expr device = Read("device", kInt32, address, offsetof(DLTensor, device));
+    Require(Equal(device, int{kDLCPU}),
+            subject + " must be on the CPU, but is on a device of DLPack type {}", {device});
+    Expr dtype = Read("dtype", kInt32, address, offsetof(DLTensor, dtype));
+    Require(Equal(dtype, std::bit_cast<int32_t>(DLDataType(buffer->dtype))),
+            Text(subject, " must have dtype ", buffer->dtype, ", but has {dtype}"), {dtype});
+    Expr rank = Read("rank", kInt32, address, offsetof(DLTensor, ndim));
+    Require(Equal(rank, static_cast<int64_t>(buffer->shape.size())),
+            Text(subject, " must have rank ", buffer->shape.size(), ", but has shape {shape}"),
+            {address});
+
+    Tensor tensor{buffer, subject, address};
+    Expr shape = Read("shape", kIndexType, address, offsetof(DLTensor, shape));
+    for (size_t axis = 0; axis < buffer->shape.size(); ++axis) {
+      tensor.extents.push_back(Read("extent", kIndexType, shape, axis * sizeof(int64_t)));
+      Var var = Var::From(buffer->shape[axis]);
+      if (var.defined() && !bound_.contains(var)) {
+        BindInteger(var, tensor.extents.back(), Text(subject, ": the size of axis ", axis));
+      }
+    }
+    return tensor;
+  }
+
+  void CheckShape(const Tensor& tensor) {
+    Expr matches = BoolConst(true);
+    std::vector<Expr> values;
+    for (const Expr& dimension : tensor.buffer->shape) {
+      for (const Var& var : FreeVars(dimension)) {
+        if (bound_.contains(var)) continue;
+        throw InvalidInput(function_, ": nothing gives the value of ", var->name,
+                           " in the shape of ", tensor.buffer->name,
+                           ". Make it a whole dimension or a parameter.");
+      }
+      Expr expected = CastTo(kIndexType, ExpandDimension(dimension));
+      matches = matches && Equal(tensor.extents[values.size()], expected);
+      values.push_back(expected);
+    }
+    std::string shape = ListText(std::vector<std::string>(values.size(), "{}"));
+    values.push_back(tensor.address);
+    Require(matches, Text(tensor.subject, " must have shape ", shape, ", but has {shape}"), values);
+  }
+
+  void CheckStrides(const Tensor& tensor) {
+    if (tensor.extents.empty()) return;
+    Expr address = Read("strides", kIndexType, tensor.address, offsetof(DLTensor, strides));
+    Buffer strides("strides", kIndexType, {static_cast<int64_t>(tensor.extents.size())});
+    Place(strides, address);
+    Expr dense = BoolConst(true);
+    Expr elements = 1;
+    for (auto axis = static_cast<int64_t>(tensor.extents.size()) - 1; axis >= 0; --axis) {
+      dense = dense && (Equal(tensor.extents[axis], 1) || Equal(strides({axis}), elements));
+      elements = elements * tensor.extents[axis];
+    }
+    Require(IfThenElse(Equal(address, 0), BoolConst(true), dense || Equal(elements, 0)),
+            tensor.subject + " must be contiguous in row-major order", {});
+  }
+
+  void BindData(const Tensor& tensor) {
+    Expr data = Read("data", kIndexType, tensor.address, offsetof(DLTensor, data)) +
+                Read("offset", kIndexType, tensor.address, offsetof(DLTensor, byte_offset));
+    int bytes = tensor.buffer->dtype.bytes();
+    Expr usable = NotEqual(data, 0) && Equal(MakeBinary(BinaryOp::kAnd, data, bytes - 1), 0);
+    Require(usable || Equal(Product(tensor.extents), 0),
+            tensor.subject + " must have data that is aligned to its element", {});
+    Place(tensor.buffer, data);
+  }
+
+  const std::string& function_;
+  const std::vector<Param>& params_;
+  Expr arguments_;
+  /// Each takes the code that follows it.
+  std::vector<std::function<Stmt(const Stmt&)>> steps_;
+  ir::IdentitySet<Var> bound_;
+};
+
+}  // namespace
+
+Stmt UnpackArguments(const std::string& function, const std::vector<Param>& params,
+                     const Expr& arguments, const Expr& count) {
+  return Unpacker(function, params, arguments).Unpack(count);
+}
+
+}  // namespace tvm::codegen

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "target/target.h"
+
+// Targets as users write them. docs/targets.md lists the options.
+
+namespace tvm::target {
+
+struct Description {
+  std::string kind;
+  /// By their names, without dashes.
+  std::map<std::string, std::string> options;
+};
+
+/// Reads text such as "llvm -mcpu=x86-64-v3 -num-cores=8". An option with no value has "1".
+Description ParseDescription(const std::string& text);
+
+/// Throws for a kind, option, triple, CPU or feature that is not known.
+Target MakeTarget(const Description& description);
+
+inline Target Parse(const std::string& text) { return MakeTarget(ParseDescription(text)); }
+
+}  // namespace tvm::target
