@@ -27,20 +27,6 @@ DataType ConformBranches(std::string_view operation, const Expr& condition, Expr
   return dtype;
 }
 
-size_t ArityOf(Intrinsic op) {
-  switch (op) {
-    case Intrinsic::kPow:
-    case Intrinsic::kLoadOr:
-    case Intrinsic::kCheckedIndex:
-      return 2;
-    case Intrinsic::kMulAdd:
-    case Intrinsic::kIfThenElse:
-      return 3;
-    default:
-      return 1;
-  }
-}
-
 Expr MakeMath(Intrinsic op, std::vector<Expr> args) {
   DataType dtype = args[0].dtype();
   int lanes = 1;

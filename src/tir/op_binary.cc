@@ -8,13 +8,6 @@ namespace {
 
 bool IsBitwise(BinaryOp op) { return op >= BinaryOp::kAnd && op <= BinaryOp::kXor; }
 
-bool Accepts(BinaryOp op, DataType dtype) {
-  if (dtype.is_integer()) return true;
-  if (dtype.is_floating()) return op < BinaryOp::kAnd;
-  if (dtype.is_bool()) return op >= BinaryOp::kMin && op <= BinaryOp::kXor;
-  return dtype.is_handle() && (op == BinaryOp::kEqual || op == BinaryOp::kNotEqual);
-}
-
 bool IsCommutative(BinaryOp op) {
   return op == BinaryOp::kAdd || op == BinaryOp::kMul || IsBitwise(op);
 }

@@ -39,4 +39,25 @@ DataType CommonType(std::string_view operation, const Expr& a, const Expr& b) {
   return firmer.with_lanes(std::max(a.dtype().lanes(), b.dtype().lanes()));
 }
 
+size_t ArityOf(Intrinsic op) {
+  switch (op) {
+    case Intrinsic::kPow:
+    case Intrinsic::kLoadOr:
+    case Intrinsic::kCheckedIndex:
+      return 2;
+    case Intrinsic::kMulAdd:
+    case Intrinsic::kIfThenElse:
+      return 3;
+    default:
+      return 1;
+  }
+}
+
+bool Accepts(BinaryOp op, DataType dtype) {
+  if (dtype.is_integer()) return true;
+  if (dtype.is_floating()) return op < BinaryOp::kAnd;
+  if (dtype.is_bool()) return op >= BinaryOp::kMin && op <= BinaryOp::kXor;
+  return dtype.is_handle() && (op == BinaryOp::kEqual || op == BinaryOp::kNotEqual);
+}
+
 }  // namespace tvm::tir

@@ -23,4 +23,8 @@ Expr Conform(std::string_view operation, DataType dtype, Expr operand);
 /// The type to which both operands should conform.
 DataType CommonType(std::string_view operation, const Expr& a, const Expr& b);
 
+/// Whether `op` applies to operands of `dtype`.
+bool Accepts(BinaryOp op, DataType dtype);
+size_t ArityOf(Intrinsic op);
+
 }  // namespace tvm::tir
