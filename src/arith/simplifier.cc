@@ -180,7 +180,7 @@ void Simplifier::Assume(const Expr& condition, bool truth) {
     return;
   }
   if (node && node->op == BinaryOp::kXor && IsInt(node->b, 1)) return Assume(node->a, !truth);
-  if (Summarize(facts_, condition).reads_memory) return;
+  if (ReadsMemory(condition)) return;
   if (!node || !IsComparison(node->op) || node->a.dtype() != kIndexType) {
     return facts_.AssumeCondition(condition, truth);
   }

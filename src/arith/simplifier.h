@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "arith/facts.h"
+#include "ir/identity_map.h"
 
 namespace tvm::arith {
 

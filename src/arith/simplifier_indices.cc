@@ -83,7 +83,8 @@ Polynomial Simplifier::ReadExtremum(Atom::Kind kind, Polynomial a, Polynomial b)
 }
 
 Polynomial Simplifier::ReadOther(const Expr& index) {
-  Expr simple = SimplifyStructure(index);
+  Memo memo;
+  Expr simple = SimplifyStructure(index, memo);
   // A choice that was decided, say, leaves arithmetic behind.
   bool is_arithmetic = simple.As<IntImm>() || simple.As<Variable>() || simple.As<Binary>();
   return is_arithmetic ? Read(simple) : Opaque(simple);

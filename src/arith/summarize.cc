@@ -114,27 +114,30 @@ Summary SummarizeNode(Facts& facts, const Expr& expr) {
     body.reads_memory |= value.reads_memory;
     return body;
   }
-  if (expr.As<Load>()) return {{}, true, true};
   const auto* call = expr.As<Call>();
   if (call && call->op == Intrinsic::kIfThenElse) {
     return SummarizeChoice(facts, call->args[0], call->args[1], call->args[2]);
   }
   // Tighter bounds could fold the index to a constant, and its check would be lost.
   if (call && call->op == Intrinsic::kCheckedIndex) return {{0, Var::kMaxSize}, false, true};
-  Summary result{{}, true};
-  ForEachChild(expr, [&](const Expr& child) {
-    result.reads_memory |= Summarize(facts, child).reads_memory;
-  });
-  return result;
+  return {{}, true, ReadsMemory(expr)};
 }
 
 }  // namespace
 
+bool ReadsMemory(const Expr& expr) {
+  bool found = false;
+  VisitExprs(expr, [&](const Expr& node) {
+    const auto* call = node.As<Call>();
+    found |= node.As<Load>() || (call && call->op == Intrinsic::kCheckedIndex);
+  });
+  return found;
+}
+
 Summary Summarize(Facts& facts, const Expr& expr) {
-  Summary summary = SummarizeNode(facts, expr);
   Bounds type = BoundsOfType(expr.dtype());
-  if (expr.dtype().is_floating() || IsUInt64(expr.dtype()))
-    return {type, true, summary.reads_memory};
+  if (expr.dtype().is_floating() || IsUInt64(expr.dtype())) return {type, true, ReadsMemory(expr)};
+  Summary summary = SummarizeNode(facts, expr);
   if (!type.Contains(summary.bounds)) {
     summary.bounds = type;
     summary.is_data |= !expr.dtype().is_bool();
