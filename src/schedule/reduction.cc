@@ -1,0 +1,95 @@
+#include "schedule/reduction.h"
+
+#include <algorithm>
+
+#include "arith/analyzer.h"
+#include "arith/inverse.h"
+#include "tir/equality.h"
+#include "tir/op.h"
+#include "tir/traverse.h"
+
+namespace tvm::schedule {
+namespace {
+
+using namespace tir;
+
+bool IsReducer(BinaryOp op) {
+  return op == BinaryOp::kAdd || op == BinaryOp::kMul || op == BinaryOp::kMin ||
+         op == BinaryOp::kMax || op == BinaryOp::kAnd || op == BinaryOp::kOr;
+}
+
+bool Reads(const Expr& expr, const Buffer& buffer) {
+  bool found = false;
+  VisitExprs(expr, [&](const Expr& part) {
+    found |= part.As<Load>() && part.As<Load>()->buffer.same_as(buffer);
+  });
+  return found;
+}
+
+std::optional<Reduction> MatchUpdate(const Store& store) {
+  Expr accumulator = store.buffer(store.indices);
+  if (const auto* binary = store.value.As<Binary>(); binary && IsReducer(binary->op)) {
+    if (StructuralEqual(binary->a, accumulator)) return Reduction{&store, binary->op, binary->b};
+    if (StructuralEqual(binary->b, accumulator)) return Reduction{&store, binary->op, binary->a};
+  }
+  const auto* call = store.value.As<Call>();
+  if (call && call->op == Intrinsic::kMulAdd && StructuralEqual(call->args[2], accumulator)) {
+    return Reduction{&store, BinaryOp::kAdd, call->args[0] * call->args[1]};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Reduction> MatchReduction(const Block& block) {
+  const auto* store = block.body.As<Store>();
+  if (!store || store->mask.defined()) return std::nullopt;
+  std::optional<Reduction> reduction = MatchUpdate(*store);
+  if (!reduction || Reads(reduction->term, store->buffer)) return std::nullopt;
+  for (const Expr& index : store->indices) {
+    bool moves = std::any_of(block.iters.begin(), block.iters.end(), [&](const IterVar& iter) {
+      return iter.kind == IterKind::kReduce && Uses(index, iter.var);
+    });
+    if (moves || arith::ReadsMemory(index)) return std::nullopt;
+  }
+  if (!block.init.defined()) return reduction;
+  const auto* init = block.init.As<Store>();
+  if (!init || !init->buffer.same_as(store->buffer) || Reads(init->value, store->buffer) ||
+      !StructuralEqual(init->indices, store->indices)) {
+    return std::nullopt;
+  }
+  return reduction;
+}
+
+std::optional<std::string> WhyLoopsAreMixed(const arith::Access& store, size_t depth) {
+  const Block& block = *store.block;
+  std::vector<Expr> reduction_values;
+  for (const IterVar& iter : block.iters) {
+    if (iter.kind == IterKind::kReduce) reduction_values.push_back(iter.value);
+  }
+  std::vector<bool> by_element = arith::PinnedLoops(store, store, depth);
+  std::vector<bool> by_term = arith::PinnedLoops(store, reduction_values, 0);
+  VarMap starts;
+  for (size_t index = 0; index < store.loops.size(); ++index) {
+    const For& loop = *store.loops[index];
+    if (!arith::Feeds(loop, block, IterKind::kReduce)) {
+      if (by_element[index] || store.IsDead()) continue;
+      return Text("two iterations of ", loop.var->name, " may compute the same ", store);
+    }
+    if (arith::Feeds(loop, block, IterKind::kSpatial)) {
+      return Text(loop.var->name, " runs over both a spatial and a reduction axis of ", store);
+    }
+    if (!by_term[index] && !store.IsDead()) {
+      return Text("two iterations of ", loop.var->name, " may add the same term to ", store);
+    }
+    starts[loop.var] = loop.min;
+  }
+  for (const Expr& value : reduction_values) {
+    if (!arith::CanProveEqual(Substitute(value, starts), 0)) {
+      return Text("the reduction axis ", value, " of ", store, " does not start at 0");
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tvm::schedule

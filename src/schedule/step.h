@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "arith/access.h"
+#include "schedule/schedule.h"
+#include "support/text.h"
+
+namespace tvm::schedule {
+
+/// The statements from a function's body down to one of them, inclusive.
+using Path = std::vector<tir::Stmt>;
+
+/// One use of a primitive. It finds its operands, and puts its own name in front of a refusal.
+class Step {
+ public:
+  /// Shown as `primitive(operands)`.
+  Step(const char* primitive, const std::vector<LoopRef>& loops);
+  Step(const char* primitive, const BlockRef& block, const LoopRef& loop = {});
+
+  template <typename... Parts>
+  [[noreturn]] void Refuse(const Parts&... parts) const {
+    throw ScheduleError(Text(name_, ": ", parts...));
+  }
+
+  Path Find(const tir::Stmt& body, const LoopRef& loop) const;
+  Path Find(const tir::Stmt& body, const BlockRef& block) const;
+  /// Refuses a body in which two buffers may be the same memory.
+  std::vector<arith::Access> Accesses(const tir::Stmt& body) const;
+  /// Refuses a body that has anything but loops and allocations around its blocks.
+  void RequireBlockForm(const tir::Stmt& body) const;
+  /// Refuses a loop whose bounds could change if they were evaluated inside it.
+  void RequireStableBounds(const tir::For& loop) const;
+  void RequireSerial(const tir::For& loop) const;
+
+ private:
+  std::string name_;
+};
+
+/// Outermost first, with the last statement if it is a loop.
+std::vector<const tir::For*> LoopsOn(const Path& path);
+
+/// The body with `replacement` at the end of `path`. If that is undefined, loops that are left
+/// empty go too.
+tir::Stmt Replace(const Path& path, tir::Stmt replacement);
+
+/// `base`, or `base_1` and so on if a block has that name.
+BlockRef UnusedBlockName(const tir::Stmt& body, const std::string& base);
+
+}  // namespace tvm::schedule
