@@ -1,0 +1,121 @@
+#include "kernels/cpu/injective.h"
+
+#include <algorithm>
+
+#include "kernels/cpu/loops.h"
+#include "kernels/estimate.h"
+#include "schedule/schedule.h"
+#include "tir/op.h"
+
+namespace tvm::kernels::cpu {
+
+using tir::Expr;
+
+namespace {
+
+/// A longer innermost loop is cut into runs of this many vectors, which threads can share.
+constexpr int64_t kVectorsPerRun = 128;
+
+/// Whether every load in `accesses` steps along `outer` as it would past the end of `inner`.
+bool Continues(const std::vector<const tir::Load*>& accesses, const te::Axis& outer,
+               const te::Axis& inner) {
+  arith::Analyzer analyzer;
+  return std::all_of(accesses.begin(), accesses.end(), [&](const tir::Load* access) {
+    Expr position = tir::Flatten(access->indices, access->buffer->shape);
+    std::optional<Expr> outer_stride = analyzer.StrideOf(position, outer.var);
+    std::optional<Expr> inner_stride = analyzer.StrideOf(position, inner.var);
+    return outer_stride && inner_stride &&
+           analyzer.CanProveEqual(*outer_stride, *inner_stride * inner.extent);
+  });
+}
+
+/// Whether `value` uses `var` other than in the indices of loads.
+bool ComputesWith(const Expr& value, const tir::Var& var) {
+  Expr arithmetic = tir::RewriteExprs(value, [](const Expr& expr) -> Expr {
+    return expr.As<tir::Load>() != nullptr ? tir::Var("element", expr.dtype()) : expr;
+  });
+  return tir::Uses(arithmetic, var);
+}
+
+/// The axes in the order of the output's storage, with the innermost ones merged for as long as
+/// every access is linear across them, so that short rows still fill vectors.
+std::vector<te::Axis> MergeAxes(Expr& value, Expr& destination, std::vector<te::Axis> axes) {
+  axes = InMemoryOrder(axes, destination);
+  while (axes.size() >= 2) {
+    const te::Axis& outer = axes[axes.size() - 2];
+    const te::Axis& inner = axes.back();
+    std::vector<const tir::Load*> accesses = LoadsOf(value);
+    accesses.push_back(destination.As<tir::Load>());
+    if (ComputesWith(value, outer.var) || ComputesWith(value, inner.var) ||
+        !Continues(accesses, outer, inner))
+      break;
+    te::Axis merged{tir::Var("i"), arith::Simplify(outer.extent * inner.extent)};
+    tir::VarMap along_inner{{outer.var, 0}, {inner.var, merged.var}};
+    value = tir::Substitute(value, along_inner);
+    destination = tir::Substitute(destination, along_inner);
+    axes.pop_back();
+    axes.back() = merged;
+  }
+  return axes;
+}
+
+void ScheduleNest(tir::PrimFunc& func, const schedule::BlockRef& block, std::vector<Expr> extents,
+                  int lanes, int64_t instructions, const target::CpuFacts& cpu) {
+  std::vector<schedule::LoopRef> loops = schedule::GetLoops(func, block);
+  schedule::LoopRef innermost = loops.back();
+  Expr length = extents.back();
+  loops.pop_back();
+  extents.pop_back();
+  int64_t run = kVectorsPerRun * lanes;
+  if (tir::AsInt(length).value_or(run + 1) > run) {
+    std::vector<schedule::LoopRef> parts =
+        schedule::Split(func, innermost, {std::nullopt, Expr(run)});
+    loops.push_back(parts[0]);
+    extents.push_back(tir::CeilDiv(length, run));
+    innermost = parts[1];
+  }
+  if (tir::AsInt(length).value_or(lanes + 1) > lanes) {
+    innermost = schedule::Split(func, innermost, {std::nullopt, Expr(lanes)})[1];
+  }
+  schedule::Vectorize(func, innermost);
+
+  int64_t vectors = std::min(Estimate(length), run) / lanes + 1;
+  loops.resize(ParallelDepth(extents, vectors * instructions, cpu));
+  if (!loops.empty())
+    schedule::Parallel(func, loops.size() == 1 ? loops[0] : schedule::Fuse(func, loops));
+}
+
+}  // namespace
+
+Draft Injective(const Computation& computation, const target::CpuFacts& cpu) {
+  Expr value = computation.result().value;
+  Expr destination = computation.output(computation.output_indices);
+  std::vector<te::Axis> axes = MergeAxes(value, destination, SpatialAxes(computation.result()));
+
+  // The schedule sees a dense result in loop order, and the stores are redirected afterwards.
+  te::Stage stage{tir::Buffer("result", value.dtype(), ExtentsOf(axes)), {}, value};
+  for (const te::Axis& axis : axes) stage.axes.push_back(axis.var);
+  te::Definition definition{{}, {stage}, {stage.output}};
+  for (const Input& input : computation.inputs) definition.inputs.push_back(input.buffer);
+  tir::PrimFunc func = te::CreatePrimFunc(definition);
+  if (!axes.empty()) {
+    int lanes = LanesOf(value.dtype(), cpu);
+    // A vector that is not contiguous is read one element at a time.
+    int64_t instructions =
+        EstimateInstructions(value) + (LargestStride(value, axes.back().var) > 1 ? lanes : 1);
+    ScheduleNest(func, stage.output->name, ExtentsOf(axes), lanes, instructions + 1, cpu);
+  }
+
+  tir::Stmt body = tir::RewriteStmts(func->body, [&](const tir::Stmt& stmt) -> tir::Stmt {
+    const auto* store = stmt.As<tir::Store>();
+    if (store == nullptr) return stmt;
+    return tir::Store{
+        {},
+        computation.output,
+        tir::Substitute(destination.As<tir::Load>()->indices, AxesAt(axes, store->indices)),
+        store->value};
+  });
+  return {"injective", body};
+}
+
+}  // namespace tvm::kernels::cpu

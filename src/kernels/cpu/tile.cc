@@ -1,0 +1,172 @@
+#include "kernels/cpu/tile.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/computation.h"
+#include "kernels/cpu/loops.h"
+#include "tir/op.h"
+
+namespace tvm::kernels::cpu {
+
+using tir::Expr;
+
+namespace {
+
+// The core that the cost formula assumes. Recent x86 and Arm cores are all close to it.
+constexpr double kMultiplyAddsPerCycle = 2;
+constexpr double kLoadsPerCycle = 2;
+constexpr double kMultiplyAddLatency = 4;
+/// Loads that fit beside the arithmetic still miss the cache at times, so fewer is better.
+constexpr double kCyclesPerHiddenLoad = 0.05;
+/// Each row may need an address register of its own.
+constexpr int kMostTileRows = 8;
+constexpr int kMostTileVectors = 8;
+/// A reduction this short, such as one row of a small filter, is unrolled whole.
+constexpr int64_t kShortReduction = 7;
+
+int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+/// For one step of the reduction.
+double TileCycles(double rows, int vectors) {
+  double loads = rows + vectors;
+  return std::max({rows * vectors / kMultiplyAddsPerCycle, loads / kLoadsPerCycle,
+                   kMultiplyAddLatency}) +
+         loads * kCyclesPerHiddenLoad;
+}
+
+/// `left` for each row from `first_row` on, with the row's share of each address computed ahead of
+/// the reduction. For a convolution that share holds divisions.
+std::vector<Expr> RowOperands(tir::Builder& code, const TileProduct& product, const Expr& first_row,
+                              int height) {
+  tir::VarMap origin = AxesAt(product.reduction, std::vector<Expr>(product.reduction.size(), 0));
+  std::vector<std::pair<tir::Var, Expr>> bases;
+  Expr left = tir::RewriteExprs(product.left, [&](const Expr& expr) {
+    const auto* load = expr.As<tir::Load>();
+    if (load == nullptr || load->indices.size() != 1 || !LoadsOf(load->indices[0]).empty())
+      return expr;
+    Expr base = tir::Substitute(load->indices[0], origin);
+    bases.emplace_back(tir::Var("base"), base);
+    return load->buffer({bases.back().first + arith::Simplify(load->indices[0] - base)});
+  });
+  std::vector<Expr> operands;
+  for (int row = 0; row < height; ++row) {
+    tir::VarMap values{{product.row, first_row + row}};
+    for (const auto& [var, base] : bases)
+      values[var] = code.Bind("base", tir::Substitute(base, values));
+    operands.push_back(tir::Substitute(left, values));
+  }
+  return operands;
+}
+
+void MultiplyRows(tir::Builder& code, const TileProduct& product, const Expr& first_row, int height,
+                  int columns, int lanes, const SumConsumer& consume) {
+  DataType dtype = product.left.dtype();
+  std::vector<Expr> operands = RowOperands(code, product, first_row, height);
+  tir::Buffer sums = code.Allocate("sums", dtype, {height, columns});
+  code.Unrolled("row", height, [&](const Expr& row) {
+    InVectors(code, columns, lanes, [&](const Expr& column) {
+      code.Store(sums, {row, column}, tir::Const(dtype, 0));
+    });
+  });
+
+  auto step = [&](tir::VarMap point) {
+    for (int row = 0; row < height; ++row) {
+      Expr left = code.Bind("left", tir::Substitute(operands[row], point));
+      InVectors(code, columns, lanes, [&](const Expr& column) {
+        point[product.column] = column;
+        code.Store(sums, {row, column},
+                   tir::MulAdd(left, tir::Substitute(product.right, point), sums({row, column})));
+      });
+    }
+  };
+  std::vector<te::Axis> outer = product.reduction;
+  te::Axis inner = outer.back();
+  outer.pop_back();
+  int64_t depth = tir::AsInt(inner.extent).value_or(kShortReduction + 1);
+  int unroll = depth <= kShortReduction ? std::max(static_cast<int>(depth), 1) : kTileUnroll;
+  code.Nest("k", ExtentsOf(outer), [&](const std::vector<Expr>& outer_point) {
+    auto at = [&](const Expr& k) { return AxesAt({inner}, {k}, AxesAt(outer, outer_point)); };
+    ForEachBlock(code, inner.extent, unroll, [&](const Expr& start, int count) {
+      if (product.prefetch.defined() && count == unroll) {
+        code.Evaluate(tir::MakeCall(tir::Intrinsic::kPrefetch,
+                                    {tir::Substitute(product.prefetch, at(start))}));
+      }
+      code.Unrolled("k", count, [&](const Expr& k) { step(at(start + k)); });
+    });
+  });
+
+  for (int row = 0; row < height; ++row) {
+    InVectors(code, columns, lanes, [&](const Expr& column) {
+      consume(row, column, sums({row, column}));
+    });
+  }
+}
+
+}  // namespace
+
+TileShape ChooseTileShape(int64_t rows, int64_t columns, DataType dtype,
+                          const target::CpuFacts& cpu) {
+  rows = std::max<int64_t>(rows, 1);
+  int lanes = LanesOf(dtype, cpu);
+  // Beside the sums stand one broadcast and, without a fused multiply-add, one product.
+  int registers = cpu.vector_registers - (cpu.has_fused_multiply_add ? 1 : 2);
+  TileShape best{1, 1, lanes};
+  double fewest_cycles = std::numeric_limits<double>::infinity();
+  for (int vectors = 1; vectors <= kMostTileVectors; ++vectors) {
+    // A single row uses each vector of the right operand once, so it need not keep them.
+    int height = rows == 1 ? 1 : std::min(registers / vectors - 1, kMostTileRows);
+    if (height < 1) break;
+    auto row_tiles = static_cast<double>(CeilDiv(rows, height));
+    auto panels = static_cast<double>(CeilDiv(columns, int64_t{vectors} * lanes));
+    double cycles = row_tiles * panels * TileCycles(static_cast<double>(rows) / row_tiles, vectors);
+    if (cycles < fewest_cycles) {
+      fewest_cycles = cycles;
+      best = {height, vectors, lanes};
+    }
+  }
+  return best;
+}
+
+RowTiling::RowTiling(Expr extent, int most_rows)
+    : extent_(std::move(extent)), count_(tir::CeilDiv(extent_, most_rows)) {
+  std::optional<int64_t> rows = tir::AsInt(extent_);
+  if (!rows) {
+    for (int height = most_rows; height >= 1; --height) heights_.push_back(height);
+    return;
+  }
+  int64_t count = std::max<int64_t>(CeilDiv(*rows, most_rows), 1);
+  int tall = static_cast<int>(std::max<int64_t>(CeilDiv(*rows, count), 1));
+  tall_count_ = *rows - count * (tall - 1);
+  heights_ = {tall};
+  if (tall > 1 && *rows % count != 0) heights_.push_back(tall - 1);
+}
+
+Expr RowTiling::Start(const Expr& tile) const {
+  if (!tall_count_.defined() || heights_.size() == 1) return tile * heights_[0];
+  return tile * heights_[1] + tir::Min(tile, tall_count_);
+}
+
+Expr RowTiling::Height(const Expr& tile) const {
+  if (!tall_count_.defined()) return tir::Min(extent_ - Start(tile), heights_[0]);
+  if (heights_.size() == 1) return heights_[0];
+  return tir::MakeSelect(tile < tall_count_, heights_[0], heights_[1]);
+}
+
+void MultiplyTile(tir::Builder& code, const TileProduct& product, const RowTiling& tiling,
+                  const Expr& tile, int columns, int lanes, const SumConsumer& consume) {
+  Expr first_row = code.Bind("first_row", tiling.Start(tile));
+  Expr height = code.Bind("height", tiling.Height(tile));
+  const std::vector<int>& heights = tiling.heights();
+  std::function<void(size_t)> dispatch = [&](size_t choice) {
+    Expr chosen =
+        choice + 1 == heights.size() ? tir::BoolConst(true) : tir::Equal(height, heights[choice]);
+    code.If(
+        chosen,
+        [&] { MultiplyRows(code, product, first_row, heights[choice], columns, lanes, consume); },
+        [&] { dispatch(choice + 1); });
+  };
+  dispatch(0);
+}
+
+}  // namespace tvm::kernels::cpu

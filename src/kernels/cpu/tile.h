@@ -1,0 +1,65 @@
+#pragma once
+
+#include <vector>
+
+#include "target/target.h"
+#include "te/definition.h"
+#include "tir/builder.h"
+
+// The contraction builder: the register tile under every matrix product on a CPU.
+
+namespace tvm::kernels::cpu {
+
+/// Sums that stay in registers: `rows` broadcast elements times `vectors` vectors.
+struct TileShape {
+  int rows;
+  int vectors;
+  int lanes;
+
+  int columns() const { return vectors * lanes; }
+};
+
+/// The shape that takes the fewest cycles for a product with this many rows and columns.
+TileShape ChooseTileShape(int64_t rows, int64_t columns, DataType dtype,
+                          const target::CpuFacts& cpu);
+
+/// Cuts rows into tiles. A static extent gives even heights, so that no tile is starved of sums.
+class RowTiling {
+ public:
+  RowTiling(tir::Expr extent, int most_rows);
+
+  const tir::Expr& count() const { return count_; }
+  tir::Expr Start(const tir::Expr& tile) const;
+  tir::Expr Height(const tir::Expr& tile) const;
+  /// Every height that a tile may have, the commonest first.
+  const std::vector<int>& heights() const { return heights_; }
+
+ private:
+  tir::Expr extent_;
+  tir::Expr count_;
+  tir::Expr tall_count_;  ///< The tiles after these are one row shorter. Only for a static extent.
+  std::vector<int> heights_;
+};
+
+/// The operands of a tile, as expressions.
+struct TileProduct {
+  std::vector<te::Axis> reduction;  ///< Outermost first. There is at least one.
+  tir::Var row;
+  tir::Expr left;   ///< Of `row` and the reduction.
+  tir::Var column;  ///< Counts from the tile's first column.
+  tir::Expr right;  ///< Of `column` and the reduction.
+  /// If defined, a load to prefetch once for every `kTileUnroll` steps of the reduction.
+  tir::Expr prefetch{};
+};
+
+/// Steps of the reduction in one iteration of the innermost loop.
+inline constexpr int kTileUnroll = 4;
+
+/// Takes the finished sum for row `row` of the tile and for one column.
+using SumConsumer = std::function<void(int row, const tir::Expr& column, const tir::Expr& sum)>;
+
+/// Computes tile number `tile` of `tiling`, over `columns` columns in vectors of `lanes`.
+void MultiplyTile(tir::Builder& code, const TileProduct& product, const RowTiling& tiling,
+                  const tir::Expr& tile, int columns, int lanes, const SumConsumer& consume);
+
+}  // namespace tvm::kernels::cpu

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/computation.h"
+
+namespace tvm::kernels {
+
+/// What a template or rule writes for a computation.
+struct Draft {
+  std::string name;
+  tir::Stmt body{};
+  /// Rearranged copies of inputs that `body` reads. Each becomes a kernel of its own, so that it is
+  /// computed at compile time if it reads only constants, and once if several kernels ask for it.
+  std::vector<Computation> preparations{};
+  /// Why this kernel is much slower than the machine allows, if it is.
+  std::string slow_path{};
+
+  /// Asks for the tensor whose element at `axes` is `value`, an expression over `source`'s inputs.
+  tir::Buffer Prepare(const Computation& source, const std::string& tensor_name,
+                      const std::vector<te::Axis>& axes, const tir::Expr& value);
+};
+
+}  // namespace tvm::kernels
