@@ -1,0 +1,134 @@
+#include "optimize/call_kernels.h"
+
+#include <algorithm>
+
+#include "graph/constant.h"
+#include "graph/structural.h"
+#include "kernels/kernel.h"
+#include "support/interrupt.h"
+
+namespace tvm::optimize {
+
+using graph::Node;
+using graph::Value;
+
+namespace {
+
+Node CallProcedure(const Node& node) {
+  const tir::PrimFunc& func = node.procedure->func;
+  std::vector<tir::Buffer> buffers;
+  for (const tir::Param& param : func->params) buffers.push_back(std::get<tir::Buffer>(param));
+  std::vector<tir::Var> symbols = kernels::FreeSymbols(buffers, func->body);
+  std::vector<tir::Param> params = func->params;
+  params.insert(params.end(), symbols.begin(), symbols.end());
+  graph::Attributes attributes{{"kernel", tir::PrimFunc(tir::PrimFuncNode{
+                                              params, func->body, {{tir::kNoAlias, int64_t{1}}}})},
+                               {"symbols", graph::Exprs(symbols.begin(), symbols.end())},
+                               {"name", node.op->name},
+                               {"in_place", int64_t{node.procedure->updates_in_place ? 1 : 0}}};
+  return {&graph::kCallKernel, attributes, node.inputs, node.outputs, {}, node.sources};
+}
+
+Node CallOf(const kernels::Kernel& kernel, const Step& step, const std::vector<Value>& available,
+            const Value& output) {
+  Node call{&graph::kCallKernel,
+            {{"kernel", kernel.func},
+             {"symbols", kernel.symbols},
+             {"name", kernel.name + "_" + step.name}},
+            {},
+            {output},
+            {},
+            step.node.sources};
+  if (!kernel.slow_path.empty()) call.attributes.entries["slow_path"] = kernel.slow_path;
+  for (int argument : kernel.arguments) call.inputs.push_back(available[argument]);
+  return call;
+}
+
+class KernelCaller {
+ public:
+  explicit KernelCaller(const target::Target& target) : target_(target) {}
+
+  void Add(const Step& step) {
+    const Node& node = step.node;
+    if (!step.computation) {
+      nodes_.push_back(node.procedure ? CallProcedure(node) : node);
+    } else if (step.view_offset.defined()) {
+      nodes_.push_back({&graph::kView,
+                        {{"offset", graph::Exprs{step.view_offset}}},
+                        node.inputs,
+                        node.outputs,
+                        {},
+                        node.sources});
+    } else {
+      AddComputation(step);
+    }
+  }
+
+  std::vector<Node> Finish() { return std::move(nodes_); }
+
+ private:
+  void AddComputation(const Step& step) {
+    std::vector<Value> available;
+    std::vector<graph::Layout> layouts;
+    for (const Value& input : step.node.inputs) {
+      available.push_back(folded_.count(input) != 0 ? folded_.at(input) : input);
+      layouts.push_back(input->type.layout);
+    }
+    const Value& output = step.node.outputs[0];
+    std::vector<kernels::Kernel> kernels =
+        kernels::GenerateKernels(*step.computation, layouts, output->type.layout, target_);
+    for (size_t i = 0; i + 1 < kernels.size(); ++i) {
+      available.push_back(Rearrange(
+          CallOf(kernels[i], step, available, graph::ValueNode{"packed", kernels[i].output_type})));
+    }
+    Node call = CallOf(kernels.back(), step, available, output);
+    if (step.is_relayout) {
+      folded_[output] = Rearrange(call);
+    } else {
+      nodes_.push_back(call);
+    }
+  }
+
+  /// The output of a call that only moves elements. It is made once, and if possible ahead of time.
+  Value Rearrange(const Node& call) {
+    auto same_value = [](const Value& a, const Value& b) { return a.same_as(b); };
+    std::vector<Node>& earlier = rearranged_[call.inputs.empty() ? Value() : call.inputs[0]];
+    for (const Node& other : earlier) {
+      if (std::equal(call.inputs.begin(), call.inputs.end(), other.inputs.begin(),
+                     other.inputs.end(), same_value) &&
+          graph::StructuralEqual(call.attributes, other.attributes)) {
+        return other.outputs[0];
+      }
+    }
+    bool folds =
+        call.attributes.Get<graph::Exprs>("symbols").empty() &&
+        std::all_of(call.inputs.begin(), call.inputs.end(), std::mem_fn(&Value::is_constant));
+    earlier.push_back(call);
+    if (folds) {
+      earlier.back().outputs[0] = graph::MakeRecipe(call);
+    } else {
+      nodes_.push_back(call);
+    }
+    return earlier.back().outputs[0];
+  }
+
+  const target::Target& target_;
+  std::vector<Node> nodes_;
+  /// What stands for the output of each relayout.
+  ir::IdentityMap<Value, Value> folded_;
+  /// The calls made by `Rearrange`, by their first input.
+  ir::IdentityMap<Value, std::vector<Node>> rearranged_;
+};
+
+}  // namespace
+
+std::vector<Node> CallKernels(const std::vector<Step>& steps, const target::Target& target) {
+  KernelCaller caller(target);
+  for (const Step& step : steps) {
+    CheckInterrupt();
+    caller.Add(step);
+  }
+  return caller.Finish();
+}
+
+}  // namespace tvm::optimize

@@ -1,0 +1,173 @@
+#include "optimize/fuse.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "graph/operator.h"
+#include "optimize/epilogue.h"
+#include "support/interrupt.h"
+#include "tir/op.h"
+
+namespace tvm::optimize {
+
+using graph::Value;
+
+namespace {
+
+/// Limits the expression of a fused kernel, which grows exponentially in a chain of nodes that each
+/// read their operand twice.
+constexpr int64_t kLargestGroup = 1500;
+/// Divisions in an index are copied into every index of the nodes that it reads.
+constexpr int64_t kSizeOfIndexDivision = 400;
+
+int64_t SizeOf(const Formula& formula) {
+  bool divides = formula.node().op->only_reshapes && !formula.is_linear_copy();
+  return formula.size() + (divides ? kSizeOfIndexDivision : 0);
+}
+
+/// Whether the read takes each element of its tensor about once.
+bool ReadsOnce(const Formula::Read& read) {
+  std::vector<te::Axis> axes = kernels::AllAxes(*read.stage);
+  return arith::CanProve(tir::Product(kernels::ExtentsOf(axes)) <=
+                         tir::Product(read.load->buffer->shape));
+}
+
+/// A window's operand stays in memory, where it can be given a border and channels last.
+bool ReadsWindow(const Formula::Read& read) {
+  return std::any_of(read.load->indices.begin(), read.load->indices.end(),
+                     [&](const tir::Expr& index) {
+                       return index.As<tir::Variable>() == nullptr &&
+                              !kernels::AxesUsedBy(index, read.stage->reduction_axes).empty();
+                     });
+}
+
+class Fuser {
+ public:
+  explicit Fuser(const graph::Region& region)
+      : region_(region), formulas_(region.nodes.size()), uses_(region.nodes.size()) {
+    for (size_t i = 0; i < region.nodes.size(); ++i) {
+      CheckInterrupt();
+      const graph::Node& node = region.nodes[i];
+      if (node.definition) formulas_[i].emplace(node);
+      for (const Value& input : node.inputs) readers_[input].insert(i);
+    }
+    for (const Value& result : region.results) readers_[result].insert(kCaller);
+  }
+
+  std::vector<Step> Run() {
+    for (size_t i = 0; i < formulas_.size(); ++i) {
+      if (formulas_[i] && !formulas_[i]->is_injective()) TakeEpilogue(i);
+    }
+    for (size_t i = formulas_.size(); i-- > 0;) {
+      if (formulas_[i] && uses_[i].empty() && !MoveIntoReaders(i)) {
+        groups_[i] = {{{}, &*formulas_[i], {}}, SizeOf(*formulas_[i])};
+        uses_[i][i] = {};
+      }
+    }
+    std::vector<Step> steps;
+    for (size_t i = 0; i < formulas_.size(); ++i) {
+      CheckInterrupt();
+      if (!formulas_[i]) steps.push_back({region_.nodes[i]});
+      if (groups_.count(i) != 0) steps.push_back(Compose(groups_.at(i).group));
+    }
+    return steps;
+  }
+
+ private:
+  /// Stands among a value's readers if the value is a result.
+  static constexpr size_t kCaller = SIZE_MAX;
+
+  struct SizedGroup {
+    Group group;
+    int64_t size;
+  };
+  /// How one group computes a node.
+  struct Use {
+    int64_t copies = 1;        ///< How often its expression appears.
+    bool is_repeated = false;  ///< Whether each element is computed many times.
+  };
+
+  const Value& OutputOf(size_t node) const { return region_.nodes[node].outputs[0]; }
+
+  /// Follows the readers of a reduction in order, and stops after the last node at which no other
+  /// value of the group is still wanted. The group runs at that node's place.
+  void TakeEpilogue(size_t main) {
+    Epilogue epilogue(*formulas_[main]);
+    ir::IdentityMap<Value, int64_t> sizes{{OutputOf(main), 1}};
+    std::vector<size_t> members{main};
+    size_t complete = 1;
+    std::set<size_t> waiting = readers_[OutputOf(main)];
+    while (!waiting.empty()) {
+      size_t next = waiting.extract(waiting.begin()).value();
+      if (next == kCaller || !formulas_[next] || !uses_[next].empty()) break;
+      const Formula& formula = *formulas_[next];
+      int64_t size = SizeOf(formula);
+      for (const Value& input :
+           ir::IdentitySet<Value>(formula.node().inputs.begin(), formula.node().inputs.end())) {
+        if (sizes.count(input) != 0) size += sizes[input] * std::ssize(formula.ReadsOf(input));
+      }
+      if (size > kLargestGroup || !epilogue.Extend(formula)) break;
+      sizes[OutputOf(next)] = size;
+      members.push_back(next);
+      if (waiting.empty()) complete = members.size();
+      waiting.insert(readers_[OutputOf(next)].begin(), readers_[OutputOf(next)].end());
+    }
+    members.resize(complete);
+    std::vector<EpilogueStep> steps = epilogue.steps();
+    steps.resize(complete - 1);
+    groups_[members.back()] = {{{}, &*formulas_[main], steps}, sizes[OutputOf(members.back())]};
+    for (size_t member : members) uses_[member][members.back()] = {};
+  }
+
+  /// How the groups of its readers would compute an injective node, if they all can.
+  std::optional<std::map<size_t, Use>> UsesIfMoved(size_t node) {
+    std::map<size_t, Use> uses;
+    for (size_t reader : readers_[OutputOf(node)]) {
+      if (reader == kCaller || !formulas_[reader]) return std::nullopt;
+      std::vector<Formula::Read> reads = formulas_[reader]->ReadsOf(OutputOf(node));
+      for (const Formula::Read& read : reads) {
+        if (read.is_padded || ReadsWindow(read)) return std::nullopt;
+        bool repeats = !ReadsOnce(read) || read.stage != reads.front().stage;
+        for (const auto& [group, reader_use] : uses_[reader]) {
+          Use& use = uses.try_emplace(group, Use{0}).first->second;
+          use.copies += reader_use.copies;
+          use.is_repeated |= repeats || reader_use.is_repeated;
+        }
+      }
+    }
+    return uses;
+  }
+
+  bool MoveIntoReaders(size_t node) {
+    const Formula& formula = *formulas_[node];
+    std::optional<std::map<size_t, Use>> uses = UsesIfMoved(node);
+    if (!uses || uses->empty()) return false;
+    for (const auto& [group, use] : *uses) {
+      bool repeats_work = (use.is_repeated || uses->size() > 1) && !formula.is_linear_copy();
+      if (repeats_work || groups_.at(group).size + use.copies * SizeOf(formula) > kLargestGroup)
+        return false;
+    }
+    for (const auto& [position, use] : *uses) {
+      SizedGroup& sized = groups_.at(position);
+      sized.size += use.copies * SizeOf(formula);
+      sized.group.prologue.insert(sized.group.prologue.begin(), &formula);
+    }
+    uses_[node] = *uses;
+    return true;
+  }
+
+  const graph::Region& region_;
+  std::vector<std::optional<Formula>> formulas_;
+  ir::IdentityMap<Value, std::set<size_t>> readers_;
+  /// Groups are known by the position of their last node.
+  std::map<size_t, SizedGroup> groups_;
+  /// For each node, the groups that compute it.
+  std::vector<std::map<size_t, Use>> uses_;
+};
+
+}  // namespace
+
+std::vector<Step> Fuse(const graph::Region& region) { return Fuser(region).Run(); }
+
+}  // namespace tvm::optimize

@@ -1,0 +1,138 @@
+#include "optimize/group.h"
+
+#include <algorithm>
+
+#include "graph/constant.h"
+#include "graph/operator.h"
+#include "tir/op.h"
+
+namespace tvm::optimize {
+
+using graph::Exprs;
+using graph::Value;
+using tir::Expr;
+
+namespace {
+
+std::vector<const Formula*> MembersOf(const Group& group) {
+  std::vector<const Formula*> members = group.prologue;
+  members.push_back(group.main);
+  for (const EpilogueStep& step : group.epilogue) members.push_back(step.formula);
+  return members;
+}
+
+/// A constant of one element as an immediate operand, unless a member pads it.
+std::optional<Expr> Immediate(const Value& value, const std::vector<const Formula*>& members) {
+  std::optional<double> scalar = graph::ScalarValue(value);
+  if (!scalar) return std::nullopt;
+  for (const Formula* member : members) {
+    for (const Formula::Read& read : member->ReadsOf(value)) {
+      // An index that comes from data must still be checked.
+      auto reads_data = [](const Expr& index) { return !kernels::LoadsOf(index).empty(); };
+      if (read.is_padded ||
+          std::any_of(read.load->indices.begin(), read.load->indices.end(), reads_data))
+        return std::nullopt;
+    }
+  }
+  if (value.dtype().is_floating()) return tir::Const(value.dtype(), *scalar);
+  return value->elements ? std::optional(value->elements->front()) : std::nullopt;
+}
+
+class Composer {
+ public:
+  explicit Composer(const Group& group) : group_(group), members_(MembersOf(group)) {
+    for (const Formula* formula : group.prologue) inlined_[formula->node().outputs[0]] = formula;
+  }
+
+  Step Compose() {
+    const Formula* last = group_.main;
+    for (te::Stage stage : last->stages()) {
+      stage.value = Expand(*last, stage.value);
+      computation_.stages.push_back(stage);
+    }
+    te::Stage& result = computation_.stages.back();
+    computation_.output_indices.assign(result.axes.begin(), result.axes.end());
+    for (const EpilogueStep& step : group_.epilogue) {
+      current_[last->node().outputs[0]] = result.value;
+      last = step.formula;
+      result.value = Expand(*last, te::ValueAt(last->result(), step.indices));
+      computation_.output_indices = step.indices;
+    }
+    const Value& output = last->node().outputs[0];
+    result.output = {"result", output.dtype(), result.output->shape};
+    computation_.output = {"output", output.dtype(), output.shape()};
+    Step step{{nullptr, {}, inputs_, {output}}, kernels::Simplified(computation_)};
+    Describe(step);
+    return step;
+  }
+
+ private:
+  Expr Expand(const Formula& formula, const Expr& expr) {
+    return formula.WithInputs(
+        expr, [&](const Value& value, const Exprs& indices) { return Read(value, indices); });
+  }
+
+  Expr Read(const Value& value, const Exprs& indices) {
+    // Fusion has shown that an epilogue reads only the element in hand.
+    if (auto element = current_.find(value); element != current_.end()) return element->second;
+    if (auto producer = inlined_.find(value); producer != inlined_.end()) {
+      return Expand(*producer->second, te::ValueAt(producer->second->result(), indices));
+    }
+    if (std::optional<Expr> immediate = Immediate(value, members_)) return *immediate;
+    auto [input, is_new] = buffers_.try_emplace(value, "input", value.dtype(), value.shape());
+    if (is_new) {
+      inputs_.push_back(value);
+      computation_.inputs.push_back({input->second, value.is_constant()});
+    }
+    return input->second(indices);
+  }
+
+  /// Names the step after its operators, and gathers their sources, the main node's first.
+  void Describe(Step& step) const {
+    std::vector<std::string> names;
+    auto add = [](std::vector<std::string>& list, const std::string& item) {
+      if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
+    };
+    step.node.sources = group_.main->node().sources;
+    for (const Formula* member : members_) {
+      add(names, member->node().op->name);
+      for (const std::string& source : member->node().sources) add(step.node.sources, source);
+    }
+    step.name = Join(names, "_");
+  }
+
+  const Group& group_;
+  std::vector<const Formula*> members_;
+  ir::IdentityMap<Value, const Formula*> inlined_;
+  ir::IdentityMap<Value, Expr> current_;
+  ir::IdentityMap<Value, tir::Buffer> buffers_;
+  std::vector<Value> inputs_;
+  kernels::Computation computation_;
+};
+
+Expr ViewOffset(const Group& group, const kernels::Computation& computation) {
+  const te::Stage& stage = computation.result();
+  const auto* load = stage.value.As<tir::Load>();
+  if (!group.main->is_injective() || load == nullptr || kernels::LoadsOf(stage.value).size() != 1)
+    return {};
+  std::vector<const Formula*> members = MembersOf(group);
+  if (std::all_of(members.begin(), members.end(),
+                  [](const Formula* member) { return member->node().op->only_reshapes; }))
+    return 0;
+  arith::Analyzer analyzer;
+  std::vector<te::Axis> axes = kernels::SpatialAxes(stage);
+  kernels::BindAxes(analyzer, axes);
+  Expr offset = analyzer.Simplify(tir::Flatten(load->indices, load->buffer->shape) -
+                                  tir::Flatten(computation.output_indices, stage.output->shape));
+  return kernels::AxesUsedBy(offset, axes).empty() ? offset : Expr();
+}
+
+}  // namespace
+
+Step Compose(const Group& group) {
+  Step step = Composer(group).Compose();
+  step.view_offset = ViewOffset(group, *step.computation);
+  return step;
+}
+
+}  // namespace tvm::optimize
