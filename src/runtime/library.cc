@@ -1,7 +1,7 @@
 #include "runtime/library.h"
 
 #include "runtime/kernel_function.h"
-#include "runtime/model_functions.h"
+#include "runtime/model/model_functions.h"
 #include "runtime/services.h"
 #include "support/error.h"
 

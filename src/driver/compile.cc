@@ -1,0 +1,79 @@
+#include "driver/compile.h"
+
+#include <memory>
+#include <utility>
+
+#include "codegen/codegen.h"
+#include "driver/compiled_module.h"
+#include "driver/kernel_info.h"
+#include "driver/report.h"
+#include "optimize/optimize.h"
+#include "plan/listing.h"
+#include "plan/plan.h"
+#include "runtime/artifact.h"
+#include "support/interrupt.h"
+
+namespace tvm::driver {
+namespace {
+
+void Announce(const Options& options, const std::string& stage, std::optional<double> share = {}) {
+  CheckInterrupt();
+  if (options.progress) options.progress(stage, share);
+}
+
+void WriteModel(runtime::ArtifactWriter& writer, const plan::Plan& plan, const Options& options) {
+  writer.BeginSection(std::string(runtime::kProgramSection));
+  writer.Append(runtime::WriteProgram(plan.program));
+
+  const std::string stage = "Preparing the weights";
+  Announce(options, stage);
+  writer.BeginSection(std::string(runtime::kConstantsSection));
+  plan.constants.Evaluate([&](std::string_view bytes) {
+    const uint64_t end = writer.Append(bytes, runtime::kStorageAlignment) + bytes.size();
+    if (end == 0) return;
+    Announce(options, stage,
+             static_cast<double>(end) / static_cast<double>(plan.constants.bytes()));
+  });
+}
+
+}  // namespace
+
+Compiled Compile(const std::vector<NamedFunction>& functions, const target::Target& target,
+                 const Options& options) {
+  if (functions.empty()) throw InvalidInput("there is no function to compile");
+  runtime::Manifest manifest{{target.triple, target.features}, {}};
+  Sources sources{.target = target};
+  plan::Plan plan;
+
+  for (const auto& [name, function] : functions) {
+    if (const auto* kernel = std::get_if<tir::PrimFunc>(&function)) {
+      manifest.functions.push_back(DescribeKernel(name, *kernel));
+      sources.entries.push_back({name, *kernel, codegen::Convention::kPacked});
+      continue;
+    }
+    Announce(options, "Optimizing the graph");
+    const graph::Function optimized =
+        optimize::Optimize(std::get<graph::Function>(function), target);
+    sources.graph += Text(optimized);
+
+    Announce(options, "Planning memory");
+    plan::AddFunction(plan, name, optimized);
+  }
+  sources.host = plan::ListProgram(plan.program);
+
+  Announce(options, "Generating code");
+  const std::vector<codegen::Entry>& routines = plan.routines.entries();
+  sources.entries.insert(sources.entries.end(), routines.begin(), routines.end());
+  const codegen::Image image = codegen::BuildImage(sources.entries, target);
+
+  runtime::ArtifactWriter writer = options.path.empty()
+                                       ? runtime::ArtifactWriter(image.elf, manifest)
+                                       : runtime::ArtifactWriter(image.elf, manifest, options.path);
+  if (!plan.program.functions.empty()) WriteModel(writer, plan, options);
+
+  Announce(options, "Writing the library");
+  const std::shared_ptr<const runtime::Artifact> artifact = writer.Finish();
+  return {CompiledModule(artifact, std::move(sources)), MakeReport(plan, *artifact)};
+}
+
+}  // namespace tvm::driver

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <tvm/runtime/packed_func.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "graph/graph.h"
+#include "target/target.h"
+#include "tir/function.h"
+
+namespace tvm::driver {
+
+struct NamedFunction {
+  std::string name;
+  std::variant<graph::Function, tir::PrimFunc> function;
+};
+
+struct Options {
+  /// If not empty, the library is written there, atomically, rather than in memory.
+  std::string path{};
+  /// Told what is being done, and what share of it is done, if that is known.
+  std::function<void(const std::string& stage, std::optional<double> share)> progress{};
+};
+
+/// What users want to know about a library.
+struct Report {
+  struct Tensor {
+    std::string name;
+    std::string type;
+  };
+
+  std::vector<Tensor> inputs;  ///< Those of every graph function.
+  std::vector<Tensor> outputs;
+  int64_t kernel_count = 0;
+  int64_t launch_count = 0;
+  int64_t library_bytes = 0;
+  int64_t constant_bytes = 0;
+  int64_t state_bytes = 0;
+  std::optional<int64_t> scratch_bytes = 0;  ///< Unset if it depends on the inputs.
+  std::vector<std::string> cpu_features;
+  /// For each reason why a kernel is slow, the nodes that meet it.
+  std::map<std::string, std::vector<std::string>> slow_paths;
+};
+
+struct Compiled {
+  /// It runs and exports. Its sources are "graph", "host", and the listings of codegen::BuildImage.
+  runtime::Module module;
+  Report report;
+};
+
+/// The whole pipeline, from functions to a library. It stops at CheckInterrupt.
+Compiled Compile(const std::vector<NamedFunction>& functions, const target::Target& target,
+                 const Options& options = {});
+
+}  // namespace tvm::driver

@@ -1,0 +1,39 @@
+#include "driver/kernel_info.h"
+
+#include "runtime/abi.h"
+#include "support/text.h"
+#include "tir/traverse.h"
+
+namespace tvm::driver {
+namespace {
+
+/// A buffer whose address is taken counts as written, since a view of it may be.
+ir::IdentitySet<tir::Buffer> WrittenBuffers(const tir::Stmt& body) {
+  ir::IdentitySet<tir::Buffer> written;
+  tir::VisitStmts(body, [&](const tir::Stmt& stmt) {
+    if (const auto* store = stmt.As<tir::Store>()) written.insert(store->buffer);
+  });
+  tir::VisitExprs(body, [&](const tir::Expr& expr) {
+    const auto* call = expr.As<tir::Call>();
+    if (call == nullptr || call->op != tir::Intrinsic::kAddressOf) return;
+    written.insert(call->args[0].As<tir::Load>()->buffer);
+  });
+  return written;
+}
+
+}  // namespace
+
+runtime::FunctionInfo DescribeKernel(const std::string& name, const tir::PrimFunc& func) {
+  const ir::IdentitySet<tir::Buffer> written = WrittenBuffers(func->body);
+  runtime::FunctionInfo info{name, Text(runtime::abi::kFunctionPrefix, name), {}};
+  for (const tir::Param& param : func->params) {
+    if (const auto* buffer = std::get_if<tir::Buffer>(&param)) {
+      info.parameters.push_back({(*buffer)->name, written.contains(*buffer)});
+    } else {
+      info.parameters.push_back({std::get<tir::Var>(param)->name});
+    }
+  }
+  return info;
+}
+
+}  // namespace tvm::driver

@@ -1,0 +1,46 @@
+#include "driver/report.h"
+
+#include <set>
+
+#include "runtime/model/signature.h"
+
+namespace tvm::driver {
+namespace {
+
+using runtime::HostFunction;
+using runtime::Opcode;
+
+void AddTensors(const HostFunction& function, const std::vector<runtime::TensorInfo>& tensors,
+                std::vector<Report::Tensor>& listed) {
+  for (const runtime::TensorInfo& tensor : tensors) {
+    listed.push_back({tensor.name, tensor.dtype.ToString() + runtime::ShapeText(function, tensor)});
+  }
+}
+
+}  // namespace
+
+Report MakeReport(const plan::Plan& plan, const runtime::Artifact& artifact) {
+  Report report;
+  std::set<uint32_t> kernels;
+  for (const HostFunction& function : plan.program.functions) {
+    AddTensors(function, function.inputs, report.inputs);
+    AddTensors(function, function.outputs, report.outputs);
+    for (const runtime::StateInfo& state : function.states) {
+      report.state_bytes += static_cast<int64_t>(state.bytes);
+    }
+    for (const auto& [opcode, operands] : function.code) {
+      if (opcode != Opcode::kLaunch) continue;
+      kernels.insert(operands[0]);
+      ++report.launch_count;
+    }
+  }
+  report.kernel_count = std::ssize(kernels) + std::ssize(artifact.manifest().functions);
+  report.library_bytes = std::ssize(artifact.bytes());
+  report.constant_bytes = plan.constants.bytes();
+  report.scratch_bytes = plan.scratch_bytes;
+  report.cpu_features = artifact.manifest().cpu.features;
+  report.slow_paths = plan.slow_paths;
+  return report;
+}
+
+}  // namespace tvm::driver

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tir/expr.h"
+
+namespace tvm::plan {
+
+/// Memory that is needed from the node at position `first` through the one at `last`.
+struct Lifetime {
+  tir::Expr bytes;
+  int first;
+  int last;
+};
+
+/// Scratch memory is a row of bins. The first holds all tensors of fixed size, at fixed offsets.
+/// Each other bin holds tensors of symbolic size, one at a time, so the code that places them grows
+/// with the number that live at once, and not with the graph.
+struct ScratchLayout {
+  struct Position {
+    size_t bin;
+    int64_t offset;
+  };
+
+  std::vector<Position> positions;   ///< One for each lifetime.
+  std::vector<tir::Expr> bin_bytes;  ///< Each is a multiple of 64.
+};
+
+/// Places tensors, given in the order of `first`, so that no two that live at once overlap. It
+/// prefers the memory that was freed last, which is the likeliest to be in cache.
+ScratchLayout LayOutScratch(const std::vector<Lifetime>& lifetimes);
+
+}  // namespace tvm::plan

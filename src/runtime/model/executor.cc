@@ -1,0 +1,194 @@
+#include "runtime/model/executor.h"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+#include "runtime/model/signature.h"
+#include "runtime/tensor_layout.h"
+#include "support/checked.h"
+#include "support/interrupt.h"
+
+namespace tvm::runtime {
+namespace {
+
+/// An empty tensor may have a null address, which memcpy does not allow.
+void CopyBytes(void* to, const void* from, int64_t bytes) {
+  if (bytes > 0) std::memcpy(to, from, bytes);
+}
+
+}  // namespace
+
+void Launch::Run() const {
+  try {
+    CallSlotFunction(code, arguments.data());
+  } catch (const Error& error) {
+    throw Error(error.kind(), (origin.empty() ? kernel.name : origin) + ": " + error.what());
+  }
+}
+
+Executor::Executor(std::shared_ptr<const Model> model, const HostFunction& function)
+    : model_(std::move(model)),
+      function_(function),
+      slots_(function.slots),
+      buffers_(function.buffer_count) {
+  const std::string_view constants = model_->constants;
+  buffers_[kConstantsBuffer].address =
+      reinterpret_cast<std::byte*>(const_cast<char*>(constants.data()));
+
+  std::vector<bool> is_state(buffers_.size());
+  for (const StateInfo& state : function.states) {
+    const std::string_view initial = constants.substr(state.offset, state.bytes);
+    Allocate(state.buffer, std::ssize(initial));
+    CopyBytes(buffers_[state.buffer].address, initial.data(), std::ssize(initial));
+    is_state[state.buffer] = true;
+  }
+  for (BufferId buffer = kFixedBufferCount; buffer < buffers_.size(); ++buffer) {
+    if (!is_state[buffer]) temporaries_.push_back(buffer);
+  }
+  for (const Instruction& instruction : function.code) {
+    arguments_.resize(std::max(arguments_.size(), instruction.operands.size()));
+  }
+}
+
+Array Executor::Call(TVMArgs inputs, const LaunchHook& hook) {
+  CheckInputCount(function_, inputs.size());
+  for (int i = 0; i < inputs.size(); ++i) CheckInput(function_, function_.inputs[i], inputs[i]);
+
+  const std::lock_guard turn(turn_);
+  const auto release = [](Executor* executor) { executor->ReleaseTemporaries(); };
+  const std::unique_ptr<Executor, decltype(release)> at_exit(this, release);
+  BindInputs(inputs);
+  Run(hook);
+  return TakeOutputs();
+}
+
+void Executor::BindInputs(TVMArgs inputs) {
+  for (int i = 0; i < inputs.size(); ++i) {
+    const TensorInfo& input = function_.inputs[i];
+    const auto& tensor = inputs[i].As<NDArray>();
+    for (size_t axis = 0; axis < input.shape.size(); ++axis) {
+      int64_t& size = slots_[input.shape[axis].slot];
+      prepared_ &= size == tensor->shape[axis];
+      size = tensor->shape[axis];
+    }
+    if (IsKernelReady(tensor)) {
+      buffers_[input.buffer].address = static_cast<std::byte*>(tensor->data) + tensor->byte_offset;
+    } else {
+      Allocate(input.buffer, static_cast<int64_t>(tensor.ByteSize()));
+      tensor.CopyToBytes(buffers_[input.buffer].address, tensor.ByteSize());
+    }
+  }
+}
+
+void Executor::Run(const LaunchHook& hook) {
+  const std::vector<Instruction>& code = function_.code;
+  size_t next = 0;
+  if (!code.empty() && code[0].opcode == Opcode::kPrepare) {
+    if (!prepared_) Execute(code[0], hook);
+    prepared_ = true;
+    next = 1;
+  }
+  while (next < code.size()) {
+    const Instruction& instruction = code[next++];
+    if (instruction.opcode != Opcode::kJumpUnlessLess) {
+      Execute(instruction, hook);
+    } else if (slots_[instruction.operands[0]] >= slots_[instruction.operands[1]]) {
+      next = instruction.operands[2];
+      CheckInterrupt();
+    }
+  }
+}
+
+void Executor::Execute(const Instruction& instruction, const LaunchHook& hook) {
+  const uint32_t* operands = instruction.operands.data();
+  switch (instruction.opcode) {
+    case Opcode::kPrepare:
+      arguments_[0] = AsArgument(slots_.data());
+      return CallSlotFunction(model_->routines[operands[0]], arguments_.data());
+    case Opcode::kReserve:
+      if (buffers_[kScratchBuffer].block.capacity >= slots_[operands[0]]) return;
+      return Allocate(kScratchBuffer, slots_[operands[0]]);
+    case Opcode::kAllocate:
+      return Allocate(operands[0], slots_[operands[1]]);
+    case Opcode::kMove:
+      buffers_[operands[0]] = std::exchange(buffers_[operands[1]], {});
+      buffers_[kNullBuffer] = {};
+      return;
+    case Opcode::kLaunch:
+      return LaunchKernel(instruction.operands, hook);
+    case Opcode::kCopy:
+      return CopyBytes(Place(operands), Place(operands + 2), slots_[operands[4]]);
+    case Opcode::kAppend:
+      return Append(operands[0], slots_[operands[1]], Place(operands + 2), slots_[operands[4]]);
+    case Opcode::kLoadInteger:
+      return CopyBytes(&slots_[operands[0]], Place(operands + 1), sizeof(int64_t));
+    case Opcode::kLoadFlag:
+      slots_[operands[0]] = *Place(operands + 1) != std::byte{0} ? 1 : 0;
+      return;
+    case Opcode::kStoreInteger:
+      return CopyBytes(Place(operands), &slots_[operands[2]], sizeof(int64_t));
+    case Opcode::kAdd:
+      slots_[operands[0]] = slots_[operands[1]] + slots_[operands[2]];
+      return;
+    case Opcode::kJumpUnlessLess:
+      return;
+  }
+}
+
+void Executor::LaunchKernel(std::span<const uint32_t> operands, const LaunchHook& hook) {
+  size_t count = 0;
+  for (size_t i = 2; i < operands.size(); i += 2) {
+    arguments_[count++] = AsArgument(buffers_[operands[i]].address) + slots_[operands[i + 1]];
+  }
+  const Launch launch{model_->program.routines[operands[0]], function_.origins[operands[1]],
+                      model_->routines[operands[0]], std::span(arguments_).first(count)};
+  if (hook) {
+    hook(launch);
+  } else {
+    launch.Run();
+  }
+}
+
+void Executor::Append(BufferId buffer, int64_t count, const std::byte* item, int64_t bytes) {
+  const int64_t used = count * bytes;
+  if (used + bytes > buffers_[buffer].block.capacity) {
+    const Block old = std::move(buffers_[buffer].block);
+    Allocate(buffer, CheckedAdd(2 * used, bytes));
+    CopyBytes(buffers_[buffer].address, old.memory.get(), used);
+  }
+  CopyBytes(buffers_[buffer].address + used, item, bytes);
+}
+
+Array Executor::TakeOutputs() {
+  Array outputs;
+  outputs.reserve(function_.outputs.size());
+  ShapeTuple shape;
+  for (const TensorInfo& output : function_.outputs) {
+    shape.clear();
+    for (const Dimension& dimension : output.shape) shape.push_back(slots_[dimension.slot]);
+    Buffer& buffer = buffers_[output.buffer];
+    const DLTensor tensor{.data = buffer.address,
+                          .device = {kDLCPU, 0},
+                          .ndim = static_cast<int>(shape.size()),
+                          .dtype = output.dtype,
+                          .shape = shape.data(),
+                          .strides = nullptr,
+                          .byte_offset = 0};
+    outputs.emplace_back(NDArray::FromExternalDLTensor(tensor, std::move(buffer.block.memory)));
+  }
+  return outputs;
+}
+
+void Executor::ReleaseTemporaries() {
+  for (const BufferId buffer : temporaries_) buffers_[buffer] = {};
+}
+
+void Executor::Allocate(BufferId buffer, int64_t bytes) {
+  buffers_[buffer] = {};  // First, so that the old block and the new are not both held.
+  Block block = AcquireBlock(bytes);
+  buffers_[buffer] = {block.memory.get(), std::move(block)};
+}
+
+}  // namespace tvm::runtime

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <tvm/runtime/packed_func.h>
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/model/block_pool.h"
+#include "runtime/model/model.h"
+#include "runtime/model/turn_lock.h"
+
+namespace tvm::runtime {
+
+/// A kernel that is about to run.
+struct Launch {
+  const Routine& kernel;
+  const std::string& origin;
+  SlotFunction code;
+  std::span<const int64_t> arguments;
+
+  /// Throws, naming the origin, if the kernel fails.
+  void Run() const;
+};
+
+/// Stands in for `Launch::Run`, which it is to call: how a profiler or a debugger sees launches.
+using LaunchHook = std::function<void(const Launch&)>;
+
+/// Runs one of a model's functions, with scratch memory and state of its own. Any thread may call
+/// it, and calls take turns.
+class Executor {
+ public:
+  /// `function` is one of the model's.
+  Executor(std::shared_ptr<const Model> model, const HostFunction& function);
+
+  const HostFunction& function() const { return function_; }
+
+  /// Returns new tensors. After a failure the executor is usable, though the failed call may have
+  /// made some of its updates to state.
+  Array Call(TVMArgs inputs, const LaunchHook& hook = nullptr);
+
+ private:
+  struct Buffer {
+    std::byte* address = nullptr;
+    Block block;  ///< Empty if the memory is someone else's.
+  };
+
+  void BindInputs(TVMArgs inputs);
+  void Run(const LaunchHook& hook);
+  void Execute(const Instruction& instruction, const LaunchHook& hook);
+  void LaunchKernel(std::span<const uint32_t> operands, const LaunchHook& hook);
+  void Append(BufferId buffer, int64_t count, const std::byte* item, int64_t bytes);
+  Array TakeOutputs();
+  void ReleaseTemporaries();
+
+  void Allocate(BufferId buffer, int64_t bytes);
+  /// The place that these two operands name.
+  std::byte* Place(const uint32_t* operands) const {
+    return buffers_[operands[0]].address + slots_[operands[1]];
+  }
+
+  std::shared_ptr<const Model> model_;
+  const HostFunction& function_;
+  TurnLock turn_;
+  std::vector<int64_t> slots_;
+  std::vector<Buffer> buffers_;
+  std::vector<BufferId> temporaries_;  ///< The buffers that hold nothing between calls.
+  std::vector<int64_t> arguments_;     ///< Long enough for any launch.
+  /// Whether the opening kPrepare has run for the input shapes that the slots hold.
+  bool prepared_ = false;
+};
+
+}  // namespace tvm::runtime

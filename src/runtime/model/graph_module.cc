@@ -1,0 +1,151 @@
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+#include "runtime/model/executor.h"
+#include "runtime/model/faces.h"
+#include "runtime/model/signature.h"
+#include "support/error.h"
+
+namespace tvm::runtime {
+namespace {
+
+/// The position of the tensor of that name, or -1.
+int IndexOfName(const std::vector<TensorInfo>& tensors, const std::string& name) {
+  for (const auto spelling : {&TensorInfo::name, &TensorInfo::alias}) {
+    for (int index = 0; index < std::ssize(tensors); ++index) {
+      if (tensors[index].*spelling == name) return index;
+    }
+  }
+  return -1;
+}
+
+/// The position that a name or an index stands for. `role` is "input" or "output".
+size_t IndexOf(const std::vector<TensorInfo>& tensors, const Value& key, const char* role) {
+  const bool by_name = key.Is<std::string>();
+  const int64_t index = by_name ? IndexOfName(tensors, key) : key.As<int64_t>();
+  if (index >= 0 && index < std::ssize(tensors)) return index;
+  throw InvalidInput("the model has no ", role, " ",
+                     by_name ? '"' + key.As<std::string>() + '"' : std::to_string(index), ". Its ",
+                     role, "s are ", NamesText(tensors));
+}
+
+const HostFunction& MainFunction(const Program& program) {
+  for (const HostFunction& function : program.functions) {
+    if (function.name == "main" || program.functions.size() == 1) return function;
+  }
+  throw InvalidInput("the model has several functions, and none is called \"main\"");
+}
+
+class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<GraphModuleNode> {
+ public:
+  explicit GraphModuleNode(const std::shared_ptr<const Model>& model)
+      : function_(MainFunction(model->program)),
+        executor_(model, function_),
+        inputs_(function_.inputs.size()) {}
+
+  const char* type_key() const override { return "GraphExecutor"; }
+
+  PackedFunc GetFunction(const std::string& name) override {
+    struct Method {
+      const char* name;
+      size_t argument_count;
+      Value (GraphModuleNode::*call)(TVMArgs);
+    };
+    static constexpr Method kMethods[] = {
+        {"set_input", 2, &GraphModuleNode::SetInput},
+        {"set_input_zero_copy", 2, &GraphModuleNode::SetInputZeroCopy},
+        {"run", 0, &GraphModuleNode::Run},
+        {"get_input", 1, &GraphModuleNode::GetInput},
+        {"get_output", 1, &GraphModuleNode::GetOutput},
+        {"get_num_inputs", 0, &GraphModuleNode::InputCount},
+        {"get_num_outputs", 0, &GraphModuleNode::OutputCount},
+        {"get_input_index", 1, &GraphModuleNode::InputIndex},
+        {"get_output_index", 1, &GraphModuleNode::OutputIndex},
+        {"get_input_info", 0, &GraphModuleNode::InputInfo},
+        {"get_output_info", 0, &GraphModuleNode::OutputInfo},
+    };
+    for (const Method& method : kMethods) {
+      if (name != method.name) continue;
+      return PackedFunc([self = shared_from_this(), &method](TVMArgs arguments, Value* result) {
+        const bool has_target = method.call == &GraphModuleNode::GetOutput && arguments.size() == 2;
+        if (!has_target) arguments.ExpectCount(method.argument_count, method.name);
+        const std::lock_guard turn(self->turn_);
+        *result = (*self.*method.call)(arguments);
+      });
+    }
+    return nullptr;
+  }
+
+ private:
+  Value SetInput(TVMArgs arguments) {
+    inputs_[CheckedInputIndex(arguments)] = arguments[1].As<NDArray>().CopyTo(Device{kDLCPU, 0});
+    return {};
+  }
+
+  Value SetInputZeroCopy(TVMArgs arguments) {
+    inputs_[CheckedInputIndex(arguments)] = arguments[1];
+    return {};
+  }
+
+  Value Run(TVMArgs /*arguments*/) {
+    for (size_t index = 0; index < inputs_.size(); ++index) ExpectSet(index);
+    outputs_.clear();
+    outputs_ = executor_.Call(inputs_);
+    return {};
+  }
+
+  /// An input of fixed shape that is not set becomes zeros, for the caller to fill.
+  Value GetInput(TVMArgs arguments) {
+    const size_t index = IndexOf(function_.inputs, arguments[0], "input");
+    if (inputs_[index].Is<NDArray>()) return inputs_[index];
+    ShapeTuple shape;
+    for (const Dimension& dimension : function_.inputs[index].shape) {
+      if (!dimension.symbol.empty()) ExpectSet(index);
+      shape.push_back(function_.slots[dimension.slot]);
+    }
+    const NDArray zeros = NDArray::Empty(shape, function_.inputs[index].dtype);
+    std::memset(zeros->data, 0, zeros.ByteSize());
+    return inputs_[index] = zeros;
+  }
+
+  Value GetOutput(TVMArgs arguments) {
+    const size_t index = IndexOf(function_.outputs, arguments[0], "output");
+    if (outputs_.empty()) throw InvalidInput("get_output: there is no output until run succeeds");
+    if (arguments.size() == 1) return outputs_[index];
+    arguments[1].As<NDArray>().CopyFrom(outputs_[index].As<NDArray>());
+    return arguments[1];
+  }
+
+  Value InputCount(TVMArgs /*arguments*/) { return function_.inputs.size(); }
+  Value OutputCount(TVMArgs /*arguments*/) { return function_.outputs.size(); }
+  Value InputIndex(TVMArgs arguments) { return IndexOfName(function_.inputs, arguments[0]); }
+  Value OutputIndex(TVMArgs arguments) { return IndexOfName(function_.outputs, arguments[0]); }
+  Value InputInfo(TVMArgs /*arguments*/) { return DescribeTensors(function_, function_.inputs); }
+  Value OutputInfo(TVMArgs /*arguments*/) { return DescribeTensors(function_, function_.outputs); }
+
+  size_t CheckedInputIndex(TVMArgs arguments) const {
+    const size_t index = IndexOf(function_.inputs, arguments[0], "input");
+    CheckInput(function_, function_.inputs[index], arguments[1]);
+    return index;
+  }
+
+  void ExpectSet(size_t index) const {
+    if (inputs_[index].Is<NDArray>()) return;
+    throw InvalidInput("input \"", function_.inputs[index].name, "\" is not set. Call set_input.");
+  }
+
+  const HostFunction& function_;
+  Executor executor_;
+  TurnLock turn_;
+  Array inputs_;
+  Array outputs_;
+};
+
+}  // namespace
+
+Module GraphModule(const std::shared_ptr<const Model>& model) {
+  return Module(std::make_shared<GraphModuleNode>(model));
+}
+
+}  // namespace tvm::runtime

@@ -1,0 +1,37 @@
+#include "runtime/model/model.h"
+
+#include <utility>
+
+#include "runtime/device_api.h"
+#include "runtime/model/faces.h"
+#include "runtime/model/model_functions.h"
+#include "support/error.h"
+
+namespace tvm::runtime {
+
+Model::Model(std::shared_ptr<const Library> source) : library(std::move(source)) {
+  const Artifact& artifact = library->artifact();
+  program = ReadProgram(artifact.Section(kProgramSection), artifact.name());
+  constants = artifact.Section(kConstantsSection);
+  library->Load();
+  for (const Routine& routine : program.routines) {
+    routines.push_back(reinterpret_cast<SlotFunction>(library->Symbol(routine.symbol)));
+  }
+}
+
+PackedFunc FindModelFunction(const std::shared_ptr<const Library>& library,
+                             const std::string& name) {
+  const auto face = name == "default" ? GraphModule : name == "__vm" ? VirtualMachine : nullptr;
+  if (face == nullptr || !library->artifact().FindSection(kProgramSection)) return nullptr;
+  const auto create = [face, model = std::make_shared<const Model>(library)](Device device) {
+    if (device.device_type != kDLCPU) {
+      throw InvalidInput("the model was compiled for the CPU, and cannot run on ",
+                         DeviceName(device));
+    }
+    DeviceApi::For(device);  // Refuses a CPU that does not exist.
+    return face(model);
+  };
+  return PackedFunc::FromTyped(create, name);
+}
+
+}  // namespace tvm::runtime

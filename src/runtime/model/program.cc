@@ -1,0 +1,172 @@
+#include "runtime/model/program.h"
+
+#include <iterator>
+#include <type_traits>
+
+#include "runtime/binary.h"
+#include "support/error.h"
+
+namespace tvm::runtime {
+namespace {
+
+constexpr uint32_t kProgramVersion = 1;
+
+/// Visits a record's fields in their stored order, which both directions thus share.
+template <typename Record, typename Visitor>
+void VisitFields(Record& record, Visitor& visit) {
+  using Type = std::remove_const_t<Record>;
+  if constexpr (std::is_same_v<Type, Instruction>) {
+    visit(record.opcode, record.operands);
+  } else if constexpr (std::is_same_v<Type, Dimension>) {
+    visit(record.slot, record.symbol);
+  } else if constexpr (std::is_same_v<Type, TensorInfo>) {
+    visit(record.name, record.alias, record.dtype, record.shape, record.buffer);
+  } else if constexpr (std::is_same_v<Type, StateInfo>) {
+    visit(record.name, record.buffer, record.offset, record.bytes);
+  } else if constexpr (std::is_same_v<Type, HostFunction>) {
+    visit(record.name, record.inputs, record.outputs, record.states, record.buffer_count,
+          record.slots, record.origins, record.code);
+  } else if constexpr (std::is_same_v<Type, Routine>) {
+    visit(record.symbol, record.name);
+  } else {
+    visit(record.routines, record.functions);
+  }
+}
+
+struct Encoder {
+  template <typename... Fields>
+  void operator()(const Fields&... fields) {
+    (Write(fields), ...);
+  }
+
+  void Write(const std::string& text) { writer.WriteString(text); }
+  void Write(DataType dtype) { writer.WriteString(dtype.ToString()); }
+  void Write(Opcode opcode) { writer.Write<uint8_t>(static_cast<uint8_t>(opcode)); }
+  template <typename Item>
+  void Write(const std::vector<Item>& items) {
+    writer.WriteCount(items.size());
+    for (const Item& item : items) Write(item);
+  }
+  template <typename Field>
+  void Write(const Field& field) {
+    if constexpr (std::is_arithmetic_v<Field>) {
+      writer.Write<Field>(field);
+    } else {
+      VisitFields(field, *this);
+    }
+  }
+
+  BinaryWriter writer;
+};
+
+struct Decoder {
+  template <typename... Fields>
+  void operator()(Fields&... fields) {
+    (Read(fields), ...);
+  }
+
+  void Read(std::string& text) { text = reader.ReadString(); }
+  void Read(DataType& dtype) { dtype = DataType::Parse(reader.ReadString()); }
+  void Read(Opcode& opcode) { opcode = static_cast<Opcode>(reader.Read<uint8_t>()); }
+  template <typename Item>
+  void Read(std::vector<Item>& items) {
+    for (size_t count = reader.ReadCount(); count > 0; --count) Read(items.emplace_back());
+  }
+  template <typename Field>
+  void Read(Field& field) {
+    if constexpr (std::is_arithmetic_v<Field>) {
+      field = reader.Read<Field>();
+    } else {
+      VisitFields(field, *this);
+    }
+  }
+
+  BinaryReader reader;
+};
+
+struct OpcodeInfo {
+  const char* name;
+  const char* operand_kinds;  ///< A launch's arguments follow its own.
+};
+
+constexpr OpcodeInfo kOpcodes[] = {
+    {"prepare", "r"},         {"reserve", "s"},        {"allocate", "bs"},
+    {"move", "bb"},           {"launch", "ro"},        {"copy", "bsbss"},
+    {"append", "bsbss"},      {"load_integer", "sbs"}, {"load_flag", "sbs"},
+    {"store_integer", "bss"}, {"add", "sss"},          {"jump_unless_less", "ssi"},
+};
+
+size_t OperandLimit(char kind, const Program& program, const HostFunction& function) {
+  switch (kind) {
+    case 'r':
+      return program.routines.size();
+    case 'o':
+      return function.origins.size();
+    case 'b':
+      return function.buffer_count;
+    case 's':
+      return function.slots.size();
+    default:
+      return function.code.size() + 1;
+  }
+}
+
+bool IsValid(const Instruction& instruction, const Program& program, const HostFunction& function) {
+  if (static_cast<size_t>(instruction.opcode) >= std::size(kOpcodes)) return false;
+  const std::string kinds = OperandKinds(instruction);
+  if (kinds.size() != instruction.operands.size()) return false;
+  for (size_t i = 0; i < kinds.size(); ++i) {
+    if (instruction.operands[i] >= OperandLimit(kinds[i], program, function)) return false;
+  }
+  return true;
+}
+
+bool IsValid(const HostFunction& function, const Program& program) {
+  bool valid = function.buffer_count >= kFixedBufferCount;
+  for (const auto* tensors : {&function.inputs, &function.outputs}) {
+    for (const TensorInfo& tensor : *tensors) {
+      valid &= tensor.buffer < function.buffer_count;
+      for (const Dimension& dimension : tensor.shape) {
+        valid &= dimension.slot < function.slots.size();
+      }
+    }
+  }
+  for (const StateInfo& state : function.states) valid &= state.buffer < function.buffer_count;
+  for (const Instruction& step : function.code) valid &= IsValid(step, program, function);
+  return valid;
+}
+
+}  // namespace
+
+const char* NameOf(Opcode opcode) { return kOpcodes[static_cast<size_t>(opcode)].name; }
+
+std::string OperandKinds(const Instruction& instruction) {
+  std::string kinds = kOpcodes[static_cast<size_t>(instruction.opcode)].operand_kinds;
+  while (instruction.opcode == Opcode::kLaunch && kinds.size() < instruction.operands.size()) {
+    kinds += "bs";
+  }
+  return kinds;
+}
+
+std::string WriteProgram(const Program& program) {
+  Encoder encode;
+  encode(kProgramVersion, program);
+  return encode.writer.bytes();
+}
+
+Program ReadProgram(std::string_view bytes, const std::string& subject) {
+  Decoder decode{BinaryReader(bytes, subject)};
+  if (const auto version = decode.reader.Read<uint32_t>(); version != kProgramVersion) {
+    throw Unsupported(subject, " holds a model of format version ", version,
+                      ", and this runtime reads version ", kProgramVersion, ". Upgrade libtvm.");
+  }
+  Program program;
+  decode(program);
+  if (!decode.reader.at_end()) decode.reader.Fail("its program is longer than its contents");
+  for (const HostFunction& function : program.functions) {
+    if (!IsValid(function, program)) decode.reader.Fail("its program has an index out of range");
+  }
+  return program;
+}
+
+}  // namespace tvm::runtime
