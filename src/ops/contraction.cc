@@ -1,0 +1,80 @@
+// Sums of products: matmul and conv, as in ops.h. Each is one reduction of load * load.
+
+#include "ops/broadcast.h"
+#include "ops/families.h"
+#include "ops/window.h"
+
+namespace tvm::ops {
+namespace {
+
+Tensor DefineMatmul(Operands& operands) {
+  const Tensor& a = operands.input(0);
+  const Tensor& b = operands.input(1);
+  ExpectSameDtype(a, b);
+  ExpectRankAtLeast(a, 1);
+  ExpectRankAtLeast(b, 1);
+  const bool has_rows = RankOf(a) > 1;
+  const bool has_columns = RankOf(b) > 1;
+  const Expr& depth = a->shape.back();
+  RequireOfShapes(operands, tir::Equal(depth, b->shape[has_columns ? RankOf(b) - 2 : 0]),
+                  "the inner dimensions of [] and [] differ", {a->shape, b->shape});
+
+  const Shape batch_a = Part(a->shape, 0, has_rows ? RankOf(a) - 2 : 0);
+  const Shape batch_b = Part(b->shape, 0, has_columns ? RankOf(b) - 2 : 0);
+  const Shape batch = BroadcastShapes(operands, batch_a, batch_b);
+  Shape shape = batch;
+  if (has_rows) shape.push_back(a->shape[RankOf(a) - 2]);
+  if (has_columns) shape.push_back(b->shape.back());
+
+  const auto product = [&](const Indices& i, const Indices& k) {
+    Indices at_a = BroadcastIndices(batch_a, batch, i);
+    Indices at_b = BroadcastIndices(batch_b, batch, i);
+    if (has_rows) at_a.push_back(i[batch.size()]);
+    at_a.push_back(k[0]);
+    at_b.push_back(k[0]);
+    if (has_columns) at_b.push_back(i.back());
+    return Widened(a(at_a)) * Widened(b(at_b));
+  };
+  return Narrowed(operands, operands.Reduce("matmul", BinaryOp::kAdd, shape, {depth}, product),
+                  a->dtype);
+}
+
+Tensor DefineConv(Operands& operands) {
+  const Tensor& x = operands.input(0);
+  const Tensor& weight = operands.input(1);
+  ExpectSameDtype(x, weight);
+  ExpectRankAtLeast(weight, 3);
+  const SlidingWindow window(operands, x, Part(weight->shape, 2, RankOf(weight)));
+  const int64_t groups = operands.attributes.GetOr<int64_t>("groups", 1);
+  if (groups < 1 || groups > tir::Var::kMaxSize)
+    throw InvalidInput("it cannot have ", groups, " groups");
+  const Expr& filters = weight->shape[0];
+  const Expr& group_channels = weight->shape[1];
+  RequireOfShapes(operands, tir::Equal(x->shape[1], group_channels * groups),
+                  Text("the channels of the input [] do not match the weight [] with ", groups,
+                       groups == 1 ? " group" : " groups"),
+                  {x->shape, weight->shape});
+  operands.Require(tir::Equal(filters % groups, 0), "{} filters do not divide into {} groups",
+                   {filters, groups});
+
+  const auto product = [&](const Indices& i, const Indices& k) {
+    const Expr group = i[1] / (filters / groups);
+    const Expr channel = groups == 1                     ? k[0]
+                         : tir::IsInt(group_channels, 1) ? group
+                                                         : group * group_channels + k[0];
+    const Indices source = window.Source(i, channel, WithoutAxis(k, 0));
+    return Widened(window.Load(source, tir::Const(x->dtype, 0))) *
+           Widened(weight(WithAxis(k, 0, i[1])));
+  };
+  const Tensor sum = operands.Reduce("conv", BinaryOp::kAdd, window.ResultShape(filters),
+                                     WithoutAxis(weight->shape, 0), product);
+  return Narrowed(operands, sum, x->dtype);
+}
+
+}  // namespace
+
+std::vector<Operator> ContractionOperators() {
+  return {{"matmul", DefineMatmul}, {"conv", DefineConv}};
+}
+
+}  // namespace tvm::ops

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/operator.h"
+
+// Each family of operators is the file of its name.
+
+namespace tvm::ops {
+
+std::vector<graph::Operator> ActivationOperators();
+std::vector<graph::Operator> AttentionOperators();
+std::vector<graph::Operator> ContractionOperators();
+std::vector<graph::Operator> ElementwiseOperators();
+std::vector<graph::Operator> IndexingOperators();
+std::vector<graph::Operator> MovementOperators();
+std::vector<graph::Operator> NormalizationOperators();
+std::vector<graph::Operator> PoolingOperators();
+std::vector<graph::Operator> ReductionOperators();
+std::vector<graph::Operator> SequentialOperators();
+std::vector<graph::Operator> ShapeRuleOperators();
+
+}  // namespace tvm::ops
