@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(tvm VERSION 0.1.0 LANGUAGES CXX)
+
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(tvm VERSION ${version} LANGUAGES CXX)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   message(FATAL_ERROR "libtvm builds only for Linux hosts, and this one is ${CMAKE_SYSTEM_NAME}.")

@@ -43,3 +43,8 @@ foreach(layer IN LISTS TVM_RUNTIME_LAYERS TVM_COMPILER_LAYERS)
   add_test(NAME ${layer} COMMAND ${program} --gtest_brief=1
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
+
+# Hand-written code in the place of generated code, so that the loader's tests need no compiler.
+add_library(sample_library MODULE EXCLUDE_FROM_ALL tests/cpp/sample_library.cc)
+target_link_libraries(sample_library PRIVATE tvm_private_headers)
+add_dependencies(cpptest_runtime sample_library)

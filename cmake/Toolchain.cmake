@@ -20,18 +20,17 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
 if(USE_CCACHE)
   find_program(TVM_CCACHE ccache)
-  if(TVM_CCACHE AND CMAKE_DISABLE_PRECOMPILE_HEADERS)
-    set(CMAKE_CXX_COMPILER_LAUNCHER "${TVM_CCACHE}")
-  elseif(TVM_CCACHE)
-    # Without this setting ccache refuses every file that uses a precompiled header.
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${TVM_CCACHE}")
+  if(TVM_CCACHE)
+    # The base directory lets checkouts share the cache. Without the sloppiness, ccache refuses
+    # every file that uses a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}"
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+      "${TVM_CCACHE}")
+    set(USE_CCACHE ON)
   elseif(USE_CCACHE STREQUAL "AUTO")
     set(USE_CCACHE OFF)
   else()
     message(FATAL_ERROR "USE_CCACHE=${USE_CCACHE} needs ccache. Install the package ccache.")
-  endif()
-  if(TVM_CCACHE)
-    set(USE_CCACHE ON)
   endif()
 endif()
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from tvm import _installation
 
-_installation.refuse_apache_tvm()
-__path__.extend(_installation.extension_folders())
+_installation.refuse_apache_tvm(__path__)
+__path__ = [*__path__, *_installation.extension_folders(__path__)]
 
 from tvm import error, runtime, support
 from tvm.error import TVMError

@@ -1,0 +1,98 @@
+# Each target sets up what it needs on Debian or Ubuntu: apt packages, .venv and the build.
+# docs/building.md describes them.
+
+PYTHON ?= python3
+CMAKE_ARGS ?=
+
+VENV := $(CURDIR)/.venv
+python := .venv/bin/python
+export PATH := $(VENV)/bin:$(PATH)
+export ORT_DISABLE_TELEMETRY := 1
+
+# $(call configure,DIRECTORY,OPTIONS)
+configure = cmake -S . -B $(1) -G Ninja -DPython_EXECUTABLE="$(VENV)/bin/python" $(2) $(CMAKE_ARGS)
+# Ninja would start more jobs than there are cores, which costs memory and gains nothing.
+compile = cmake --build $(1) --parallel $(shell nproc)
+ctest = ctest --test-dir $(1) --output-on-failure --no-tests=error
+
+FULL_TESTS := test test-large test-options test-sanitizers test-threads test-no-llvm test-packaging
+
+.PHONY: build demo bench lint format test-full $(FULL_TESTS) clean
+.NOTPARALLEL:
+
+build: .venv/has-demo
+	$(call configure,build,-DTVM_BUILD_PYTHON_MODULE=ON)
+	$(call compile,build)
+
+demo: build
+	$(python) apps/demo/demo.py
+
+bench: build .venv/has-bench
+	$(python) apps/benchmark/benchmark.py
+
+test: build .venv/has-test
+	$(call compile,build) --target cpptest
+	$(call ctest,build)
+	$(python) -m pytest
+
+test-full: $(FULL_TESTS)
+
+test-large: build .venv/has-test .venv/has-bench
+	$(python) -m pytest -m large
+
+test-options: .venv/has-test
+	$(python) -m pytest tests/packaging/test_options.py
+
+test-packaging: build .venv/has-test
+	$(python) -m pytest tests/packaging/test_cmake_package.py tests/packaging/test_pip.py
+
+test-sanitizers: .venv/has-pybind11
+	$(call configure,build-asan,-DCMAKE_CXX_FLAGS="-fsanitize=address -fsanitize=undefined \
+	  -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -g1")
+	$(call compile,build-asan) --target cpptest
+	ASAN_OPTIONS=allocator_may_return_null=1 $(call ctest,build-asan)
+
+test-threads: .venv/has-pybind11
+	$(call configure,build-tsan,-DUSE_LLVM=OFF -DCMAKE_CXX_FLAGS="-fsanitize=thread -g1")
+	$(call compile,build-tsan) --target cpptest_runtime
+	TVM_NUM_THREADS=4 TSAN_OPTIONS=die_after_fork=0:allocator_may_return_null=1 \
+	  $(call ctest,build-tsan) -R runtime
+
+test-no-llvm: .venv/has-test
+	$(call configure,build-no-llvm,-DUSE_LLVM=OFF -DTVM_BUILD_PYTHON_MODULE=ON)
+	$(call compile,build-no-llvm) --target all cpptest
+	$(call ctest,build-no-llvm)
+	TVM_LIBRARY_PATH="$(CURDIR)/build-no-llvm" $(python) -m pytest
+
+cpp_files = git ls-files -z --cached --others --exclude-standard '*.cc' '*.h'
+
+lint: .venv/has-lint
+	3rdparty/install-packages.sh clang-format-14 clang-tidy-14
+	$(cpp_files) | xargs -0 clang-format-14 --dry-run --Werror
+	$(python) -m ruff format --check
+	$(python) -m ruff check
+	$(python) -m mypy
+	$(python) tests/lint/check_layers.py
+	$(call configure,build-lint,-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DTVM_BUILD_PYTHON_MODULE=ON)
+	$(python) tests/lint/tidy_recent.py build-lint
+
+format: .venv/has-lint
+	3rdparty/install-packages.sh clang-format-14
+	$(cpp_files) | xargs -0 clang-format-14 -i
+	$(python) -m ruff check --fix-only
+	$(python) -m ruff format
+
+clean:
+	rm -rf build build-* .venv
+
+.venv/has-pybind11: 3rdparty/install-packages.sh
+	3rdparty/install-packages.sh
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(python) -m pip install --quiet 'pybind11>=3.0'
+	touch $@
+
+# Installs an extra's dependencies, and points .venv at python/tvm without building anything.
+.venv/has-%: pyproject.toml .venv/has-pybind11
+	$(python) -m pip install --quiet --editable '.[$*]' \
+	  --config-settings wheel.cmake=false --config-settings editable.mode=inplace
+	touch $@
