@@ -203,12 +203,6 @@ size_t ReductionDepth(const Access& access) {
   return first - access.loops.begin();
 }
 
-bool ReadsMemory(const Expr& expr) {
-  bool found = false;
-  VisitExprs(expr, [&](const Expr& part) { found |= part.As<Load>() != nullptr; });
-  return found;
-}
-
 std::vector<Expr> Conjuncts(const Expr& condition) {
   if (IsInt(condition, 1)) return {};
   const auto* both = condition.As<Binary>();

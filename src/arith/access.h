@@ -4,6 +4,7 @@
 #include <iosfwd>
 #include <vector>
 
+#include "arith/summarize.h"
 #include "tir/stmt.h"
 
 namespace tvm::arith {
@@ -47,7 +48,6 @@ bool Feeds(const tir::For& loop, const tir::Block& block, tir::IterKind kind);
 /// The number of loops outside all of those that the access's block reduces over.
 size_t ReductionDepth(const Access& access);
 
-bool ReadsMemory(const tir::Expr& expr);
 /// The operands of nested `&&`, without those that are the constant true.
 std::vector<tir::Expr> Conjuncts(const tir::Expr& condition);
 tir::Expr Conjunction(const std::vector<tir::Expr>& conditions);
