@@ -1,0 +1,252 @@
+"""Expressions, their Python operators, and the conversion of operands."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, SupportsFloat
+
+import numpy as np
+
+from tvm import _compiler
+from tvm.error import InvalidInputError, UnsupportedError
+from tvm.tir import _dtype
+from tvm.tir._node import Object, node_class
+
+# Passes recurse over expressions, and a deeper one could overflow the stack.
+_MOST_LEVELS = 2048
+
+
+def _operator(
+    name: str, op: str
+) -> tuple[Callable[..., PrimExpr], Callable[..., PrimExpr]]:
+    """The method for `a op b`, and the one for `b op a`."""
+    return (lambda a, b: binary(name, op, a, b)), (lambda a, b: binary(name, op, b, a))
+
+
+@node_class("PrimExpr")
+class PrimExpr(Object):
+    """A scalar expression. Python's operators build larger ones."""
+
+    dtype: str
+    _levels = 1
+    _tensors: Mapping[int, Any] = {}  # The te tensors that it reads, by their ids.
+    __array_ufunc__ = None  # NumPy's scalars then leave their operators to ours.
+    __hash__ = Object.__hash__
+
+    __add__, __radd__ = _operator("+", "Add")
+    __sub__, __rsub__ = _operator("-", "Sub")
+    __mul__, __rmul__ = _operator("*", "Mul")
+    __truediv__, __rtruediv__ = _operator("/", "Div")
+    __floordiv__, __rfloordiv__ = _operator("//", "floordiv")
+    __mod__, __rmod__ = _operator("%", "floormod")
+    __and__, __rand__ = _operator("&", "bitwise_and")
+    __or__, __ror__ = _operator("|", "bitwise_or")
+    __xor__, __rxor__ = _operator("^", "bitwise_xor")
+    __lshift__, __rlshift__ = _operator("<<", "shift_left")
+    __rshift__, __rrshift__ = _operator(">>", "shift_right")
+    __lt__, __gt__ = _operator("<", "LT")
+    __le__, __ge__ = _operator("<=", "LE")
+
+    def __eq__(self, other: object) -> Any:
+        return _equality("EQ", self, other)
+
+    def __ne__(self, other: object) -> Any:
+        return _equality("NE", self, other)
+
+    def __neg__(self) -> PrimExpr:
+        return binary(
+            "-",
+            "Sub",
+            const(-0.0 if _dtype.is_float(self.dtype) else 0, self.dtype),
+            self,
+        )
+
+    def __invert__(self) -> PrimExpr:
+        if _dtype.is_float(self.dtype):
+            raise InvalidInputError(
+                f"~ does not apply to {self}, which is {self.dtype}"
+            )
+        return self ^ _compiler.make_int(self.dtype, -1)
+
+    def astype(self, dtype: Any, span: object = None) -> PrimExpr:
+        """The value converted to `dtype`. A float is truncated, and saturates."""
+        return derived(
+            _compiler.make_cast(_dtype.name_of(dtype), as_expr(self)), [self]
+        )
+
+    def __bool__(self) -> bool:
+        raise InvalidInputError(
+            f"{self} has no value until the function runs, so Python's if, and, or, not, min and "
+            "max cannot use it. Use te.if_then_else, te.all, te.any, ~, te.min and te.max"
+        )
+
+    def __index__(self) -> int:
+        raise InvalidInputError(f"{self} is not an integer constant")
+
+    def __float__(self) -> float:
+        raise InvalidInputError(
+            f"{self} is not a constant. For functions of it, use te.exp and so on"
+        )
+
+    def _as_operand(self) -> PrimExpr:
+        return self
+
+
+class _Constant(PrimExpr):
+    value: Any
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+
+@node_class("IntImm")
+class IntImm(_Constant):
+    """An integer or bool constant."""
+
+    def __init__(self, dtype: Any, value: int, span: object = None) -> None:
+        if _dtype.is_float(_dtype.name_of(dtype)):
+            raise InvalidInputError(f"IntImm cannot have the type {dtype}")
+        self._node = const(value, dtype)._node
+
+    @property
+    def value(self) -> int:
+        bits: int = self._node.field("value")
+        return bits % 2**64 if self.dtype == "uint64" else bits
+
+    def __index__(self) -> int:
+        return self.value
+
+    def __repr__(self) -> str:
+        return repr(bool(self.value) if self.dtype == "bool" else self.value)
+
+
+@node_class("FloatImm")
+class FloatImm(_Constant):
+    """A floating-point constant."""
+
+    def __init__(self, dtype: Any, value: float, span: object = None) -> None:
+        if not _dtype.is_float(_dtype.name_of(dtype)):
+            raise InvalidInputError(f"FloatImm cannot have the type {dtype}")
+        self._node = const(value, dtype)._node
+
+
+@node_class("Variable")
+class Var(PrimExpr):
+    """A variable. It is itself alone, whatever its name."""
+
+    if TYPE_CHECKING:
+        name: str
+
+    def __init__(self, name: str, dtype: Any, span: object = None) -> None:
+        self._node = _compiler.make_var(str(name), _dtype.name_of(dtype), False)._node
+
+
+def derived(expr: PrimExpr, operands: Sequence[PrimExpr]) -> PrimExpr:
+    """Records in a new expression what it inherits from its operands."""
+    if isinstance(expr, _Constant):
+        return expr
+    expr._tensors = {
+        key: tensor for x in operands for key, tensor in x._tensors.items()
+    }
+    expr._levels = 1 + max((x._levels for x in operands), default=0)
+    if expr._levels > _MOST_LEVELS:
+        raise UnsupportedError(
+            f"an expression is nested more than {_MOST_LEVELS} deep. Use te.sum over a "
+            "te.reduce_axis, or several calls of te.compute"
+        )
+    return expr
+
+
+def _type_of(value: object) -> str:
+    """The type of an operand. Python's numbers are 32 bits wide where they can be."""
+    if isinstance(value, PrimExpr):
+        return value._as_operand().dtype
+    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+        return _dtype.name_of(value.dtype)
+    if isinstance(value, bool):
+        return "bool"
+    if isinstance(value, int):
+        return next(
+            (t for t in ("int32", "int64") if value in _dtype.range_of(t)), "uint64"
+        )
+    if isinstance(value, float):
+        return "float32"
+    if hasattr(value, "_as_operand"):
+        return _type_of(value._as_operand())
+    raise InvalidInputError(f"expected an expression or a number, but got {value!r}")
+
+
+def const(value: Any, dtype: Any = None, span: object = None) -> PrimExpr:
+    """A constant. An integer type must be able to hold it."""
+    if isinstance(value, _Constant):
+        value, dtype = value.value, dtype or value.dtype
+    if not isinstance(value, numbers.Real | np.bool_):
+        raise InvalidInputError(f"a constant must be a number, not {value!r}")
+    name = _type_of(value) if dtype is None else _dtype.name_of(dtype)
+    real: SupportsFloat = value
+    if _dtype.is_float(name):
+        return _compiler.make_float(name, float(real))
+    integer = (
+        int(value)
+        if isinstance(value, numbers.Integral) or float(real).is_integer()
+        else None
+    )  # type: ignore[call-overload]
+    if integer is None or integer not in _dtype.range_of(name):
+        raise InvalidInputError(f"{name} cannot hold the constant {value}")
+    return _compiler.make_int(name, integer - 2**64 if integer >= 2**63 else integer)
+
+
+def as_expr(value: Any) -> PrimExpr:
+    if hasattr(value, "_as_operand"):
+        operand: PrimExpr = value._as_operand()
+        return operand
+    return const(value, _type_of(value))
+
+
+def promoted(*values: Any) -> list[PrimExpr]:
+    """The operands, converted to their common type."""
+    dtype = _type_of(values[0])
+    for value in values[1:]:
+        dtype = _dtype.promote(dtype, _type_of(value))
+    # By way of float32, a Python float would lose digits that float64 has.
+    exprs = [const(x, dtype) if isinstance(x, float) else as_expr(x) for x in values]
+    return [x if x.dtype == dtype else x.astype(dtype) for x in exprs]
+
+
+def binary(name: str, op: str, a: Any, b: Any) -> PrimExpr:
+    """`name` is the user's spelling of the compiler's `op`."""
+    a, b = promoted(a, b)
+    if name == "/" and not _dtype.is_float(a.dtype):
+        raise InvalidInputError(
+            f"{a} / {b} is ambiguous on {a.dtype}. Use //, or astype a float"
+        )
+    is_logical = op.startswith("bitwise")
+    if _dtype.is_float(a.dtype):
+        applies = not is_logical and not op.startswith("shift")
+    else:
+        applies = (
+            a.dtype != "bool"
+            or is_logical
+            or op in ("min", "max", "EQ", "NE", "LT", "LE")
+        )
+    if not applies:
+        raise InvalidInputError(
+            f"{name} does not apply to {a} and {b}, which are {a.dtype}"
+        )
+    return derived(_compiler.make_binary(op, a, b), [a, b])
+
+
+def _equality(op: str, a: PrimExpr, b: object) -> Any:
+    if not isinstance(b, numbers.Real | np.bool_) and not hasattr(b, "_as_operand"):
+        return NotImplemented
+    # This lets shapes be compared and variables be keys. A float may be NaN, and differ from itself.
+    if not _dtype.is_float(a.dtype) and a._as_operand().same_as(b):
+        return const(op == "EQ")
+    return binary("==" if op == "EQ" else "!=", op, a, b)

@@ -1,0 +1,11 @@
+#include <pybind11/pybind11.h>
+
+#include "python/compiler/bindings.h"
+
+PYBIND11_MODULE(_compiler, module) {
+  // It registers the runtime's classes and the translation of errors.
+  pybind11::module_::import("tvm._runtime");
+  tvm::python::BindTir(module);
+  tvm::python::BindTe(module);
+  tvm::python::BindIr(module);
+}

@@ -1,0 +1,101 @@
+#include <algorithm>
+
+#include "ir/script.h"
+#include "support/error.h"
+#include "te/user_definition.h"
+#include "tir/op.h"
+#include "tir/traverse.h"
+
+namespace tvm::te {
+namespace {
+
+using tir::Expr;
+
+/// The search for a faulty read tries both ends of each axis that matters, so it is exponential.
+constexpr size_t kMostAxesSearched = 8;
+
+class ReadGuard {
+ public:
+  explicit ReadGuard(const Stage& stage) : stage_(stage), axes_(stage.reduction_axes) {
+    for (size_t i = stage.axes.size(); i-- > 0;) {
+      axes_.insert(axes_.begin(), {stage.axes[i], stage.output->shape[i]});
+    }
+    BindAxes(stage, analyzer_);
+  }
+
+  /// `reached` is the condition under which `expr` is evaluated.
+  Expr Guard(const Expr& expr, const Expr& reached) {
+    ir::IdentityMap<Expr, Expr> done;
+    const tir::ExprRewriter rewrite = [&](const Expr& node) {
+      Expr& result = done[node];
+      if (result.defined()) return result;
+      const auto* call = node.As<tir::Call>();
+      if (call != nullptr && call->op == tir::Intrinsic::kIfThenElse) {
+        const Expr condition = rewrite(call->args[0]);
+        return result = tir::IfThenElse(condition, Branch(call->args[1], reached, condition),
+                                        Branch(call->args[2], reached, !condition));
+      }
+      result = tir::MapChildren(node, rewrite);
+      if (const auto* load = result.As<tir::Load>()) result = GuardLoad(*load, reached);
+      return result;
+    };
+    return rewrite(expr);
+  }
+
+ private:
+  Expr Branch(const Expr& value, const Expr& reached, const Expr& condition) {
+    Expr result;
+    analyzer_.Assuming(condition, [&] { result = Guard(value, reached && condition); });
+    return result;
+  }
+
+  Expr GuardLoad(const tir::Load& load, const Expr& reached) {
+    std::vector<Expr> indices = load.indices;
+    for (size_t axis = 0; axis < indices.size(); ++axis) {
+      Expr& index = indices[axis];
+      const Expr& extent = load.buffer->shape[axis];
+      if (analyzer_.CanProve(0 <= index) && analyzer_.CanProve(index < extent)) continue;
+      RefuseAtCorners(load, reached && (index < 0 || extent <= index));
+      index = tir::MakeCall(tir::Intrinsic::kCheckedIndex, {index, extent});
+    }
+    return load.buffer(std::move(indices));
+  }
+
+  /// An index that is monotonic in each axis has its extremes at the corners of the domain.
+  void RefuseAtCorners(const tir::Load& load, const Expr& faulty) const {
+    arith::Analyzer whole_stage;
+    BindAxes(stage_, whole_stage);
+    std::vector<Axis> axes;
+    for (const Axis& axis : axes_) {
+      if (tir::AsInt(axis.extent).value_or(1) <= 0) return;
+      if (tir::Uses(faulty, axis.var) && axes.size() < kMostAxesSearched) axes.push_back(axis);
+    }
+    for (size_t corner = 0; corner < size_t{1} << axes.size(); ++corner) {
+      tir::VarMap point;
+      for (size_t i = 0; i < axes.size(); ++i) {
+        point[axes[i].var] = (corner >> i & 1) != 0 ? axes[i].extent - 1 : Expr(0);
+      }
+      if (!whole_stage.CanProve(tir::Substitute(faulty, point))) continue;
+      std::vector<Expr> element = tir::Substitute(load.indices, point);
+      for (Expr& index : element) index = whole_stage.Simplify(index);
+      throw InvalidInput("create_prim_func: ", ir::Quoted(stage_.output->name), " reads ",
+                         load.buffer->name, ListText(load.indices), ", which reaches ",
+                         ListText(element), ", outside the shape ", ListText(load.buffer->shape),
+                         ". Correct the shapes, or guard the read with te.if_then_else");
+    }
+  }
+
+  const Stage& stage_;
+  std::vector<Axis> axes_;
+  arith::Analyzer analyzer_;
+};
+
+}  // namespace
+
+Stage GuardReads(const Stage& stage) {
+  Stage guarded = stage;
+  guarded.value = ReadGuard(stage).Guard(stage.value, tir::BoolConst(true));
+  return guarded;
+}
+
+}  // namespace tvm::te
