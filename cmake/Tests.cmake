@@ -37,7 +37,7 @@ foreach(layer IN LISTS TVM_RUNTIME_LAYERS TVM_COMPILER_LAYERS)
   if(layer IN_LIST TVM_RUNTIME_LAYERS)
     target_link_libraries(${program} PRIVATE tvm_runtime GTest::gtest_main)
   else()
-    target_link_libraries(${program} PRIVATE tvm_testing GTest::gtest_main)
+    target_link_libraries(${program} PRIVATE tvm_testing)
   endif()
   add_dependencies(cpptest ${program})
   add_test(NAME ${layer} COMMAND ${program} --gtest_brief=1

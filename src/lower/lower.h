@@ -22,4 +22,7 @@ namespace tvm::lower {
 ///   divisor of 0 or overflow. Shift counts are in range.
 tir::PrimFunc Lower(const tir::PrimFunc& func, const target::Target& target);
 
+/// For tests: makes `Lower`, in every thread, verify its input and the result of each pass.
+void VerifyAfterEachPass(bool enabled);
+
 }  // namespace tvm::lower

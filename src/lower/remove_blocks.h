@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tir/function.h"
+
+namespace tvm::lower {
+
+/// Replaces each block by its body under its predicate, after its init under a test that every
+/// reduction axis is 0.
+tir::PrimFunc RemoveBlocks(const tir::PrimFunc& func);
+
+}  // namespace tvm::lower

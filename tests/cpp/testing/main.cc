@@ -1,0 +1,9 @@
+#include <gtest/gtest.h>
+
+#include "lower/lower.h"
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  tvm::lower::VerifyAfterEachPass(true);
+  return RUN_ALL_TESTS();
+}
