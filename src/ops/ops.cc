@@ -12,9 +12,9 @@ using Table = std::map<std::string, graph::Operator, std::less<>>;
 Table MakeTable() {
   Table table;
   for (auto* family :
-       {ActivationOperators, ContractionOperators, ElementwiseOperators, IndexingOperators,
-        MovementOperators, NormalizationOperators, PoolingOperators, ReductionOperators,
-        SequentialOperators, ShapeRuleOperators}) {
+       {ActivationOperators, AttentionOperators, ContractionOperators, ElementwiseOperators,
+        IndexingOperators, MovementOperators, NormalizationOperators, PoolingOperators,
+        ReductionOperators, SequentialOperators, ShapeRuleOperators}) {
     for (const graph::Operator& op : family())
       if (!table.emplace(op.name, op).second) throw InternalError(op.name, " is defined twice");
   }
