@@ -21,12 +21,13 @@ struct Backend {
                     const std::vector<std::string>& listing_formats);
   /// Makes a shared object that names the C and math libraries as its dependencies.
   std::string (*link)(const std::vector<Object>& objects, const target::Target& target);
+  Float16Casts float16_casts;
 };
 
 bool Asks(const std::vector<std::string>& listing_formats, const std::string& format);
 
 /// Exists only in a build with USE_LLVM.
-Backend LlvmBackend();
+Backend LlvmBackend(const target::Target& target);
 /// C source, and the system's compiler.
 Backend CBackend();
 

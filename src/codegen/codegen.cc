@@ -18,7 +18,7 @@ constexpr int64_t kNodesPerObject = 5000;
 
 Backend ChooseBackend([[maybe_unused]] const target::Target& target) {
 #ifdef TVM_USE_LLVM
-  if (target.kind == "llvm") return LlvmBackend();
+  if (target.kind == "llvm") return LlvmBackend(target);
 #endif
   return CBackend();
 }
@@ -79,18 +79,18 @@ bool Asks(const std::vector<std::string>& listing_formats, const std::string& fo
 Image BuildImage(const std::vector<Entry>& entries, const target::Target& target,
                  const std::vector<std::string>& listing_formats) {
   CheckNames(entries);
+  Backend backend = ChooseBackend(target);
   std::vector<Program> programs(entries.size());
   std::vector<Listing> listings(entries.size());
   RunJobs(entries.size(), [&](size_t index) {
     Entry entry = entries[index];
     entry.func = lower::Lower(entry.func, target);
-    programs[index] = MakeProgram(entry, target);
+    programs[index] = MakeProgram(entry, backend.float16_casts);
     if (Asks(listing_formats, "tir")) {
       listings[index] = {"tir", Text("# ", entry.name, "\n", entry.func, "\n")};
     }
   });
 
-  Backend backend = ChooseBackend(target);
   std::vector<std::span<const Program>> parts = Partition(programs);
   std::vector<Object> objects(parts.size());
   RunJobs(parts.size(), [&](size_t index) {

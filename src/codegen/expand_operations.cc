@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "codegen/half_precision.h"
 #include "lower/let_chain.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
@@ -65,9 +64,9 @@ Expr SaturatingCast(DataType dtype, const Expr& value) {
   return let.Finish(MakeSelect(too_large, Highest(dtype), CastTo(dtype, in_range)));
 }
 
-Expr ExpandCast(DataType dtype, Expr value, const target::Target& target) {
-  if (IsHalf(value.dtype())) value = WidenHalf(value, target);
-  if (IsHalf(dtype)) return NarrowToHalf(dtype, value, target);
+Expr ExpandCast(DataType dtype, Expr value, Float16Casts casts) {
+  if (IsHalf(value.dtype())) value = WidenHalf(value, casts);
+  if (IsHalf(dtype)) return NarrowToHalf(dtype, value, casts);
   if (dtype.is_bool()) return NotEqual(value, Const(value.dtype(), 0));
   if (dtype.is_integer() && value.dtype().is_floating()) return SaturatingCast(dtype, value);
   return CastTo(dtype, value);
@@ -96,10 +95,10 @@ Expr ExpandDivision(const Binary& division) {
   }
 }
 
-Expr ExpandOperation(const Expr& expr, const target::Target& target) {
-  if (const auto* cast = expr.As<Cast>()) return ExpandCast(cast->dtype, cast->value, target);
+Expr ExpandOperation(const Expr& expr, Float16Casts casts) {
+  if (const auto* cast = expr.As<Cast>()) return ExpandCast(cast->dtype, cast->value, casts);
   if (const auto* constant = expr.As<FloatImm>(); constant && IsHalf(constant->dtype)) {
-    return NarrowToHalf(constant->dtype, Const(DataType::Float(32), constant->value), target);
+    return NarrowToHalf(constant->dtype, Const(DataType::Float(32), constant->value), casts);
   }
   const auto* binary = expr.As<Binary>();
   return binary && binary->dtype.is_floating() ? ExpandFloatBinary(expr, *binary) : expr;
@@ -107,8 +106,8 @@ Expr ExpandOperation(const Expr& expr, const target::Target& target) {
 
 }  // namespace
 
-Stmt ExpandOperations(const Stmt& stmt, const target::Target& target) {
-  return RewriteExprs(stmt, [&](const Expr& expr) { return ExpandOperation(expr, target); });
+Stmt ExpandOperations(const Stmt& stmt, Float16Casts casts) {
+  return RewriteExprs(stmt, [&](const Expr& expr) { return ExpandOperation(expr, casts); });
 }
 
 Expr ExpandDimension(const Expr& dimension) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "target/target.h"
+#include "codegen/half_precision.h"
 #include "tir/stmt.h"
 
 namespace tvm::codegen {
@@ -11,8 +11,8 @@ namespace tvm::codegen {
 /// - No float is the operand of `kMin`, `kMax`, `kFloorDiv` or `kFloorMod`.
 /// - Nothing is cast to bool, and a float that is cast to an integer is in its range.
 /// - float16 and bfloat16 are 16 bits with no constants and no casts, except for casts between
-///   float16 and float32 where the target has instructions for them.
-tir::Stmt ExpandOperations(const tir::Stmt& stmt, const target::Target& target);
+///   float16 and float32 if `casts` leaves them to the back end.
+tir::Stmt ExpandOperations(const tir::Stmt& stmt, Float16Casts casts);
 
 /// A dimension of a buffer, which lowering leaves alone, with divisions that cannot trap.
 tir::Expr ExpandDimension(const tir::Expr& dimension);

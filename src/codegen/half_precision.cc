@@ -32,8 +32,8 @@ Expr RoundOff(const Expr& bits, int count) {
   return Right(bits + ((1 << (count - 1)) - 1) + And(Right(bits, count), 1), count);
 }
 
-bool HasInstructions(DataType half, const target::Target& target) {
-  return half.code() == DataType::kFloat && (target.Has("f16c") || target.Has("neon"));
+bool HasInstructions(DataType half, Float16Casts casts) {
+  return half.code() == DataType::kFloat && casts == Float16Casts::kBackend;
 }
 
 /// A float64 as a float32 whose last bit says whether anything was lost. Rounding that once more
@@ -63,10 +63,10 @@ Expr Float16Magnitude(const Expr& bits) {
 
 }  // namespace
 
-Expr WidenHalf(const Expr& value, const target::Target& target) {
+Expr WidenHalf(const Expr& value, Float16Casts casts) {
   int lanes = value.dtype().lanes();
   DataType float32 = DataType::Float(32, lanes);
-  if (HasInstructions(value.dtype(), target)) return Cast{{float32}, value};
+  if (HasInstructions(value.dtype(), casts)) return Cast{{float32}, value};
   Expr encoding = CastTo(DataType::Int(32, lanes), Reinterpret(DataType::UInt(16, lanes), value));
   if (value.dtype().code() == DataType::kBFloat) return FloatOf(Left(encoding, 16));
 
@@ -80,14 +80,14 @@ Expr WidenHalf(const Expr& value, const target::Target& target) {
   return let.Finish(FloatOf(Or(any, Left(And(bits, 0x8000), 16))));
 }
 
-Expr NarrowToHalf(DataType dtype, const Expr& value, const target::Target& target) {
+Expr NarrowToHalf(DataType dtype, const Expr& value, Float16Casts casts) {
   int lanes = dtype.lanes();
   DataType float32 = DataType::Float(32, lanes);
   LetChain let;
   bool fits_float32 = value.dtype() == float32 || value.dtype().bits() <= 16;
   Expr x = let.Bind("x", fits_float32 ? CastTo(float32, value)
                                       : RoundToOdd(CastTo(DataType::Float(64, lanes), value), let));
-  if (HasInstructions(dtype, target)) return let.Finish(Cast{{dtype}, x});
+  if (HasInstructions(dtype, casts)) return let.Finish(Cast{{dtype}, x});
 
   Expr bits = BitsOf(x);
   Expr encoding;

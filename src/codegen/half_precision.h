@@ -1,6 +1,5 @@
 #pragma once
 
-#include "target/target.h"
 #include "tir/expr.h"
 
 // Conversions of float16 and bfloat16. Where the machine has no instruction, compilers call helpers
@@ -8,12 +7,15 @@
 
 namespace tvm::codegen {
 
+/// Who converts between float16 and float32.
+enum class Float16Casts { kBackend, kArithmetic };
+
 inline bool IsHalf(DataType dtype) { return dtype.is_floating() && dtype.bits() == 16; }
 
 /// The value as a float32, exactly.
-tir::Expr WidenHalf(const tir::Expr& value, const target::Target& target);
+tir::Expr WidenHalf(const tir::Expr& value, Float16Casts casts);
 
 /// A number or bool that is not itself a half, rounded to the nearest `dtype` with ties to even.
-tir::Expr NarrowToHalf(DataType dtype, const tir::Expr& value, const target::Target& target);
+tir::Expr NarrowToHalf(DataType dtype, const tir::Expr& value, Float16Casts casts);
 
 }  // namespace tvm::codegen

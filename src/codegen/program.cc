@@ -88,8 +88,8 @@ ir::IdentitySet<Buffer> UnaliasedBuffers(const PrimFunc& func) {
 
 class ProgramMaker {
  public:
-  ProgramMaker(const Entry& entry, const target::Target& target)
-      : entry_(entry), target_(target), unaliased_(UnaliasedBuffers(entry.func)) {}
+  ProgramMaker(const Entry& entry, Float16Casts casts)
+      : entry_(entry), casts_(casts), unaliased_(UnaliasedBuffers(entry.func)) {}
 
   Program Make() {
     Routine exported{.name = entry_.name, .exported = true};
@@ -105,8 +105,8 @@ class ProgramMaker {
       exported.params = {slots};
       exported.body = ReadSlots(entry_.func->params, slots);
     }
-    exported.body = ExpandOperations(exported.body, target_);
-    Stmt body = OutlineParallelLoops(ExpandOperations(entry_.func->body, target_));
+    exported.body = ExpandOperations(exported.body, casts_);
+    Stmt body = OutlineParallelLoops(ExpandOperations(entry_.func->body, casts_));
     exported.callee = AddWorker("tvm_body_" + entry_.name, body);
     program_.routines.push_back(std::move(exported));
     return std::move(program_);
@@ -166,15 +166,15 @@ class ProgramMaker {
   }
 
   const Entry& entry_;
-  const target::Target& target_;
+  Float16Casts casts_;
   ir::IdentitySet<Buffer> unaliased_;
   Program program_;
 };
 
 }  // namespace
 
-Program MakeProgram(const Entry& entry, const target::Target& target) {
-  return ProgramMaker(entry, target).Make();
+Program MakeProgram(const Entry& entry, Float16Casts casts) {
+  return ProgramMaker(entry, casts).Make();
 }
 
 int64_t StackElements(const Buffer& buffer) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "codegen/codegen.h"
+#include "codegen/half_precision.h"
 #include "ir/identity_map.h"
 
 // What a back end reads: functions in the flat form of lower/lower.h, after all the work that does
@@ -42,7 +43,7 @@ struct Program {
 };
 
 /// The program that exports `entry`, whose function must already be lowered.
-Program MakeProgram(const Entry& entry, const target::Target& target);
+Program MakeProgram(const Entry& entry, Float16Casts casts);
 
 /// The number of elements of a buffer that is on the stack, at least 1.
 int64_t StackElements(const tir::Buffer& buffer);

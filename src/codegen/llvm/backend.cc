@@ -154,6 +154,9 @@ std::string Link(const std::vector<Object>& objects, const target::Target& targe
 
 }  // namespace
 
-Backend LlvmBackend() { return {Compile, Link}; }
+Backend LlvmBackend(const target::Target& target) {
+  bool converts = target.Has("f16c") || target.Has("neon");
+  return {Compile, Link, converts ? Float16Casts::kBackend : Float16Casts::kArithmetic};
+}
 
 }  // namespace tvm::codegen

@@ -1,0 +1,79 @@
+#include "codegen/backend.h"
+
+#include <cstdlib>
+#include <iterator>
+#include <sstream>
+#include <system_error>
+
+#include "codegen/scratch_folder.h"
+#include "codegen/source/c_writer.h"
+#include "codegen/source/process.h"
+#include "runtime/cpu_features.h"
+#include "support/error.h"
+
+namespace tvm::codegen {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// Runs $CC, or else cc, and returns the file that it makes.
+std::string RunCompiler(const Words& arguments, const ScratchFolder& folder) {
+  const char* variable = std::getenv("CC");
+  std::istringstream words(variable ? variable : "");
+  Words command(std::istream_iterator<std::string>(words), {});
+  if (command.empty()) command = {"cc"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  command.insert(command.end(), {"-o", folder.Path("output")});
+  try {
+    if (RunProgram(command, folder.Path("log"))) return folder.Read("output");
+  } catch (const std::system_error& error) {
+    throw DeviceError("cannot run the C compiler \"", command[0], "\": ", error.code().message(),
+                      ". Install gcc or clang, or name one in the environment variable CC.");
+  }
+  constexpr size_t kLongestLog = 2000;
+  throw DeviceError("the C compiler \"", command[0], "\" failed:\n",
+                    folder.Read("log").substr(0, kLongestLog));
+}
+
+Words MachineFlags(const target::Target& target) {
+  if (target.triple != runtime::HostCpu().triple) {
+    throw Unsupported("the system's C compiler cannot compile for ", target.triple,
+                      ". Use the target kind llvm, in a build with USE_LLVM.");
+  }
+  if (target.Has("neon")) return {"-march=armv8-a"};
+  Words flags = {"-march=x86-64"};
+  for (const std::string& feature : target.features) flags.push_back("-m" + feature);
+  // For some CPUs GCC would split unaligned vectors, and not fuse a multiply into a running sum.
+  flags.insert(flags.end(), {"-mtune=skylake", "--param=avoid-fma-max-bits=0"});
+  return flags;
+}
+
+Object Compile(std::span<const Program> programs, const target::Target& target,
+               const Words& listing_formats) {
+  Words arguments = MachineFlags(target);
+  std::string source = CWriter::Source(programs);
+  ScratchFolder folder;
+  arguments.insert(arguments.end(),
+                   {"-std=c11", "-O2", "-fPIC", "-pipe", "-w", "-fwrapv", "-fno-strict-aliasing",
+                    "-ffp-contract=fast", "-fno-math-errno", "-fno-trapping-math", "-c",
+                    folder.Write("kernels.c", source)});
+  Object object{RunCompiler(arguments, folder)};
+  if (Asks(listing_formats, "c")) object.listings.push_back({"c", source});
+  return object;
+}
+
+std::string Link(const std::vector<Object>& objects, const target::Target& /*target*/) {
+  ScratchFolder folder;
+  Words arguments = {"-shared", "-Wl,-Bsymbolic,-z,now"};
+  for (size_t index = 0; index < objects.size(); ++index) {
+    arguments.push_back(folder.Write(Text(index, ".o"), objects[index].elf));
+  }
+  arguments.emplace_back("-lm");
+  return RunCompiler(arguments, folder);
+}
+
+}  // namespace
+
+Backend CBackend() { return {Compile, Link, Float16Casts::kArithmetic}; }
+
+}  // namespace tvm::codegen
