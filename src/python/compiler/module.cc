@@ -5,6 +5,7 @@
 PYBIND11_MODULE(_compiler, module) {
   // It registers the runtime's classes and the translation of errors.
   pybind11::module_::import("tvm._runtime");
+  tvm::python::BindTarget(module);
   tvm::python::BindTir(module);
   tvm::python::BindTe(module);
   tvm::python::BindIr(module);

@@ -1,0 +1,124 @@
+"""The forms in which users write a target. The compiler decides what the options mean."""
+
+import json
+from collections.abc import Mapping
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from tvm import _compiler, runtime
+from tvm.error import InvalidInputError, UnsupportedError
+
+_entered: ContextVar[tuple["Target", ...]] = ContextVar("entered_targets", default=())
+
+
+class TargetKind(NamedTuple):
+    """A way to generate code."""
+
+    name: str
+
+
+class Target(_compiler.Target):
+    """A machine to compile for.
+
+    `target` is text such as "llvm -mcpu=x86-64-v3", a dict such as
+    {"kind": "llvm", "mcpu": "x86-64-v3"}, that dict as JSON, or another Target. With no CPU and no
+    triple it means this machine. A CPU runs its own host code, so `host` must have the same triple.
+    """
+
+    def __init__(
+        self,
+        target: "str | Mapping[str, Any] | Target",
+        host: "str | Mapping[str, Any] | Target | None" = None,
+    ) -> None:
+        self._kind, self._options = _describe(target)
+        super().__init__(self._kind, self._options)
+        if host is not None and Target(host).mtriple != self.mtriple:
+            raise UnsupportedError(
+                f'the CPU target "{self}" cannot have the host "{host}", which is another machine'
+            )
+
+    @property
+    def kind(self) -> TargetKind:
+        return TargetKind(self._kind)
+
+    @property
+    def mattr(self) -> list[str]:
+        """Every feature that the code may use, as in "+avx2"."""
+        return [f"+{feature}" for feature in self._features]
+
+    def export(self) -> dict[str, Any]:
+        """A dict from which an equal Target can be made."""
+        exported: dict[str, Any] = {"kind": self._kind, **self._options}
+        if "mattr" in exported:
+            exported["mattr"] = exported["mattr"].split(",")
+        if "num-cores" in exported:
+            exported["num-cores"] = int(exported["num-cores"])
+        if "strict_math" in exported:
+            exported["strict_math"] = exported["strict_math"] in ("1", "true")
+        return exported
+
+    @staticmethod
+    def current(allow_none: bool = True) -> "Target | None":
+        """The target of the innermost `with` block of this thread."""
+        if entered := _entered.get():
+            return entered[-1]
+        if not allow_none:
+            raise InvalidInputError("there is no current target. Use `with Target(...):`.")
+        return None
+
+    @staticmethod
+    def from_device(device: str | runtime.Device) -> "Target":
+        """The target that fits a device of this machine."""
+        found = runtime.device(device)
+        if found.type != "cpu":
+            raise UnsupportedError(f"this build cannot compile for the device {found}")
+        return Target("llvm")
+
+    def __enter__(self) -> "Target":
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
+    def __str__(self) -> str:
+        return " ".join([self._kind, *(f"-{k}={v}" for k, v in sorted(self._options.items()))])
+
+    def __repr__(self) -> str:
+        return f"Target({str(self)!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Target) and self.export() == other.export()
+
+    def __hash__(self) -> int:
+        return hash(json.dumps(self.export(), sort_keys=True))
+
+    def __reduce__(self) -> tuple[type["Target"], tuple[str]]:
+        return Target, (str(self),)
+
+
+def _describe(target: object) -> tuple[str, dict[str, str]]:
+    """The kind, and the options as text."""
+    if isinstance(target, Target):
+        target = str(target)
+    if isinstance(target, str):
+        if not target.lstrip().startswith("{"):
+            return _compiler.parse_target(target)
+        try:
+            target = json.loads(target)
+        except json.JSONDecodeError as error:
+            raise InvalidInputError(f"the target {target!r} is not valid JSON: {error}") from None
+    if not isinstance(target, Mapping):
+        raise InvalidInputError(f"a target is a str, a dict or a Target, not {target!r}")
+    options = {str(name): _as_text(value) for name, value in target.items()}
+    if options.get("mattr") == "":
+        del options["mattr"]
+    if "kind" not in options:
+        raise InvalidInputError(f'the target {target!r} needs a "kind", such as "llvm"')
+    return options.pop("kind"), options
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
