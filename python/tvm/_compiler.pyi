@@ -82,3 +82,21 @@ class Target:
     def _features(self) -> list[str]: ...
 
 def parse_target(text: str) -> tuple[str, dict[str, str]]: ...
+
+# driver.cc
+
+class CompileReport:
+    inputs: list[tuple[str, str]]
+    outputs: list[tuple[str, str]]
+    kernel_count: int
+    launch_count: int
+    library_bytes: int
+    constant_bytes: int
+    state_bytes: int
+    scratch_bytes: int | None
+    cpu_features: list[str]
+    slow_paths: dict[str, list[str]]
+
+def compile(
+    mod: IRModule, target: Any, path: Any, progress: Any, /
+) -> tuple[Any, CompileReport]: ...

@@ -38,22 +38,20 @@ void WriteModel(runtime::ArtifactWriter& writer, const plan::Plan& plan, const O
 
 }  // namespace
 
-Compiled Compile(const std::vector<NamedFunction>& functions, const target::Target& target,
-                 const Options& options) {
-  if (functions.empty()) throw InvalidInput("there is no function to compile");
+Compiled Compile(const ir::IRModule& module, const target::Target& target, const Options& options) {
+  if (module.functions.empty()) throw InvalidInput("there is no function to compile");
   runtime::Manifest manifest{{target.triple, target.features}, {}};
   Sources sources{.target = target};
   plan::Plan plan;
 
-  for (const auto& [name, function] : functions) {
-    if (const auto* kernel = std::get_if<tir::PrimFunc>(&function)) {
+  for (const auto& [name, function] : module.functions) {
+    if (const auto* kernel = function.As<tir::PrimFunc>()) {
       manifest.functions.push_back(DescribeKernel(name, *kernel));
       sources.entries.push_back({name, *kernel, codegen::Convention::kPacked});
       continue;
     }
     Announce(options, "Optimizing the graph");
-    const graph::Function optimized =
-        optimize::Optimize(std::get<graph::Function>(function), target);
+    const graph::Function optimized = optimize::Optimize(*function.As<graph::Function>(), target);
     sources.graph += Text(optimized);
 
     Announce(options, "Planning memory");

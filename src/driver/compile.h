@@ -7,33 +7,26 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <variant>
+#include <utility>
 #include <vector>
 
-#include "graph/graph.h"
+#include "ir/module.h"
 #include "target/target.h"
-#include "tir/function.h"
 
 namespace tvm::driver {
 
-struct NamedFunction {
-  std::string name;
-  std::variant<graph::Function, tir::PrimFunc> function;
-};
+/// Told what is being done, and what share of it is done, if that is known.
+using Progress = std::function<void(const std::string& stage, std::optional<double> share)>;
 
 struct Options {
   /// If not empty, the library is written there, atomically, rather than in memory.
   std::string path{};
-  /// Told what is being done, and what share of it is done, if that is known.
-  std::function<void(const std::string& stage, std::optional<double> share)> progress{};
+  Progress progress{};
 };
 
 /// What users want to know about a library.
 struct Report {
-  struct Tensor {
-    std::string name;
-    std::string type;
-  };
+  using Tensor = std::pair<std::string, std::string>;  ///< A name and a type.
 
   std::vector<Tensor> inputs;  ///< Those of every graph function.
   std::vector<Tensor> outputs;
@@ -54,8 +47,8 @@ struct Compiled {
   Report report;
 };
 
-/// The whole pipeline, from functions to a library. It stops at CheckInterrupt.
-Compiled Compile(const std::vector<NamedFunction>& functions, const target::Target& target,
+/// The whole pipeline, from graph functions and PrimFuncs to a library. It stops at CheckInterrupt.
+Compiled Compile(const ir::IRModule& module, const target::Target& target,
                  const Options& options = {});
 
 }  // namespace tvm::driver

@@ -13,7 +13,8 @@ using runtime::Opcode;
 void AddTensors(const HostFunction& function, const std::vector<runtime::TensorInfo>& tensors,
                 std::vector<Report::Tensor>& listed) {
   for (const runtime::TensorInfo& tensor : tensors) {
-    listed.push_back({tensor.name, tensor.dtype.ToString() + runtime::ShapeText(function, tensor)});
+    listed.emplace_back(tensor.name,
+                        tensor.dtype.ToString() + runtime::ShapeText(function, tensor));
   }
 }
 

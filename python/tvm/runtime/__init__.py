@@ -4,6 +4,7 @@ from tvm._runtime import Device, Module, PackedFunc, Tensor, from_dlpack, load_m
 from tvm.runtime._device import cpu, cuda, device, list_devices, metal, opencl, rocm, vulkan
 from tvm.runtime._tensor import empty, tensor
 from tvm.runtime._timing import BenchmarkResult
+from tvm.runtime.executable import Executable
 from tvm.runtime.params import (
     load_param_dict,
     load_param_dict_from_file,
@@ -14,6 +15,7 @@ from tvm.runtime.params import (
 __all__ = [
     "BenchmarkResult",
     "Device",
+    "Executable",
     "Module",
     "PackedFunc",
     "Tensor",

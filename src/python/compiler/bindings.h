@@ -10,5 +10,6 @@ void BindTarget(pybind11::module_& module);
 void BindTir(pybind11::module_& module);
 void BindTe(pybind11::module_& module);
 void BindIr(pybind11::module_& module);
+void BindDriver(pybind11::module_& module);
 
 }  // namespace tvm::python

@@ -9,4 +9,5 @@ PYBIND11_MODULE(_compiler, module) {
   tvm::python::BindTir(module);
   tvm::python::BindTe(module);
   tvm::python::BindIr(module);
+  tvm::python::BindDriver(module);
 }

@@ -1,0 +1,5 @@
+import sys
+
+from tvm.driver.tvmc.main import main
+
+sys.exit(main())

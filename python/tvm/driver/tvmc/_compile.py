@@ -1,0 +1,111 @@
+"""Compile an ONNX model into a library."""
+
+from __future__ import annotations
+
+import argparse
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import tvm
+from tvm.driver._compile import compile_with_report
+from tvm.driver.tvmc._progress import show_progress
+from tvm.driver.tvmc._shapes import parse_input_shapes
+from tvm.driver.tvmc._text import byte_count, print_sections, printable
+from tvm.error import InvalidInputError
+
+if TYPE_CHECKING:
+    from tvm._compiler import CompileReport
+
+_LISTING_FORMATS = ("graph", "host", "tir", "ll", "asm", "c")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="FILE", help="the ONNX model")
+    parser.add_argument(
+        "-o", "--output", type=Path, default="module.so", help="the library (default: module.so)"
+    )
+    parser.add_argument(
+        "--target", default="llvm", help='such as "llvm -mcpu=x86-64-v3" (default: this machine)'
+    )
+    parser.add_argument(
+        "--input-shapes",
+        type=parse_input_shapes,
+        default={},
+        metavar="SHAPES",
+        help='such as "image:[1,3,224,224] mask:[1,128]"; -1 leaves a dimension symbolic',
+    )
+    parser.add_argument(
+        "--dump-code",
+        type=_parse_formats,
+        default=[],
+        metavar="FORMATS",
+        help=f"write OUTPUT.FORMAT for each of these, with commas: {', '.join(_LISTING_FORMATS)}",
+    )
+
+
+def execute(options: argparse.Namespace) -> None:
+    start = time.monotonic()
+    _check_output(options.output, options.model)
+    target = tvm.target.Target(options.target)
+    shapes = {
+        name: [f"{name}_{axis}" if size == -1 else size for axis, size in enumerate(shape)]
+        for name, shape in options.input_shapes.items()
+    }
+    with show_progress() as progress:
+        progress("Reading the model", None)
+        from tvm.relax.frontend.onnx import from_onnx
+
+        model = from_onnx(options.model, shape_dict=shapes)
+        module, report = compile_with_report(model, target, options.output, progress)
+        for listing in options.dump_code:
+            progress(f"Listing the code as {listing}", None)
+            Path(f"{options.output}.{listing}").write_text(module.inspect_source(listing), "utf-8")
+
+    size, seconds = byte_count(report.library_bytes), time.monotonic() - start
+    print(f"Wrote {printable(str(options.output))} ({size}) in {seconds:.1f} s")
+    _print_report(report)
+
+
+def _parse_formats(text: str) -> list[str]:
+    formats = [each.strip() for each in text.split(",")]
+    for each in formats:
+        if each not in _LISTING_FORMATS:
+            raise argparse.ArgumentTypeError(f"{each!r} is none of {', '.join(_LISTING_FORMATS)}")
+    return formats
+
+
+def _check_output(output: Path, model: Path) -> None:
+    """Refuses before the compile, rather than after it."""
+    if output.is_dir():
+        raise InvalidInputError(f"cannot write {output}: it is a folder")
+    if not output.parent.is_dir():
+        raise InvalidInputError(f"cannot write {output}: there is no folder {output.parent}")
+    if output.exists() and output.samefile(model):
+        raise InvalidInputError(f"cannot write {output}: it is the model itself")
+
+
+def _print_report(report: CompileReport) -> None:
+    scratch = report.scratch_bytes
+    memory = [
+        f"{byte_count(report.constant_bytes)} of weights",
+        "scratch that depends on the inputs"
+        if scratch is None
+        else f"{byte_count(scratch)} of scratch",
+    ]
+    if report.state_bytes:
+        memory.append(f"{byte_count(report.state_bytes)} of state")
+    slow_paths = [
+        f"{reason}: {nodes[0]}" + (f" and {len(nodes) - 1} more" if len(nodes) > 1 else "")
+        for reason, nodes in report.slow_paths.items()
+    ]
+    print_sections(
+        [
+            ("Inputs", [f"{name}: {type_}" for name, type_ in report.inputs]),
+            ("Outputs", [f"{name}: {type_}" for name, type_ in report.outputs]),
+            ("Kernels", [f"{report.kernel_count} distinct, {report.launch_count} launched"]),
+            ("Memory", [", ".join(memory)]),
+            ("CPU features", [" ".join(report.cpu_features) or "none"]),
+            ("Slow paths", slow_paths),
+        ]
+    )

@@ -1,0 +1,42 @@
+"""Reads the command line, and turns each failure into one message and an exit code."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+
+import tvm
+from tvm.driver.tvmc import _compile, _info, _run
+from tvm.driver.tvmc._text import printable
+
+__all__ = ["main"]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs tvmc, and returns its exit code."""
+    parser = argparse.ArgumentParser(prog="tvmc", description="Compiles and runs models.")
+    parser.add_argument("--version", action="version", version=tvm.__version__)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, command in {"compile": _compile, "run": _run, "info": _info}.items():
+        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+        command.add_arguments(subparser)
+        subparser.set_defaults(execute=command.execute)
+    options = parser.parse_args(argv)
+
+    try:
+        options.execute(options)
+    except KeyboardInterrupt:
+        print("tvmc: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except MemoryError:
+        return _fail("out of memory")
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except (tvm.TVMError, ImportError) as error:
+        return _fail(str(error))
+    return 0
+
+
+def _fail(message: str) -> int:
+    print("tvmc: error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    return 1

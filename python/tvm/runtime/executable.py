@@ -1,0 +1,33 @@
+"""What the compiler returns."""
+
+import os
+from typing import Any
+
+from tvm._runtime import Module, PackedFunc
+
+__all__ = ["Executable"]
+
+
+class Executable:
+    """A compiled library, to run in this process or to export.
+
+    Its kernels are called as `executable(...)` or `executable[name](...)`. Its graph functions run
+    through `tvm.relax.VirtualMachine`.
+    """
+
+    def __init__(self, mod: Module) -> None:
+        self.mod = mod
+
+    def jit(self) -> Module:
+        """The module that runs in this process. It holds the very code that is exported."""
+        return self.mod
+
+    def export_library(self, file_name: str | os.PathLike[str]) -> None:
+        """Writes a file for `load_module`. If that fails, a file already there is left whole."""
+        self.mod.export_library(file_name)
+
+    def __getitem__(self, name: str) -> PackedFunc:
+        return self.mod[name]
+
+    def __call__(self, *args: Any) -> Any:
+        return self.mod(*args)

@@ -1,0 +1,127 @@
+"""Runs compiled graph functions."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from tvm._runtime import Device, Module
+from tvm.error import InvalidInputError
+from tvm.runtime._timing import BenchmarkResult
+from tvm.runtime.executable import Executable
+
+__all__ = ["VirtualMachine"]
+
+
+class _TensorInfo(NamedTuple):
+    name: str
+    dtype: str
+    shape: tuple[int | str, ...]
+
+
+class _Signature:
+    """A function's inputs and outputs, under the model's own names."""
+
+    def __init__(
+        self, name: str, inputs: Sequence[Any], outputs: Sequence[Any], aliases: Sequence[str]
+    ) -> None:
+        self.name = name
+        self.inputs = [_TensorInfo(*tensor) for tensor in inputs]
+        self.outputs = [_TensorInfo(*tensor) for tensor in outputs]
+        self._positions = {alias: position for position, alias in enumerate(aliases)}
+        self._positions |= {tensor.name: position for position, tensor in enumerate(self.inputs)}
+
+    def arrange(self, by_position: Sequence[Any], by_name: dict[str, Any]) -> list[Any]:
+        """The arguments in the order of the inputs."""
+        given = dict(enumerate(by_position))
+        for name, value in by_name.items():
+            position = self._positions.get(name)
+            if position is None:
+                raise InvalidInputError(
+                    f'{self.name} has no input "{name}". Its inputs are {_names(self.inputs)}'
+                )
+            if position in given:
+                raise InvalidInputError(f'input "{name}" is given twice')
+            given[position] = value
+        if missing := [each for position, each in enumerate(self.inputs) if position not in given]:
+            raise InvalidInputError(f"{self.name} was given no value for {_names(missing)}")
+        return [given[position] for position in range(len(given))]
+
+
+def _names(tensors: Sequence[_TensorInfo]) -> str:
+    return ", ".join(f'"{tensor.name}"' for tensor in tensors) or "none"
+
+
+class VirtualMachine:
+    """An executor for a compiled or loaded model, with scratch memory and state of its own.
+
+    `vm["main"](*inputs, **inputs_by_name)` returns a new tensor, or a tuple of them if the function
+    has several outputs. Calls to one function take turns: to run a model on many threads at once,
+    give each a VirtualMachine. They share the module's code and weights.
+    """
+
+    def __init__(self, rt_mod: Executable | Module, device: Device | Sequence[Device]) -> None:
+        module = rt_mod.mod if isinstance(rt_mod, Executable) else rt_mod
+        if not isinstance(module, Module):
+            raise InvalidInputError(
+                "VirtualMachine takes the result of tvm.compile or of tvm.runtime.load_module, "
+                f"but was given a {type(rt_mod).__name__}"
+            )
+        if isinstance(device, list | tuple) and len(device) == 1:
+            (device,) = device
+        if not isinstance(device, Device):
+            raise InvalidInputError(
+                f"VirtualMachine takes a device such as tvm.cpu(), but was given {device!r}"
+            )
+        if not module.implements_function("__vm"):
+            raise InvalidInputError("this library holds only kernels, and no model")
+        self._module: Module = module["__vm"](device)
+        self._signatures = {each[0]: _Signature(*each) for each in self._module["__signatures"]()}
+        self._functions = {name: self._wrap(name) for name in self._signatures}
+
+    def __getitem__(self, func_name: str) -> Callable[..., Any]:
+        return self._functions[self._signature(func_name).name]
+
+    def time_evaluator(
+        self,
+        func_name: str,
+        dev: Device,
+        number: int = 10,
+        repeat: int = 1,
+        min_repeat_ms: float = 0,
+        cooldown_interval_ms: float = 0,
+        repeats_to_cooldown: int = 1,
+        f_preproc: str = "",
+    ) -> Callable[..., BenchmarkResult]:
+        """A function that times the named one on its arguments, as `Module.time_evaluator` does."""
+        signature = self._signature(func_name)
+        evaluate = self._module.time_evaluator(
+            func_name,
+            dev,
+            number=number,
+            repeat=repeat,
+            min_repeat_ms=min_repeat_ms,
+            cooldown_interval_ms=cooldown_interval_ms,
+            repeats_to_cooldown=repeats_to_cooldown,
+            f_preproc=f_preproc,
+        )
+        return lambda *args, **kwargs: evaluate(*signature.arrange(args, kwargs))
+
+    def _time_launches(
+        self, func_name: str, /, *args: Any, **kwargs: Any
+    ) -> list[tuple[str, str, float]]:
+        """Makes one call, and gives the kernel, source nodes and seconds of each launch."""
+        inputs = self._signature(func_name).arrange(args, kwargs)
+        return list(self._module["__time_launches"](func_name, *inputs))
+
+    def _signature(self, func_name: str) -> _Signature:
+        if func_name not in self._signatures:
+            names = ", ".join(f'"{name}"' for name in self._signatures)
+            raise AttributeError(f'the model has no function "{func_name}". It has {names}')
+        return self._signatures[func_name]
+
+    def _wrap(self, func_name: str) -> Callable[..., Any]:
+        function, arrange = self._module[func_name], self._signatures[func_name].arrange
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return function(*arrange(args, kwargs)) if kwargs else function(*args)
+
+        return call

@@ -1,0 +1,45 @@
+#include <pybind11/functional.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include "driver/compile.h"
+#include "python/compiler/bindings.h"
+#include "python/runtime/interruptible.h"
+
+namespace py = pybind11;
+
+namespace tvm::python {
+namespace {
+
+using driver::Report;
+
+/// Takes the module by value, since another thread may change the caller's once the GIL is free.
+std::pair<runtime::Module, Report> Compile(ir::IRModule module,  // NOLINT
+                                           const target::Target& target,
+                                           const std::optional<std::filesystem::path>& path,
+                                           const driver::Progress& progress) {
+  const driver::Options options{path.value_or(""), progress};
+  const Interruptible interruptible;
+  driver::Compiled compiled = driver::Compile(module, target, options);
+  return {std::move(compiled.module), std::move(compiled.report)};
+}
+
+}  // namespace
+
+void BindDriver(py::module_& module) {
+  py::class_<Report>(module, "CompileReport")
+      .def_readonly("inputs", &Report::inputs)
+      .def_readonly("outputs", &Report::outputs)
+      .def_readonly("kernel_count", &Report::kernel_count)
+      .def_readonly("launch_count", &Report::launch_count)
+      .def_readonly("library_bytes", &Report::library_bytes)
+      .def_readonly("constant_bytes", &Report::constant_bytes)
+      .def_readonly("state_bytes", &Report::state_bytes)
+      .def_readonly("scratch_bytes", &Report::scratch_bytes)
+      .def_readonly("cpu_features", &Report::cpu_features)
+      .def_readonly("slow_paths", &Report::slow_paths);
+  module.def("compile", Compile);
+}
+
+}  // namespace tvm::python
