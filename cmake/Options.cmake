@@ -40,6 +40,12 @@ tvm_option(TVM_BUILD_PYTHON_MODULE OFF)
 tvm_option(DLPACK_PATH "")
 tvm_option(DMLC_PATH "")
 
+foreach(name IN ITEMS USE_THREADS HIDE_PRIVATE_SYMBOLS INSTALL_DEV SUMMARIZE TVM_BUILD_PYTHON_MODULE)
+  if(NOT ${name} MATCHES "^(ON|OFF)$")
+    message(FATAL_ERROR "${name} is \"${${name}}\", but must be ON or OFF.")
+  endif()
+endforeach()
+
 # Apache TVM's other switches, each with the one value that it has here.
 foreach(switch IN ITEMS
     INDEX_DEFAULT_I64=ON USE_AOT_EXECUTOR=ON USE_GRAPH_EXECUTOR=ON USE_RANDOM=ON USE_RTTI=ON

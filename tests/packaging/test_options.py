@@ -1,0 +1,80 @@
+"""The build options. Nothing here builds more than the runtime."""
+
+import shutil
+
+import pytest
+
+
+@pytest.fixture
+def configure(run, checkout):
+    def configure(*options, **expectation):
+        command = ["cmake", "-S", checkout, "-B", checkout / "build", "-GNinja", "-DSUMMARIZE=ON"]
+        return run(*command, *options, **expectation)
+
+    return configure
+
+
+def test_command_line_wins_over_config_file(configure, checkout):
+    shutil.copy(checkout / "config.cmake.example", checkout / "config.cmake")
+    with open(checkout / "config.cmake", "a") as config:
+        config.write("set(USE_THREADS OFF)\nset(INSTALL_DEV OFF)\n")
+    summary = configure("-DINSTALL_DEV=yes")
+    assert "USE_THREADS: OFF" in summary
+    assert "INSTALL_DEV: ON" in summary
+
+    (checkout / "build/config.cmake").write_text("set(USE_LLVM OFF)\n")
+    summary = configure()
+    assert "USE_THREADS: ON" in summary
+    assert "LLVM_VERSION: NOT-FOUND" in summary
+
+
+def test_declaring_an_option_puts_it_in_libinfo(configure, checkout):
+    with open(checkout / "cmake/Options.cmake", "a") as options:
+        options.write("tvm_option(USE_EXAMPLE 42)\n")
+    configure()
+    assert "USE_EXAMPLE" in (checkout / "build/generated/libinfo.cc").read_text()
+
+
+def test_upstream_switches(configure):
+    summary = configure("-DUSE_SORT=ON", "-DUSE_RANDOM=OFF", "-DUSE_BLAS=none")
+    for text in ("USE_SORT: ON", "USE_RANDOM stays ON", "USE_RANDOM: ON", "USE_BLAS: OFF"):
+        assert text in summary
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-DUSE_METAL=ON", "USE_METAL=ON: libtvm does not have this feature"),
+        ("-DUSE_BLAS=openblas", "USE_BLAS=openblas: libtvm does not have this feature"),
+        ("-DUSE_THREADS=maybe", "must be ON or OFF"),
+        ("-DUSE_LLVM=no-such-llvm-config", "liblld-19-dev"),
+        ("-DUSE_ALTERNATIVE_LINKER=no-such-linker", "cannot link with no-such-linker"),
+        ("-DDLPACK_PATH=no-such-folder", "libdlpack-dev"),
+        ("-DDMLC_PATH=no-such-folder", "libdmlc-dev"),
+        ("-DUSE_GTEST=ON -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON", "libgtest-dev"),
+        ("-DTVM_BUILD_PYTHON_MODULE=ON -DCMAKE_DISABLE_FIND_PACKAGE_Python=ON", "python3-dev"),
+    ],
+)
+def test_configure_stops_and_says_why(configure, options, message):
+    assert message in configure(*options.split(), succeeds=False)
+
+
+def test_runtime_alone(configure, run, run_consumer, checkout, tmp_path):
+    configure("-DUSE_LLVM=OFF", "-DUSE_GTEST=OFF", "-DUSE_ALTERNATIVE_LINKER=OFF")
+    build, prefix = checkout / "build", tmp_path / "prefix"
+    run("cmake", "--build", build, "--target", "runtime")
+    run("cmake", "--install", build, "--component", "runtime", "--prefix", prefix)
+    commit = run("git", "rev-parse", "HEAD", cwd=checkout)
+    shutil.rmtree(checkout)
+    libinfo = run_consumer(f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert {"USE_LLVM=OFF", f"GIT_COMMIT_HASH={commit}"} <= set(libinfo)
+
+
+def test_options_that_turn_things_off(configure, run, checkout, tmp_path):
+    configure("-DUSE_THREADS=OFF", "-DHIDE_PRIVATE_SYMBOLS=OFF", "-DINSTALL_DEV=OFF")
+    build, prefix = checkout / "build", tmp_path / "prefix"
+    run("cmake", "--build", build, "--target", "cpptest_runtime")
+    assert "there are no workers" in run(build / "cpptest_runtime", cwd=checkout)
+    run("cmake", "--install", build, "--component", "runtime", "--prefix", prefix)
+    (library,) = (path for path in prefix.rglob("*") if path.is_file())
+    assert " W std::" in run("nm", "-DC", library)

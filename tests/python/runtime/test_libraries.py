@@ -1,0 +1,49 @@
+"""The shared libraries as files: what they need, export and weigh."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import tvm
+
+ROOT = Path(__file__).parents[3]
+
+
+def library(name):
+    return next(Path(tvm._runtime.__file__).parent.rglob(f"lib{name}.so"))
+
+
+def output_of(*command):
+    return subprocess.check_output(command, text=True)
+
+
+def test_runtime_needs_only_the_system_libraries():
+    needed = re.findall(r"NEEDED\s+([\w+]+)", output_of("objdump", "-p", library("tvm_runtime")))
+    assert "libc" in needed
+    assert set(needed) <= {"ld", "libc", "libdl", "libgcc_s", "libm", "libpthread", "libstdc++"}
+
+
+def test_runtime_is_small(tmp_path):
+    output_of("strip", "-o", tmp_path / "stripped.so", library("tvm_runtime"))
+    assert (tmp_path / "stripped.so").stat().st_size < 600_000
+
+
+@pytest.mark.skipif(
+    tvm.support.libinfo()["HIDE_PRIVATE_SYMBOLS"] == "OFF", reason="this build hides nothing"
+)
+@pytest.mark.parametrize("name", ["tvm", "tvm_runtime"])
+def test_only_our_namespace_is_exported(name):
+    symbols = output_of("nm", "-Dj", "--defined-only", library(name)).split()
+    assert symbols
+    assert [s for s in symbols if not re.match(r"_Z[A-Z]*(hn\d+_N)?3tvm", s)] == []
+
+
+def test_libinfo_has_every_option_and_fact():
+    info = tvm.support.libinfo()
+    options = re.findall(r"^tvm_option\((\w+)", (ROOT / "cmake/Options.cmake").read_text(), re.M)
+    facts = ["CUDA_VERSION", "GIT_COMMIT_HASH", "GIT_COMMIT_TIME", "TVM_CXX_COMPILER_PATH"]
+    assert {*options, *facts} <= set(info)
+    assert (info["USE_LLVM"] == "OFF") == (info["LLVM_VERSION"] == "NOT-FOUND")
+    assert re.findall(r"^set\((\w+)", (ROOT / "config.cmake.example").read_text(), re.M) == options
