@@ -10,9 +10,8 @@ namespace {
 
 class LibraryModuleNode : public ModuleNode {
  public:
-  LibraryModuleNode(std::shared_ptr<const Library> library,
-                    std::map<std::string, std::string> sources)
-      : library_(std::move(library)), sources_(std::move(sources)) {}
+  explicit LibraryModuleNode(std::shared_ptr<const Library> library)
+      : library_(std::move(library)) {}
 
   const char* type_key() const override { return "library"; }
 
@@ -29,18 +28,8 @@ class LibraryModuleNode : public ModuleNode {
 
   void ExportLibrary(const std::string& path) const override { library_->artifact().Save(path); }
 
-  std::string GetSource(const std::string& format) const override {
-    if (auto source = sources_.find(format); source != sources_.end()) return source->second;
-    if (sources_.empty()) return ModuleNode::GetSource(format);
-    std::vector<std::string> formats;
-    for (const auto& source : sources_) formats.push_back('"' + source.first + '"');
-    throw InvalidInput("this module has no source in the format \"", format, "\", only in ",
-                       Join(formats), ".");
-  }
-
  private:
   std::shared_ptr<const Library> library_;
-  std::map<std::string, std::string> sources_;
 };
 
 }  // namespace
@@ -61,17 +50,15 @@ void* Library::Symbol(const std::string& name) const {
   throw InvalidInput(artifact_->name(), " is damaged: it has no symbol \"", name, "\".");
 }
 
-Module LibraryModule(std::shared_ptr<const Artifact> artifact,
-                     std::map<std::string, std::string> sources) {
+Module LibraryModule(std::shared_ptr<const Artifact> artifact) {
   auto library = std::make_shared<const Library>(std::move(artifact));
-  return Module(std::make_shared<LibraryModuleNode>(std::move(library), std::move(sources)));
+  return Module(std::make_shared<LibraryModuleNode>(std::move(library)));
 }
 
 Module Module::LoadFromFile(const std::string& path) {
   auto library = std::make_shared<const Library>(Artifact::Open(path));
   library->Load();
-  return Module(std::make_shared<LibraryModuleNode>(std::move(library),
-                                                    std::map<std::string, std::string>()));
+  return Module(std::make_shared<LibraryModuleNode>(std::move(library)));
 }
 
 }  // namespace tvm::runtime

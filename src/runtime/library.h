@@ -2,7 +2,6 @@
 
 #include <tvm/runtime/module.h>
 
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -39,9 +38,7 @@ class Library {
   mutable std::optional<SharedObject> code_;
 };
 
-/// The module of an artifact: the manifest's functions, and those of its model. `sources` are what
-/// GetSource gives, by format, with "" as the default; they are not exported.
-Module LibraryModule(std::shared_ptr<const Artifact> artifact,
-                     std::map<std::string, std::string> sources = {});
+/// The module of an artifact: the manifest's functions, and those of its model.
+Module LibraryModule(std::shared_ptr<const Artifact> artifact);
 
 }  // namespace tvm::runtime
