@@ -32,6 +32,25 @@ std::vector<Stage> WidenAccumulators(const std::vector<Stage>& stages) {
   return result;
 }
 
+/// A block's init runs in the reduction's first iteration, so there must be one. An axis that may
+/// be empty runs at least once, and then contributes the identity.
+Stage WithoutEmptyReduction(Stage stage) {
+  if (stage.reduction_axes.empty()) return stage;
+  arith::Analyzer analyzer;
+  for (size_t i = 0; i < stage.axes.size(); ++i) {
+    analyzer.Bind(stage.axes[i], 0, stage.output->shape[i]);
+  }
+  Expr has_terms = tir::BoolConst(true);
+  for (Axis& axis : stage.reduction_axes) {
+    if (analyzer.CanProve(0 < axis.extent)) continue;
+    has_terms = has_terms && 0 < axis.extent;
+    axis.extent = tir::Max(axis.extent, 1);
+  }
+  const Expr identity = IdentityOf(*stage.reducer, stage.output->dtype);
+  stage.value = tir::IfThenElse(has_terms, stage.value, identity);
+  return stage;
+}
+
 tir::Stmt LoopNestOf(const Stage& stage) {
   tir::Block block{{}, stage.output->name, {}, tir::BoolConst(true), {}, {}};
   tir::VarMap block_vars;
@@ -136,7 +155,7 @@ tir::PrimFunc CreatePrimFunc(const Definition& definition, std::vector<tir::Para
   for (const Stage& stage : stages) {
     if (!passed.contains(stage.output)) code.Append(tir::Allocate{{}, stage.output, {}});
   }
-  for (const Stage& stage : stages) code.Append(LoopNestOf(stage));
+  for (const Stage& stage : stages) code.Append(LoopNestOf(WithoutEmptyReduction(stage)));
   return tir::PrimFuncNode{std::move(params), code.Finish(), {{tir::kNoAlias, int64_t{1}}}};
 }
 
