@@ -7,6 +7,14 @@
 
 namespace tvm::kernels {
 
+/// A dense tensor that a preparation writes.
+struct Prepared {
+  tir::Buffer storage;
+  std::vector<tir::Expr> shape;
+
+  tir::Expr operator()(const std::vector<tir::Expr>& indices) const;
+};
+
 /// What a template or rule writes for a computation.
 struct Draft {
   std::string name;
@@ -18,8 +26,8 @@ struct Draft {
   std::string slow_path{};
 
   /// Asks for the tensor whose element at `axes` is `value`, an expression over `source`'s inputs.
-  tir::Buffer Prepare(const Computation& source, const std::string& tensor_name,
-                      const std::vector<te::Axis>& axes, const tir::Expr& value);
+  Prepared Prepare(const Computation& source, const std::string& tensor_name,
+                   const std::vector<te::Axis>& axes, const tir::Expr& value);
 };
 
 }  // namespace tvm::kernels

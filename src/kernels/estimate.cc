@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 
 #include "arith/analyzer.h"
 #include "kernels/computation.h"
@@ -52,11 +53,10 @@ int64_t LargestStride(const Expr& expr, const tir::Var& var) {
 }
 
 std::vector<te::Axis> InMemoryOrder(std::vector<te::Axis> axes, const Expr& expr) {
-  ir::IdentityMap<tir::Var, int64_t> strides;
-  for (const te::Axis& axis : axes) strides[axis.var] = LargestStride(expr, axis.var);
-  std::stable_sort(axes.begin(), axes.end(), [&](const te::Axis& a, const te::Axis& b) {
-    return strides[a.var] > strides[b.var];
-  });
+  std::multimap<int64_t, te::Axis, std::greater<>> by_stride;
+  for (const te::Axis& axis : axes) by_stride.emplace(LargestStride(expr, axis.var), axis);
+  axes.clear();
+  for (const auto& [stride, axis] : by_stride) axes.push_back(axis);
   return axes;
 }
 

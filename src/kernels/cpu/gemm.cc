@@ -104,7 +104,7 @@ class GemmWriter {
 
  private:
   /// The right operand as [batch, panel, reduction, column], with zeros past its last column.
-  tir::Buffer Pack(Draft& draft) const {
+  Prepared Pack(Draft& draft) const {
     te::Axis panel{tir::Var("panel"), panels_};
     te::Axis offset{tir::Var("column"), width_};
     Expr column = panel.var * width_ + offset.var;
@@ -130,7 +130,7 @@ class GemmWriter {
   /// An element of the next panel, such that the steps of `tiles` tiles walk through it evenly.
   Expr NextPanel(const std::vector<Expr>& batch, const Expr& panel, const Expr& tile,
                  const Expr& tiles) {
-    int64_t line = cpu_.cache_line_bytes / packed_->dtype.bytes();
+    int64_t line = cpu_.cache_line_bytes / packed_.storage->dtype.bytes();
     Expr pace = code_.Bind("pace", tir::Min(tir::CeilDiv(width_, tiles), line / kTileUnroll));
     Expr steps =
         tile * depth_ + tir::Flatten(VarsOf(product_.reduction), ExtentsOf(product_.reduction));
@@ -183,7 +183,7 @@ class GemmWriter {
   int width_;
   Expr panels_;
   Expr depth_;
-  tir::Buffer packed_;
+  Prepared packed_;
   tir::Builder code_;
 };
 

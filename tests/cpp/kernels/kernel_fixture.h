@@ -1,0 +1,46 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/builder.h"
+#include "graph_interpreter.h"
+#include "target/target.h"
+
+namespace tvm::kernels {
+
+using graph::Exprs;
+using graph::Ints;
+using graph::Value;
+
+/// A float32 graph whose default kernels are checked against its operators' definitions.
+class KernelCase {
+ public:
+  /// A symbolic dimension that has this size when the case runs.
+  tir::Expr Symbol(int64_t size);
+  Value Input(const Exprs& shape);
+  Value Weight(const Ints& shape);
+  Value Emit(std::string_view op, std::vector<Value> inputs, graph::Attributes attributes = {});
+  /// With the same stride, padding and dilation on every spatial axis.
+  Value Conv(const Value& x, const Value& weight, int64_t stride, int64_t pad, int64_t groups = 1,
+             int64_t dilation = 1);
+  Value Pool(std::string_view op, const Value& x, int64_t window, int64_t stride, int64_t pad);
+
+  /// Expects equal results for 128-, 256- and 512-bit vectors. Gives the templates that the 256-bit
+  /// target runs, with spaces between them.
+  std::string Check(const std::vector<Value>& results);
+
+ private:
+  Bytes RandomFloats(int64_t count);
+
+  graph::Builder builder_;
+  tir::VarMap symbols_;
+  std::vector<Bytes> inputs_;
+  std::mt19937 random_{1};
+};
+
+}  // namespace tvm::kernels

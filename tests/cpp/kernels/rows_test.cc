@@ -1,0 +1,80 @@
+#include <array>
+
+#include "kernel_fixture.h"
+
+namespace tvm::kernels {
+namespace {
+
+TEST(Window, RunsDepthwiseConvolutionAcrossChannels) {
+  for (auto [channels, side, taps, stride] : std::vector<std::array<int64_t, 4>>{
+           {4, 3, 3, 1}, {8, 7, 3, 2}, {17, 6, 3, 1}, {9, 5, 5, 1}}) {
+    KernelCase c;
+    Value y = c.Conv(c.Input({1, channels, side, side}), c.Weight({channels, 1, taps, taps}),
+                     stride, taps / 2, channels);
+    EXPECT_EQ(c.Check({c.Emit("relu", {y})}), "injective window");
+  }
+}
+
+TEST(Window, PoolsWhatAConvolutionWrote) {
+  KernelCase c;
+  Value x = c.Conv(c.Input({2, 2, 7, 9}), c.Weight({11, 2, 1, 1}), 1, 0);
+  Value mean = c.Emit("mean", {x}, {{"axes", Ints{2, 3}}, {"keepdims", int64_t{1}}});
+  EXPECT_EQ(c.Check({mean, c.Pool("max_pool", x, 3, 2, 1), c.Pool("average_pool", x, 3, 1, 1)}),
+            "gemm window window window");
+}
+
+TEST(Rows, NormalizesRowsOfEveryLength) {
+  for (int64_t length : {2, 7, 8, 9, 31, 129, 263}) {
+    for (bool symbolic : {false, true}) {
+      KernelCase c;
+      tir::Expr columns = symbolic ? c.Symbol(length) : length;
+      Value x = c.Input({3, columns});
+      Value normal = c.Emit("layer_norm", {x, c.Input({columns}), c.Input({columns})},
+                            {{"axis", int64_t{1}}, {"epsilon", 1e-2}});
+      EXPECT_EQ(c.Check({normal, c.Emit("softmax", {x}, {{"axis", int64_t{1}}})}), "rows rows");
+    }
+  }
+}
+
+TEST(Rows, RunsSoftmaxOverAnOuterAxisInLanes) {
+  KernelCase c;
+  EXPECT_EQ(c.Check({c.Emit("softmax", {c.Input({2, 5, 19})}, {{"axis", int64_t{1}}})}), "window");
+}
+
+TEST(Rows, ReducesEverythingAndNothing) {
+  KernelCase c;
+  graph::Attributes both{{"axes", Ints{0, 1}}, {"keepdims", int64_t{0}}};
+  EXPECT_EQ(c.Check({c.Emit("max", {c.Input({5, 43})}, both),
+                     c.Emit("sum", {c.Input({c.Symbol(0), 3})}, both)}),
+            "rows rows");
+}
+
+TEST(Attention, HandlesEveryTailAndEveryKindOfMask) {
+  for (auto [queries, keys, depth, width] : std::vector<std::array<int64_t, 4>>{
+           {2, 2, 2, 2}, {16, 6, 8, 16}, {17, 7, 9, 19}, {35, 13, 4, 5}}) {
+    for (bool symbolic : {false, true}) {
+      KernelCase c;
+      tir::Expr q = symbolic ? c.Symbol(queries) : queries;
+      tir::Expr k = symbolic ? c.Symbol(keys) : keys;
+      std::vector<Value> operands{c.Input({2, q, depth}), c.Input({2, k, depth}),
+                                  c.Input({2, k, width})};
+      auto with_mask = [&](const Value& mask) {
+        return c.Emit("attention", {operands[0], operands[1], operands[2], mask}, {{"scale", 0.5}});
+      };
+      EXPECT_EQ(c.Check({with_mask(c.Input({2, 1, k})), with_mask(c.Input({q, k}))}),
+                "attention pack attention");
+    }
+  }
+}
+
+TEST(Attention, HandlesOneQueryOneKeyAndNoKeys) {
+  for (auto [queries, keys] : std::vector<std::array<int64_t, 2>>{{1, 9}, {9, 1}, {3, 0}}) {
+    KernelCase c;
+    c.Check({c.Emit("attention",
+                    {c.Input({2, queries, 9}), c.Input({2, keys, 9}), c.Input({2, keys, 10})},
+                    {{"scale", 1.0}})});
+  }
+}
+
+}  // namespace
+}  // namespace tvm::kernels
