@@ -85,6 +85,8 @@ struct Function {
   std::vector<std::string> input_names;
   std::vector<std::string> output_names;
   std::vector<State> states{};
+  /// Constants that an importer offers as values for the last inputs. The compiler ignores them.
+  std::vector<Value> weights{};
 };
 
 std::ostream& operator<<(std::ostream& stream, const Function& function);

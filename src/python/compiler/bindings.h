@@ -9,6 +9,7 @@ namespace tvm::python {
 void BindTarget(pybind11::module_& module);
 void BindTir(pybind11::module_& module);
 void BindTe(pybind11::module_& module);
+void BindGraph(pybind11::module_& module);
 void BindIr(pybind11::module_& module);
 void BindDriver(pybind11::module_& module);
 

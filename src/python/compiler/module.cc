@@ -8,6 +8,7 @@ PYBIND11_MODULE(_compiler, module) {
   tvm::python::BindTarget(module);
   tvm::python::BindTir(module);
   tvm::python::BindTe(module);
+  tvm::python::BindGraph(module);
   tvm::python::BindIr(module);
   tvm::python::BindDriver(module);
 }

@@ -1,0 +1,18 @@
+"""Importers, which turn another framework's model into an IRModule."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tvm.relax.frontend._params import detach_params
+
+if TYPE_CHECKING:
+    from tvm.relax.frontend import onnx
+
+__all__ = ["detach_params", "onnx"]
+
+
+def __getattr__(name: str) -> Any:
+    # An importer loads its framework, which is slow and may not be installed.
+    if name == "onnx":
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

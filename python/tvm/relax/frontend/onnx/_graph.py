@@ -1,0 +1,60 @@
+"""Converts a graph, one node at a time."""
+
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import onnx
+
+from tvm._compiler import GraphBuilder, GraphValue
+from tvm.error import InvalidInputError, TVMError, UnsupportedError
+from tvm.relax.frontend.onnx._node import Node, source_of
+from tvm.relax.frontend.onnx._operators import CONVERTERS
+from tvm.relax.frontend.onnx._order import needed_names, sorted_nodes
+from tvm.relax.frontend.onnx._tensors import TensorReader, constant
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What the nodes of one graph can see."""
+
+    opset: int
+    tensors: TensorReader
+    values: ChainMap[str, GraphValue] = field(default_factory=ChainMap)
+
+    def convert(
+        self, graph: onnx.GraphProto, builder: GraphBuilder, arguments: Mapping[str, GraphValue]
+    ) -> list[GraphValue]:
+        """Writes a graph that is nested in this scope, and gives its outputs."""
+        if graph.sparse_initializer:
+            raise UnsupportedError("sparse initializers are not supported")
+        own = dict(arguments)
+        needed = needed_names(graph)
+        for tensor in graph.initializer:
+            if tensor.name in needed and tensor.name not in arguments:
+                own[tensor.name] = constant(self.tensors.array(tensor), tensor.name)
+        scope = replace(self, values=self.values.new_child(own))
+
+        for proto in sorted_nodes(graph, scope.values):
+            for name, value in zip(proto.output, scope._outputs_of(proto, builder), strict=False):
+                if name in own:
+                    raise InvalidInputError(f'{source_of(proto)}: "{name}" is defined twice')
+                if name:
+                    own[name] = value
+        for output in graph.output:
+            if output.name not in scope.values:
+                raise InvalidInputError(f'nothing defines the output "{output.name}"')
+        return [scope.values[output.name] for output in graph.output]
+
+    def _outputs_of(self, proto: onnx.NodeProto, builder: GraphBuilder) -> list[GraphValue]:
+        source = source_of(proto)
+        builder.set_sources([source])
+        try:
+            node = Node(proto, self, builder)
+            result = CONVERTERS[proto.op_type](node)
+            outputs = result if isinstance(result, list) else [result]
+            node.refuse_what_is_left(len(outputs))
+        except TVMError as error:
+            problem = str(error).removeprefix(f"{source}: ")
+            raise type(error)(f"{source} (opset {self.opset}): {problem}") from None
+        return outputs

@@ -1,0 +1,128 @@
+"""From a model file to a module: opening the model, and checking it as a whole."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnx.inliner
+from google.protobuf.message import DecodeError
+
+from tvm._compiler import GraphBuilder
+from tvm.error import InvalidInputError, UnsupportedError
+from tvm.ir import IRModule
+from tvm.relax.frontend.onnx import _inputs
+from tvm.relax.frontend.onnx._graph import Scope
+from tvm.relax.frontend.onnx._node import STANDARD_DOMAINS, name_of
+from tvm.relax.frontend.onnx._operators import CONVERTERS
+from tvm.relax.frontend.onnx._order import all_nodes
+from tvm.relax.frontend.onnx._tensors import TensorReader, constant
+
+OLDEST_OPSET = 7
+"""Before it, broadcasting followed other rules."""
+NAMES_SHOWN = 5
+
+
+def from_onnx(
+    model: onnx.ModelProto | str | os.PathLike[str],
+    shape_dict: Mapping[str, Sequence[Any]] | None = None,
+    dtype_dict: str | Mapping[str, str] | None = "float32",
+    opset: int | None = None,
+    keep_params_in_input: bool = False,
+    sanitize_input_names: bool = True,
+) -> IRModule:
+    """Imports a model, given as a path or a ModelProto, as the function "main" of a module.
+
+    `shape_dict` and `dtype_dict` replace what the model declares of its inputs. A dimension is a
+    number or a name. A `dtype_dict` that is one name is for inputs that declare none. `opset`
+    replaces the model's. With `keep_params_in_input` the weights are further inputs, whose values
+    `detach_params` gives. With `sanitize_input_names` an input such as `input.1` can also be
+    passed as `input_1`.
+    """
+    path = None
+    if isinstance(model, str | os.PathLike):
+        path = Path(model)
+        model = _read(path)
+    if not isinstance(model, onnx.ModelProto):
+        raise InvalidInputError(
+            f"the model must be a path or an onnx.ModelProto, but is a {type(model).__name__}"
+        )
+    if not model.graph.output:
+        raise InvalidInputError(f"{path or 'this'} is not an ONNX model: it has no graph outputs")
+    if model.functions:
+        model = _inline_functions(model)
+    graph = model.graph
+    _refuse_unsupported_operators(graph)
+
+    tensors = TensorReader(path)
+    builder = GraphBuilder()
+    inputs = _inputs.declared(graph, shape_dict or {}, dtype_dict)
+    weights = []
+    for tensor in _inputs.weights(graph) if keep_params_in_input else []:
+        weights.append(constant(tensors.array(tensor), tensor.name))
+        inputs.append(_inputs.Input(tensor.name, weights[-1].dtype, weights[-1].shape))
+    arguments = {
+        each.name: builder.parameter(
+            _inputs.sanitized(each.name) if sanitize_input_names else each.name,
+            each.dtype,
+            each.shape,
+        )
+        for each in inputs
+    }
+    results = Scope(_opset_of(model, opset), tensors).convert(graph, builder, arguments)
+    output_names = [output.name for output in graph.output]
+    return IRModule({"main": builder.finish(results, list(arguments), output_names, weights)})
+
+
+def _read(path: Path) -> onnx.ModelProto:
+    try:
+        contents = path.read_bytes()
+    except OSError as error:
+        raise InvalidInputError(f"cannot read {path}: {error.strerror}") from None
+    if not contents:
+        raise InvalidInputError(f"{path} is not an ONNX model: the file is empty")
+    try:
+        return onnx.ModelProto.FromString(contents)
+    except DecodeError:
+        raise InvalidInputError(f"{path} is not an ONNX model, or is truncated") from None
+
+
+def _inline_functions(model: onnx.ModelProto) -> onnx.ModelProto:
+    try:
+        return onnx.inliner.inline_local_functions(model)
+    except (RuntimeError, onnx.checker.ValidationError) as error:
+        raise InvalidInputError(f"the model's own functions are invalid: {error}") from None
+
+
+def _opset_of(model: onnx.ModelProto, override: int | None) -> int:
+    declared = [each.version for each in model.opset_import if each.domain in STANDARD_DOMAINS]
+    if override is None and not declared:
+        raise InvalidInputError("the model declares no ONNX opset: it may be truncated")
+    opset = max(declared) if override is None else override
+    if opset < OLDEST_OPSET:
+        raise UnsupportedError(
+            f"the model has opset {opset}, and the oldest that is supported is {OLDEST_OPSET}: "
+            "convert it with onnx.version_converter"
+        )
+    if opset > onnx.defs.onnx_opset_version():
+        raise UnsupportedError(
+            f"the model has opset {opset}, which onnx {onnx.__version__} does not know: upgrade it"
+        )
+    return opset
+
+
+def _refuse_unsupported_operators(graph: onnx.GraphProto) -> None:
+    unsupported = defaultdict(list)
+    for node in all_nodes(graph):
+        if node.domain not in STANDARD_DOMAINS:
+            unsupported[f"{node.domain}.{node.op_type}"].append(name_of(node))
+        elif node.op_type not in CONVERTERS:
+            unsupported[node.op_type].append(name_of(node))
+    lines = []
+    for operator, names in sorted(unsupported.items()):
+        more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+        lines.append(f"  {operator}: {', '.join(names[:NAMES_SHOWN])}{more}")
+    if lines:
+        raise UnsupportedError("\n".join(["the model uses unsupported operators:", *lines]))

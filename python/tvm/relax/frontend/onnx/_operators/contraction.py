@@ -1,0 +1,39 @@
+"""Matrix products."""
+
+from tvm._compiler import GraphValue
+from tvm.error import InvalidInputError, UnsupportedError
+from tvm.relax.frontend.onnx._node import Converter, Node, scalar
+from tvm.relax.frontend.onnx._tensors import is_floating
+
+
+def _matrix(node: Node, index: int, flag: str) -> GraphValue:
+    x = node.input(index)
+    if x.rank != 2:
+        raise InvalidInputError(f"it takes matrices, but got the shape {x.shape}")
+    return node.emit("transpose", x, axes=(1, 0)) if node.attribute(flag) else x
+
+
+def _scaled(node: Node, x: GraphValue, factor: float) -> GraphValue:
+    if not is_floating(x.dtype) and not factor.is_integer():
+        raise UnsupportedError(f"it cannot scale integers by {factor}")
+    return x if factor == 1 else node.emit("multiply", x, scalar(factor, x))
+
+
+def gemm(node: Node) -> GraphValue:
+    product = node.emit("matmul", _matrix(node, 0, "transA"), _matrix(node, 1, "transB"))
+    product = _scaled(node, product, node.attribute("alpha"))
+    bias, beta = node.optional(2), node.attribute("beta")
+    if bias is None or beta == 0:
+        return product
+    if bias.rank > 2:
+        raise InvalidInputError(f"the shape {bias.shape} does not broadcast to {product.shape}")
+    result = node.emit("add", product, _scaled(node, bias, beta))
+    for size, expected in zip(result.shape, product.shape, strict=True):
+        node.builder.require_equal(size, expected, "C has a size of {} where the product has {}")
+    return result
+
+
+CONVERTERS: dict[str, Converter] = {
+    "Gemm": gemm,
+    "MatMul": lambda node: node.emit("matmul", *node.inputs()),
+}

@@ -1,0 +1,119 @@
+"""Reading the tensors that a model stores, inside itself or in files beside it."""
+
+import math
+import mmap
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto
+
+from tvm._compiler import GraphValue
+from tvm.error import InvalidInputError, UnsupportedError
+
+DTYPES: dict[int, str] = {
+    TensorProto.BOOL: "bool",
+    TensorProto.INT8: "int8",
+    TensorProto.INT16: "int16",
+    TensorProto.INT32: "int32",
+    TensorProto.INT64: "int64",
+    TensorProto.UINT8: "uint8",
+    TensorProto.UINT16: "uint16",
+    TensorProto.UINT32: "uint32",
+    TensorProto.UINT64: "uint64",
+    TensorProto.FLOAT16: "float16",
+    TensorProto.BFLOAT16: "bfloat16",
+    TensorProto.FLOAT: "float32",
+    TensorProto.DOUBLE: "float64",
+}
+
+
+def dtype_of(element_type: int, owner: str) -> str:
+    if element_type not in DTYPES:
+        known = element_type in TensorProto.DataType.values()
+        name = TensorProto.DataType.Name(element_type) if known else element_type
+        raise UnsupportedError(f"{owner} has the element type {name}, which is not supported")
+    return DTYPES[element_type]
+
+
+def is_floating(dtype: str) -> bool:
+    return "float" in dtype
+
+
+def constant(array: NDArray[Any], name: str = "constant") -> GraphValue:
+    """A constant that shares the array's memory."""
+    return GraphValue.constant(
+        name, array.dtype.name, array.shape, array.ravel().view(np.uint8).data
+    )
+
+
+class TensorReader:
+    def __init__(self, model_path: Path | None) -> None:
+        self._model_path = model_path
+        self._files: dict[Path, memoryview] = {}
+
+    def array(self, tensor: TensorProto) -> NDArray[Any]:
+        owner = f'the tensor "{tensor.name}"'
+        name = dtype_of(tensor.data_type, owner)
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type)
+        shape = list(tensor.dims)
+        damaged = InvalidInputError(f"the data of {owner} does not fit its type, {name}{shape}")
+        if min(shape, default=0) < 0:
+            raise damaged
+        data: bytes | memoryview | None = None
+        if tensor.data_location == TensorProto.EXTERNAL:
+            data = self._external_data(tensor, math.prod(shape) * dtype.itemsize, owner)
+        elif tensor.HasField("raw_data"):
+            data = tensor.raw_data
+        try:
+            if data is None:
+                return onnx.numpy_helper.to_array(tensor)
+            array: NDArray[Any] = np.frombuffer(data, dtype).reshape(shape)
+        except ValueError:
+            raise damaged from None
+        # Generated code takes a bool's byte to be exactly 0 or 1.
+        return np.asarray(array.view(np.uint8) != 0) if name == "bool" else array
+
+    def _external_data(self, tensor: TensorProto, size: int, owner: str) -> memoryview:
+        entries = {entry.key: entry.value for entry in tensor.external_data}
+        location = entries.get("location", "")
+        offset, length = entries.get("offset", "0"), entries.get("length", str(size))
+        if not (offset.isdecimal() and length.isdecimal()):
+            raise InvalidInputError(f"{owner} has the offset {offset!r} and the length {length!r}")
+        contents = self._map(location, owner)
+        end = int(offset) + int(length)
+        if end > len(contents):
+            raise InvalidInputError(
+                f'"{location}" is truncated: it has {len(contents)} bytes, and {owner} ends at {end}'
+            )
+        return contents[int(offset) : end]
+
+    def _map(self, location: str, owner: str) -> memoryview:
+        if self._model_path is None:
+            raise InvalidInputError(
+                f'{owner} is in the file "{location}": pass the path of the model, to find it by'
+            )
+        try:
+            path = (self._model_path.parent / location).resolve()
+            # In a download cache, the model and its data are both links into another folder.
+            folders = (self._model_path.parent.resolve(), self._model_path.resolve().parent)
+            if not any(path.is_relative_to(folder) for folder in folders):
+                problem = "is outside the model's folder"
+            elif not path.is_file():
+                problem = "is not a file beside the model"
+            else:
+                if path not in self._files:
+                    self._files[path] = _mapped(path)
+                return self._files[path]
+        except (OSError, RuntimeError, ValueError) as error:
+            problem = f"cannot be read ({error})"
+        raise InvalidInputError(f'{owner} is in "{location}", which {problem}')
+
+
+def _mapped(path: Path) -> memoryview:
+    if path.stat().st_size == 0:
+        return memoryview(b"")
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
