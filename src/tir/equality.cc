@@ -17,7 +17,7 @@ bool IsName(const char* field) { return std::string_view(field) == "name"; }
 class Comparer {
  public:
   bool Equal(const Expr& a, const Expr& b) {
-    if (a.same_as(b) && forward_.empty()) return true;
+    if (a.same_as(b) && forward_.empty() && !in_signature_) return true;
     if (a.kind() != b.kind()) return false;
     if (!a.defined()) return true;
     if (a.As<Variable>() != nullptr) {
