@@ -34,21 +34,15 @@ def structural_equal(lhs: Any, rhs: Any, map_free_vars: bool = False) -> bool:
     if not isinstance(lhs, IRModule):
         return _compiler.structural_equal(lhs, rhs)
     left, right = lhs.functions, rhs.functions
-    return left.keys() == right.keys() and all(
-        structural_equal(left[n], right[n]) for n in left
-    )
+    return left.keys() == right.keys() and all(structural_equal(left[n], right[n]) for n in left)
 
 
 def structural_hash(node: Any, map_free_vars: bool = False) -> int:
     """The same for equal structures, in every process. It holds with either `map_free_vars`."""
     if _family(node) is not IRModule:
         return _compiler.structural_hash(node)
-    parts = [
-        (name, structural_hash(function)) for name, function in node.functions.items()
-    ]
-    return int.from_bytes(
-        hashlib.blake2b(repr(parts).encode(), digest_size=8).digest(), "little"
-    )
+    parts = [(name, structural_hash(function)) for name, function in node.functions.items()]
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest(), "little")
 
 
 def assert_structural_equal(lhs: Any, rhs: Any, map_free_vars: bool = False) -> None:

@@ -51,30 +51,18 @@ def _shape(owner: str, shape: Any) -> list[PrimExpr]:
 
 def placeholder(shape: Any, dtype: Any = None, name: str = "placeholder") -> Tensor:
     """An input. It is float32 by default."""
-    return Tensor(
-        name, _dtype.name_of("float32" if dtype is None else dtype), _shape(name, shape)
-    )
+    return Tensor(name, _dtype.name_of("float32" if dtype is None else dtype), _shape(name, shape))
 
 
-def reduce_axis(
-    dom: Any, name: str = "rv", thread_tag: str = "", span: object = None
-) -> Var:
+def reduce_axis(dom: Any, name: str = "rv", thread_tag: str = "", span: object = None) -> Var:
     """An axis for te.sum, te.min or te.max. `dom` is (begin, end), and excludes the end."""
     if thread_tag:
         raise UnsupportedError("reduce_axis: thread_tag is not supported")
     if not isinstance(dom, tuple | list) or len(dom) != 2:
-        raise InvalidInputError(
-            f"reduce_axis: dom must be (begin, end), but is {dom!r}"
-        )
+        raise InvalidInputError(f"reduce_axis: dom must be (begin, end), but is {dom!r}")
     begin, end = promoted(*(_limit(name, limit) for limit in dom))
-    if (
-        isinstance(begin, IntImm)
-        and isinstance(end, IntImm)
-        and end.value < begin.value
-    ):
-        raise InvalidInputError(
-            f"reduce_axis: the range {tuple(dom)} of {name} runs backwards"
-        )
+    if isinstance(begin, IntImm) and isinstance(end, IntImm) and end.value < begin.value:
+        raise InvalidInputError(f"reduce_axis: the range {tuple(dom)} of {name} runs backwards")
     return ReduceAxis(name, begin, end)
 
 
@@ -85,13 +73,9 @@ def _axis_names(
     varargs_names: Sequence[str] | None,
 ) -> list[str]:
     if isinstance(fcompute, Tensor) or not callable(fcompute):
-        raise InvalidInputError(
-            f"{owner}: fcompute must be a function, but is {fcompute!r}"
-        )
+        raise InvalidInputError(f"{owner}: fcompute must be a function, but is {fcompute!r}")
     parameters = inspect.signature(fcompute).parameters.values()
-    positional = [
-        p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
-    ]
+    positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     required = sum(p.default is p.empty for p in positional)
     names = [p.name for p in positional[:rank]]
     if any(p.kind is p.VAR_POSITIONAL for p in parameters):
@@ -118,9 +102,7 @@ def compute(
     """
     extents = _shape(name, shape)
     names = _axis_names(name, len(extents), fcompute, varargs_names)
-    axes = [
-        Var(axis, extent.dtype) for axis, extent in zip(names, extents, strict=True)
-    ]
+    axes = [Var(axis, extent.dtype) for axis, extent in zip(names, extents, strict=True)]
 
     def define(name: str, value: Any) -> Tensor:
         body = value if isinstance(value, Reduce) else as_expr(value)
@@ -131,9 +113,7 @@ def compute(
         return define(name, result)
     if len(result) == 1:
         return define(name, result[0])
-    return tuple(
-        define(f"{name}_v{index}", value) for index, value in enumerate(result)
-    )
+    return tuple(define(f"{name}_v{index}", value) for index, value in enumerate(result))
 
 
 def _term(body: PrimExpr) -> PrimExpr:
@@ -153,10 +133,7 @@ def _computed_in_order(outputs: Sequence[Tensor]) -> Iterator[tuple[Tensor, Prim
         elif tensor not in seen:
             seen.add(tensor)
             stack.append((tensor, True))
-            stack += [
-                (read, False)
-                for read in list(_term(tensor._body)._tensors.values())[::-1]
-            ]
+            stack += [(read, False) for read in list(_term(tensor._body)._tensors.values())[::-1]]
 
 
 def create_prim_func(
@@ -170,17 +147,11 @@ def create_prim_func(
     params: list[tir.Buffer | Var] = []
     for op in listed:
         if isinstance(op, ReduceAxis) or not isinstance(op, Tensor | Var):
-            raise InvalidInputError(
-                f"create_prim_func takes tensors and te.vars, but got {op!r}"
-            )
+            raise InvalidInputError(f"create_prim_func takes tensors and te.vars, but got {op!r}")
         params.append(op._buffer if isinstance(op, Tensor) else op)
     stages = []
-    for tensor, body in _computed_in_order(
-        [op for op in listed if isinstance(op, Tensor)]
-    ):
-        reducer, axes = (
-            (body._op, body._axes) if isinstance(body, Reduce) else (None, [])
-        )
+    for tensor, body in _computed_in_order([op for op in listed if isinstance(op, Tensor)]):
+        reducer, axes = (body._op, body._axes) if isinstance(body, Reduce) else (None, [])
         extents = [(axis, axis._end - axis._begin) for axis in axes]
         stages.append((tensor._buffer, tensor._axes, _term(body), reducer, extents))
     return _compiler.create_prim_func(stages, params)

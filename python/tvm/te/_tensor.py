@@ -62,9 +62,7 @@ class Tensor:
         return _Slice(self, ())[indices]
 
     def __iter__(self) -> Iterator[Any]:
-        raise InvalidInputError(
-            f"{self.name} is one symbolic tensor, and cannot be iterated"
-        )
+        raise InvalidInputError(f"{self.name} is one symbolic tensor, and cannot be iterated")
 
     def __repr__(self) -> str:
         return f"Tensor(name={self.name!r}, shape={list(self.shape)}, dtype={self.dtype!r})"

@@ -19,9 +19,7 @@ def name_of(dtype: Any) -> str:
     name = np.dtype(dtype).name if isinstance(dtype, type) else str(dtype)
     name = {"int": "int32", "uint": "uint32", "float": "float32"}.get(name, name)
     if name not in _BITS:
-        raise InvalidInputError(
-            f"{name!r} is not an element type. Use one of {', '.join(_BITS)}"
-        )
+        raise InvalidInputError(f"{name!r} is not an element type. Use one of {', '.join(_BITS)}")
     return name
 
 
@@ -47,6 +45,4 @@ def promote(a: str, b: str) -> str:
     """Floats win over integers, then the wider type, then the unsigned one."""
     if {a, b} == {"float16", "bfloat16"}:
         return "float32"
-    return max(
-        a, b, key=lambda dtype: (is_float(dtype), bits(dtype), dtype.startswith("u"))
-    )
+    return max(a, b, key=lambda dtype: (is_float(dtype), bits(dtype), dtype.startswith("u")))

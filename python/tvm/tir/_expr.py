@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, SupportsFloat
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,9 +17,7 @@ from tvm.tir._node import Object, node_class
 _MOST_LEVELS = 2048
 
 
-def _operator(
-    name: str, op: str
-) -> tuple[Callable[..., PrimExpr], Callable[..., PrimExpr]]:
+def _operator(name: str, op: str) -> tuple[Callable[..., PrimExpr], Callable[..., PrimExpr]]:
     """The method for `a op b`, and the one for `b op a`."""
     return (lambda a, b: binary(name, op, a, b)), (lambda a, b: binary(name, op, b, a))
 
@@ -64,16 +62,12 @@ class PrimExpr(Object):
 
     def __invert__(self) -> PrimExpr:
         if _dtype.is_float(self.dtype):
-            raise InvalidInputError(
-                f"~ does not apply to {self}, which is {self.dtype}"
-            )
+            raise InvalidInputError(f"~ does not apply to {self}, which is {self.dtype}")
         return self ^ _compiler.make_int(self.dtype, -1)
 
     def astype(self, dtype: Any, span: object = None) -> PrimExpr:
         """The value converted to `dtype`. A float is truncated, and saturates."""
-        return derived(
-            _compiler.make_cast(_dtype.name_of(dtype), as_expr(self)), [self]
-        )
+        return derived(_compiler.make_cast(_dtype.name_of(dtype), as_expr(self)), [self])
 
     def __bool__(self) -> bool:
         raise InvalidInputError(
@@ -152,9 +146,7 @@ def derived(expr: PrimExpr, operands: Sequence[PrimExpr]) -> PrimExpr:
     """Records in a new expression what it inherits from its operands."""
     if isinstance(expr, _Constant):
         return expr
-    expr._tensors = {
-        key: tensor for x in operands for key, tensor in x._tensors.items()
-    }
+    expr._tensors = {key: tensor for x in operands for key, tensor in x._tensors.items()}
     expr._levels = 1 + max((x._levels for x in operands), default=0)
     if expr._levels > _MOST_LEVELS:
         raise UnsupportedError(
@@ -162,6 +154,10 @@ def derived(expr: PrimExpr, operands: Sequence[PrimExpr]) -> PrimExpr:
             "te.reduce_axis, or several calls of te.compute"
         )
     return expr
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real | np.bool_)
 
 
 def _type_of(value: object) -> str:
@@ -173,9 +169,7 @@ def _type_of(value: object) -> str:
     if isinstance(value, bool):
         return "bool"
     if isinstance(value, int):
-        return next(
-            (t for t in ("int32", "int64") if value in _dtype.range_of(t)), "uint64"
-        )
+        return next((t for t in ("int32", "int64") if value in _dtype.range_of(t)), "uint64")
     if isinstance(value, float):
         return "float32"
     if hasattr(value, "_as_operand"):
@@ -187,18 +181,13 @@ def const(value: Any, dtype: Any = None, span: object = None) -> PrimExpr:
     """A constant. An integer type must be able to hold it."""
     if isinstance(value, _Constant):
         value, dtype = value.value, dtype or value.dtype
-    if not isinstance(value, numbers.Real | np.bool_):
+    if not _is_number(value):
         raise InvalidInputError(f"a constant must be a number, not {value!r}")
     name = _type_of(value) if dtype is None else _dtype.name_of(dtype)
-    real: SupportsFloat = value
     if _dtype.is_float(name):
-        return _compiler.make_float(name, float(real))
-    integer = (
-        int(value)
-        if isinstance(value, numbers.Integral) or float(real).is_integer()
-        else None
-    )  # type: ignore[call-overload]
-    if integer is None or integer not in _dtype.range_of(name):
+        return _compiler.make_float(name, float(value))
+    is_whole = isinstance(value, int) or float(value).is_integer()
+    if not is_whole or (integer := int(value)) not in _dtype.range_of(name):
         raise InvalidInputError(f"{name} cannot hold the constant {value}")
     return _compiler.make_int(name, integer - 2**64 if integer >= 2**63 else integer)
 
@@ -224,29 +213,21 @@ def binary(name: str, op: str, a: Any, b: Any) -> PrimExpr:
     """`name` is the user's spelling of the compiler's `op`."""
     a, b = promoted(a, b)
     if name == "/" and not _dtype.is_float(a.dtype):
-        raise InvalidInputError(
-            f"{a} / {b} is ambiguous on {a.dtype}. Use //, or astype a float"
-        )
+        raise InvalidInputError(f"{a} / {b} is ambiguous on {a.dtype}. Use //, or astype a float")
     is_logical = op.startswith("bitwise")
     if _dtype.is_float(a.dtype):
         applies = not is_logical and not op.startswith("shift")
     else:
-        applies = (
-            a.dtype != "bool"
-            or is_logical
-            or op in ("min", "max", "EQ", "NE", "LT", "LE")
-        )
+        applies = a.dtype != "bool" or is_logical or op in ("min", "max", "EQ", "NE", "LT", "LE")
     if not applies:
-        raise InvalidInputError(
-            f"{name} does not apply to {a} and {b}, which are {a.dtype}"
-        )
+        raise InvalidInputError(f"{name} does not apply to {a} and {b}, which are {a.dtype}")
     return derived(_compiler.make_binary(op, a, b), [a, b])
 
 
 def _equality(op: str, a: PrimExpr, b: object) -> Any:
-    if not isinstance(b, numbers.Real | np.bool_) and not hasattr(b, "_as_operand"):
+    if not _is_number(b) and not hasattr(b, "_as_operand"):
         return NotImplemented
-    # This lets shapes be compared and variables be keys. A float may be NaN, and differ from itself.
+    # This lets shapes be compared and variables be keys. A NaN, though, differs from itself.
     if not _dtype.is_float(a.dtype) and a._as_operand().same_as(b):
         return const(op == "EQ")
     return binary("==" if op == "EQ" else "!=", op, a, b)

@@ -30,11 +30,7 @@ def _of_float(name: str) -> Callable[..., PrimExpr]:
 def _of_number(name: str, intrinsic: str) -> Callable[..., PrimExpr]:
     def function(x: Any, span: object = None) -> PrimExpr:
         arg = as_expr(x)
-        return (
-            arg
-            if arg.dtype == "bool"
-            else derived(_compiler.make_call(intrinsic, [arg]), [arg])
-        )
+        return arg if arg.dtype == "bool" else derived(_compiler.make_call(intrinsic, [arg]), [arg])
 
     function.__name__ = name
     return function

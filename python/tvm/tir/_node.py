@@ -17,10 +17,7 @@ class Object:
 
     def same_as(self, other: object) -> bool:
         """Whether the two are one node, rather than alike."""
-        return (
-            isinstance(other, Object)
-            and self._node.identity() == other._node.identity()
-        )
+        return isinstance(other, Object) and self._node.identity() == other._node.identity()
 
     def script(self) -> str:
         """The node as TVMScript."""

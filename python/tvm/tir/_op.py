@@ -30,9 +30,7 @@ def if_then_else(cond: Any, t: Any, f: Any, span: object = None) -> PrimExpr:
 class Select(PrimExpr):
     """A choice that may evaluate both values."""
 
-    def __new__(
-        cls, condition: Any, true_value: Any, false_value: Any, span: object = None
-    ) -> Any:
+    def __new__(cls, condition: Any, true_value: Any, false_value: Any, span: object = None) -> Any:
         args = [as_condition("Select", condition), *promoted(true_value, false_value)]
         return derived(_compiler.make_select(*args), args)
 
@@ -92,13 +90,7 @@ def _division(name: str, op: str, summary: str) -> Callable[..., PrimExpr]:
 
 
 div = _division("div", "Div", "The quotient, truncated on integers.")
-truncdiv = _division(
-    "truncdiv", "Div", "The quotient of integers, rounded toward zero."
-)
-truncmod = _division(
-    "truncmod", "truncmod", "The remainder, with the sign of the dividend."
-)
+truncdiv = _division("truncdiv", "Div", "The quotient of integers, rounded toward zero.")
+truncmod = _division("truncmod", "truncmod", "The remainder, with the sign of the dividend.")
 floordiv = _division("floordiv", "floordiv", "The quotient, rounded down.")
-floormod = _division(
-    "floormod", "floormod", "The remainder, with the sign of the divisor."
-)
+floormod = _division("floormod", "floormod", "The remainder, with the sign of the divisor.")

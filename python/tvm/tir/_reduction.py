@@ -56,34 +56,24 @@ def _reducer(name: str, op: str, summary: str) -> Callable[..., PrimExpr]:
             return over_axes(*args, **options)
         return reduce(lambda a, b: binary(name, op, a, b), args[1:], as_expr(args[0]))
 
-    def over_axes(
-        expr: Any, axis: Any = None, where: Any = None, init: Any = None
-    ) -> PrimExpr:
+    def over_axes(expr: Any, axis: Any = None, where: Any = None, init: Any = None) -> PrimExpr:
         if init is not None:
-            raise UnsupportedError(
-                f"{name}: init is not supported. Apply it in a later te.compute"
-            )
+            raise UnsupportedError(f"{name}: init is not supported. Apply it in a later te.compute")
         axes = list(axis) if isinstance(axis, list | tuple) else [axis]
         if not all(isinstance(each, ReduceAxis) for each in axes):
-            raise InvalidInputError(
-                f"{name}: axis must come from te.reduce_axis, but is {axis}"
-            )
+            raise InvalidInputError(f"{name}: axis must come from te.reduce_axis, but is {axis}")
         if len({each._node.identity() for each in axes}) < len(axes):
             raise InvalidInputError(f"{name}: an axis is repeated in {axes}")
         term = as_expr(expr)
         if term.dtype == "bool" and op == "Add":
-            raise InvalidInputError(
-                f'sum does not apply to bool. Use ({term}).astype("int32")'
-            )
+            raise InvalidInputError(f'sum does not apply to bool. Use ({term}).astype("int32")')
         if where is not None:
             identity = _compiler.reducer_identity(op, term.dtype)
             term = if_then_else(as_condition(name, where), term, identity)
         return Reduce(op, term, axes)
 
     function.__name__ = name
-    function.__doc__ = (
-        f"{summary}: `{name}(expr, axis, where=None)` or `{name}(a, b, ...)`."
-    )
+    function.__doc__ = f"{summary}: `{name}(expr, axis, where=None)` or `{name}(a, b, ...)`."
     return function
 
 
