@@ -33,9 +33,22 @@ class Solver {
   }
 
   VarMap Solve(const std::vector<Expr>& indices, const std::vector<Expr>& element) {
-    for (size_t axis = 0; axis < indices.size(); ++axis) {
-      if (!ReadsMemory(indices[axis])) open_.push_back({indices[axis], element[axis]});
+    // The spelling that splits and fusions leave is the easiest to undo. Simplifying helps where
+    // one has cut across another, as in o * 4 % 8 + i.
+    for (bool simplify : {false, true}) {
+      open_.clear();
+      for (size_t axis = 0; axis < indices.size(); ++axis) {
+        if (ReadsMemory(indices[axis]) || IsKnown(indices[axis])) continue;
+        open_.push_back(
+            {simplify ? analyzer_.Simplify(indices[axis]) : indices[axis], element[axis]});
+      }
+      ReduceAll();
     }
+    return solutions_;
+  }
+
+ private:
+  void ReduceAll() {
     for (size_t next = 0; next < open_.size();) {
       if (Reduce(Equation(open_[next]))) {
         open_.erase(open_.begin() + static_cast<ptrdiff_t>(next));
@@ -44,10 +57,8 @@ class Solver {
         ++next;
       }
     }
-    return solutions_;
   }
 
- private:
   bool IsKnown(const Expr& expr) const {
     return std::none_of(access_.loops.begin() + fixed_, access_.loops.end(), [&](const For* loop) {
       return !solutions_.contains(loop->var) && Uses(expr, loop->var);

@@ -4,6 +4,7 @@
 
 #include "arith/analyzer.h"
 #include "arith/inverse.h"
+#include "arith/region.h"
 #include "tir/equality.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
@@ -24,6 +25,12 @@ bool Reads(const Expr& expr, const Buffer& buffer) {
     found |= part.As<Load>() && part.As<Load>()->buffer.same_as(buffer);
   });
   return found;
+}
+
+bool UsesReductionAxis(const Expr& expr, const Block& block) {
+  return std::any_of(block.iters.begin(), block.iters.end(), [&](const IterVar& iter) {
+    return iter.kind == IterKind::kReduce && Uses(expr, iter.var);
+  });
 }
 
 std::optional<Reduction> MatchUpdate(const Store& store) {
@@ -47,15 +54,12 @@ std::optional<Reduction> MatchReduction(const Block& block) {
   std::optional<Reduction> reduction = MatchUpdate(*store);
   if (!reduction || Reads(reduction->term, store->buffer)) return std::nullopt;
   for (const Expr& index : store->indices) {
-    bool moves = std::any_of(block.iters.begin(), block.iters.end(), [&](const IterVar& iter) {
-      return iter.kind == IterKind::kReduce && Uses(index, iter.var);
-    });
-    if (moves || arith::ReadsMemory(index)) return std::nullopt;
+    if (UsesReductionAxis(index, block) || arith::ReadsMemory(index)) return std::nullopt;
   }
   if (!block.init.defined()) return reduction;
   const auto* init = block.init.As<Store>();
   if (!init || !init->buffer.same_as(store->buffer) || Reads(init->value, store->buffer) ||
-      !StructuralEqual(init->indices, store->indices)) {
+      !StructuralEqual(init->indices, store->indices) || UsesReductionAxis(init->value, block)) {
     return std::nullopt;
   }
   return reduction;
@@ -90,6 +94,33 @@ std::optional<std::string> WhyLoopsAreMixed(const arith::Access& store, size_t d
     }
   }
   return std::nullopt;
+}
+
+void RequireEveryTerm(const Step& step, const arith::Access& store) {
+  if (auto reason = WhyLoopsAreMixed(store, arith::ReductionDepth(store))) {
+    step.Refuse(*reason, ".");
+  }
+  // Think of the block as marking each term that it takes in a buffer over the reduction axes.
+  const Block& block = *store.block;
+  arith::Access mark;
+  mark.buffer = store.buffer;
+  std::vector<Expr> extents;
+  for (const IterVar& iter : block.iters) {
+    if (iter.kind != IterKind::kReduce) continue;
+    mark.indices.push_back(iter.value);
+    extents.push_back(iter.extent);
+  }
+  std::copy_if(store.loops.begin(), store.loops.end(), std::back_inserter(mark.loops),
+               [&](const For* loop) { return arith::Feeds(*loop, block, IterKind::kReduce); });
+  for (const Expr& guard : arith::Conjuncts(block.predicate)) {
+    if (std::any_of(mark.loops.begin(), mark.loops.end(),
+                    [&](const For* loop) { return Uses(guard, loop->var); })) {
+      mark.guards.push_back(guard);
+    }
+  }
+  if (store.is_uncertain || !(store.IsDead() || arith::Fills(mark, extents))) {
+    step.Refuse("it cannot be shown that ", store, " takes every term of its reduction.");
+  }
 }
 
 }  // namespace tvm::schedule

@@ -21,4 +21,7 @@ std::optional<Reduction> MatchReduction(const tir::Block& block);
 /// one that runs the init.
 std::optional<std::string> WhyLoopsAreMixed(const arith::Access& store, size_t depth);
 
+/// Refuses unless a reduction's loops give each element every term, once.
+void RequireEveryTerm(const Step& step, const arith::Access& store);
+
 }  // namespace tvm::schedule

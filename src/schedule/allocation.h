@@ -1,0 +1,19 @@
+#pragma once
+
+#include "arith/access.h"
+
+// A buffer lives in the innermost loop across whose iterations it carries no value. Each iteration
+// then has its own, so a parallel loop may hold a cache or recompute a producer.
+
+namespace tvm::schedule {
+
+bool IsAllocated(const tir::Stmt& body, const tir::Buffer& buffer);
+tir::Stmt WithoutAllocation(const tir::Stmt& body, const tir::Buffer& buffer);
+
+/// Allocates `buffer` in that loop, or around all of `body`, in place of any allocation it has.
+tir::Stmt PlaceAllocation(const tir::Stmt& body, const tir::Buffer& buffer);
+
+/// Moves each allocation to that loop, if it is further in.
+tir::Stmt SinkAllocations(const tir::Stmt& body);
+
+}  // namespace tvm::schedule

@@ -1,0 +1,138 @@
+// compute_inline("B") or reverse_compute_inline("C")
+//
+//   for i in range(n):           for i in range(n):
+//       B[i] = A[i] * 2              C[i] = A[i] * 2 + 1
+//   for i in range(n):
+//       C[i] = B[i] + 1
+
+#include <algorithm>
+
+#include "arith/analyzer.h"
+#include "schedule/allocation.h"
+#include "schedule/dataflow.h"
+#include "schedule/dependence.h"
+#include "tir/equality.h"
+#include "tir/traverse.h"
+
+namespace tvm::schedule {
+namespace {
+
+using namespace tir;
+using arith::Access;
+
+Producer RequireElementwise(const Step& step, const std::vector<Access>& accesses,
+                            const Block& block) {
+  Producer producer = RequireProducer(step, accesses, block);
+  if (block.init.defined()) step.Refuse(producer.first_write, " is a reduction.");
+  return producer;
+}
+
+/// The reads of a buffer that is about to go.
+std::vector<Access> RequireRemovable(const Step& step, const Stmt& body,
+                                     const std::vector<Access>& accesses, const Buffer& buffer) {
+  if (!IsAllocated(body, buffer)) step.Refuse(buffer->name, " is an output of the function.");
+  std::vector<Access> reads = ConsumerReads(accesses, buffer);
+  for (const Access& read : reads) {
+    if (read.is_opaque) step.Refuse(read, " is not a plain load.");
+  }
+  return reads;
+}
+
+/// Replaces each load of the producer's output with the value that it would have stored there.
+Stmt InlineLoads(const Stmt& stmt, const Producer& producer) {
+  return RewriteExprs(stmt, [&](const Expr& expr) {
+    const auto* load = expr.As<Load>();
+    if (!load || !load->buffer.same_as(producer.output())) return expr;
+    VarMap values;
+    for (size_t dimension = 0; dimension < load->indices.size(); ++dimension) {
+      values[Var::From(producer.store->indices[dimension])] = load->indices[dimension];
+    }
+    return Substitute(RenewBindings(producer.store->value), values);
+  });
+}
+
+void Commit(const Step& step, PrimFunc& func, Stmt body, const Buffer& removed,
+            std::vector<Buffer> buffers) {
+  body = WithoutAllocation(body, removed);
+  std::erase_if(buffers, [&](const Buffer& buffer) { return buffer.same_as(removed); });
+  RequireFinalValues(step, step.Accesses(body), buffers);
+  for (const Buffer& buffer : buffers) {
+    if (IsAllocated(body, buffer)) body = PlaceAllocation(body, buffer);
+  }
+  RequireIndependentLoops(step, body);
+  func = func.WithBody(body);
+}
+
+/// The consumer's axes in terms of the producer's, given that it reads one element for each.
+VarMap MatchAxes(const Step& step, const Producer& consumer, const Producer& producer,
+                 const Access& read) {
+  VarMap axes;
+  VisitExprs(consumer.block->body, [&](const Expr& expr) {
+    const auto* load = expr.As<Load>();
+    if (!load || !load->buffer.same_as(producer.output())) return;
+    const std::vector<IterVar>& iters = consumer.block->iters;
+    VarMap matched;
+    for (size_t dimension = 0; dimension < load->indices.size(); ++dimension) {
+      const IterVar& source = producer.block->iters[producer.iter_of_dimension[dimension]];
+      for (const IterVar& iter : iters) {
+        if (iter.var.same_as(load->indices[dimension]) &&
+            arith::CanProveEqual(iter.extent, source.extent) &&
+            axes.try_emplace(iter.var, source.var).first->second.same_as(source.var)) {
+          matched[iter.var] = source.var;
+        }
+      }
+    }
+    if (matched.size() != iters.size() || matched.size() != load->indices.size()) {
+      step.Refuse("block \"", consumer.block->name, "\" does not read each element of ",
+                  read.buffer->name, " once, at its own axes: it reads ", expr, ".");
+    }
+  });
+  return axes;
+}
+
+}  // namespace
+
+void ComputeInline(PrimFunc& func, const BlockRef& name) {
+  Step step("compute_inline", name);
+  Path path = step.Find(func->body, name);
+  step.RequireBlockForm(func->body);
+  std::vector<Access> accesses = step.Accesses(func->body);
+  Producer producer = RequireElementwise(step, accesses, *path.back().As<Block>());
+  RequireFinalValues(step, accesses, producer.Buffers());
+  RequireRemovable(step, func->body, accesses, producer.output());
+  Commit(step, func, InlineLoads(Replace(path, {}), producer), producer.output(), producer.inputs);
+}
+
+void ReverseComputeInline(PrimFunc& func, const BlockRef& name) {
+  Step step("reverse_compute_inline", name);
+  Path path = step.Find(func->body, name);
+  step.RequireBlockForm(func->body);
+  std::vector<Access> accesses = step.Accesses(func->body);
+  Producer consumer = RequireElementwise(step, accesses, *path.back().As<Block>());
+  RequireFinalValues(step, accesses, consumer.Buffers());
+  auto write = std::find_if(accesses.rbegin(), accesses.rend(), [&](const Access& access) {
+    return access.is_write &&
+           std::any_of(consumer.inputs.begin(), consumer.inputs.end(),
+                       [&](const Buffer& input) { return input.same_as(access.buffer); });
+  });
+  if (write == accesses.rend()) step.Refuse("no block writes anything that this one reads.");
+  Producer producer = RequireElementwise(step, accesses, *write->block);
+  std::vector<Access> reads = RequireRemovable(step, func->body, accesses, producer.output());
+  for (const Access& read : reads) {
+    if (read.block != consumer.block) step.Refuse(read, " needs it too.");
+  }
+  RequireWholeDomain(step, producer);
+  RequireWholeDomain(step, consumer);
+
+  Block merged = *producer.block;
+  merged.body = InlineLoads(
+      Substitute(consumer.block->body, MatchAxes(step, consumer, producer, reads[0])), producer);
+  Stmt body = Replace(path, {});
+  body = Replace(step.Find(body, merged.name), merged);
+  std::vector<Buffer> buffers = consumer.Buffers();
+  buffers.insert(buffers.end(), producer.inputs.begin(), producer.inputs.end());
+  RequireFinalValues(step, accesses, producer.inputs);
+  Commit(step, func, body, producer.output(), buffers);
+}
+
+}  // namespace tvm::schedule
