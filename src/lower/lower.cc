@@ -4,6 +4,7 @@
 
 #include "arith/simplify_stmt.h"
 #include "lower/chunk_parallel_loops.h"
+#include "lower/compact_buffers.h"
 #include "lower/expand_math.h"
 #include "lower/flatten_indices.h"
 #include "lower/inline_lane_values.h"
@@ -32,6 +33,7 @@ struct Pass {
 };
 
 constexpr Pass kPasses[] = {
+    {"CompactBuffers", CompactBuffers},
     {"RemoveBlocks", RemoveBlocks},
     {"FlattenIndices", FlattenIndices},
     {"StartLoopsAtZero", StartLoopsAtZero},
