@@ -30,7 +30,7 @@ def sanitized(name: str) -> str:
 
 
 def weights(graph: onnx.GraphProto) -> list[onnx.TensorProto]:
-    """The initializers that may be inputs. Other integers and scalars steer how the rest compiles."""
+    """The initializers to keep as inputs. Other integers and scalars steer the compiler."""
     listed = {value.name for value in graph.input}
     return [
         tensor

@@ -86,7 +86,7 @@ class TensorReader:
         end = int(offset) + int(length)
         if end > len(contents):
             raise InvalidInputError(
-                f'"{location}" is truncated: it has {len(contents)} bytes, and {owner} ends at {end}'
+                f'"{location}" is truncated: {owner} ends at byte {end} of {len(contents)}'
             )
         return contents[int(offset) : end]
 

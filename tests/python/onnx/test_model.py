@@ -1,0 +1,168 @@
+"""A model as a whole: its inputs, names, weights and files."""
+
+import numpy as np
+import onnx
+import pytest
+from onnx_harness import assert_same, compile_model, compile_module, parse
+
+import tvm
+from tvm.error import InvalidInputError
+from tvm.relax.frontend import detach_params
+from tvm.relax.frontend.onnx import from_onnx
+
+ADD = "(float[n] x, float[n] y) => (float[n] z) { z = Add(x, y) }"
+WITH_DEFAULT = """(float[1] x, float[1] w) => (float[1] y) <float[1] w = {1}>
+    { negated = Neg(w)  y = Add(x, negated) }"""
+
+
+def f32(*values):
+    return np.array(values, np.float32)
+
+
+def test_an_initializer_listed_as_an_input_is_a_constant():
+    run = compile_model(parse(WITH_DEFAULT))
+    assert_same(run(f32(10)), [f32(9)])
+    with pytest.raises(InvalidInputError):
+        run(f32(10), f32(4))
+
+
+def test_weights_can_be_kept_as_inputs():
+    mod, params = detach_params(from_onnx(parse(WITH_DEFAULT), keep_params_in_input=True))
+    run = compile_module(mod)
+    assert_same(run(f32(10), *params["main"]), [f32(9)])
+    assert_same(run(f32(10), w=f32(4)), [f32(6)])
+    assert detach_params(mod)[1] == {}
+
+
+def test_names_survive_in_the_library(tmp_path):
+    model = parse("(float[1] x) => (float[1] y) { y = Neg(x) }")
+    model.graph.input[0].name = model.graph.node[0].input[0] = "input.1"
+    tvm.compile(from_onnx(model), "llvm").export_library(tmp_path / "model.so")
+    main = tvm.relax.VirtualMachine(tvm.runtime.load_module(tmp_path / "model.so"), tvm.cpu())[
+        "main"
+    ]
+    assert main(**{"input.1": f32(2)}).numpy() == main(input_1=f32(2)).numpy() == -2
+
+
+def test_outputs_may_be_inputs_constants_or_repeats():
+    run = compile_model(
+        parse("""(float[2] x, float unused) => (float[2] x, float w, float[2] y, float[2] y)
+            <float w = {3}> { y = Neg(x) }""")
+    )
+    three = np.array(3, np.float32)
+    assert_same(run(f32(1, 2), three), [f32(1, 2), three, f32(-1, -2), f32(-1, -2)])
+
+
+def test_nodes_may_come_in_any_order():
+    run = compile_model(parse("(float[1] x) => (float[1] z) { z = Relu(y)  y = Neg(x) }"))
+    assert_same(run(f32(-2)), [f32(2)])
+
+
+def test_local_functions_are_inlined():
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["" : 21, "own" : 1]>
+        model (float[1] x) => (float[1] y) { y = own.Twice(x) }
+        <domain: "own", opset_import: ["" : 21]> Twice (a) => (b) { b = Add(a, a) }""")
+    assert_same(compile_model(model)(f32(2)), [f32(4)])
+
+
+def test_dimensions_of_one_name_must_agree():
+    with pytest.raises(InvalidInputError):
+        compile_model(parse(ADD))(f32(1, 2), f32(1))
+
+
+def test_unnamed_dimensions_are_independent():
+    model = parse(ADD)
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = -1
+    model.graph.input[1].type.tensor_type.shape.dim[0].Clear()
+    run = compile_model(model)
+    assert_same(run(f32(1, 2), f32(10)), [f32(11, 12)])
+    assert_same(run(f32(10), f32(1, 2)), [f32(11, 12)])
+    assert_same(run(f32(10), f32()), [f32()])
+    with pytest.raises(InvalidInputError, match=r'Add "z": the shapes \[2\] and \[3\] do not'):
+        run(f32(1, 2), f32(1, 2, 3))
+
+
+def test_shapes_and_dtypes_can_be_replaced():
+    mod = from_onnx(parse(ADD), {"x": [4]}, {"x": "int32", "y": "int32"})
+    assert "x: int32[4], %1.y: int32[4]" in mod.script()
+
+
+def test_shape_arithmetic_stays_symbolic():
+    mod = from_onnx(
+        parse("""(float[b, n, 6] x) => (float[b, n, 2, 3] y) <int64[2] heads = {2, -1}> {
+            leading = Shape <end = 2> (x)
+            shape = Concat <axis = 0> (leading, heads)
+            y = Reshape(x, shape) }""")
+    )
+    assert "float32[b, n, 2, 3] = reshape" in mod.script()
+
+
+def test_a_bad_index_fails_the_call_and_not_the_next():
+    run = compile_model(parse("(float[2] x, int64[1] i) => (float[1] y) { y = Gather(x, i) }"))
+    with pytest.raises(InvalidInputError, match='Gather "y".*2'):
+        run(f32(5, 6), np.array([2]))
+    assert_same(run(f32(5, 6), np.array([-2])), [f32(5)])
+
+
+def external(tensor, location, offset=0):
+    tensor.ClearField("float_data")
+    tensor.data_location = onnx.TensorProto.EXTERNAL
+    tensor.external_data.add(key="location", value=location)
+    tensor.external_data.add(key="offset", value=str(offset))
+
+
+def save_with_external_weight(path, location, offset=0):
+    model = parse("(float[1] x) => (float[1] y) <float[1] w = {0}> { y = Add(x, w) }")
+    external(model.graph.initializer[0], location, offset)
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(model.SerializeToString())
+    return path
+
+
+def test_external_data_may_be_unaligned(tmp_path):
+    (tmp_path / "w.bin").write_bytes(b"?" + f32(2).tobytes())
+    path = save_with_external_weight(tmp_path / "model.onnx", "w.bin", offset=1)
+    assert_same(compile_model(path)(f32(1)), [f32(3)])
+
+
+def test_an_attribute_may_be_external(tmp_path):
+    model = parse("""() => (float[2] y) <int64[1] shape = {2}>
+        { y = ConstantOfShape <value = float[1] {0}> (shape) }""")
+    external(model.graph.node[0].attribute[0].t, "value.bin")
+    (tmp_path / "value.bin").write_bytes(f32(3).tobytes())
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+    assert_same(compile_model(str(tmp_path / "model.onnx"))(), [f32(3, 3)])
+
+
+def test_a_model_and_its_data_may_be_links_into_one_folder(tmp_path):
+    save_with_external_weight(tmp_path / "blobs" / "a", "w.bin")
+    (tmp_path / "blobs" / "b").write_bytes(f32(2).tobytes())
+    snapshot = tmp_path / "snapshot"
+    snapshot.mkdir()
+    (snapshot / "model.onnx").symlink_to("../blobs/a")
+    (snapshot / "w.bin").symlink_to("../blobs/b")
+    assert_same(compile_model(snapshot / "model.onnx")(f32(1)), [f32(3)])
+
+
+@pytest.mark.parametrize(
+    ("location", "message"),
+    [
+        ("../other.bin", "outside the model's folder"),
+        ("link.bin", "outside the model's folder"),
+        ("missing.bin", "not a file beside the model"),
+        ("short.bin", "truncated"),
+    ],
+)
+def test_bad_external_data(tmp_path, location, message):
+    path = save_with_external_weight(tmp_path / "model" / "model.onnx", location)
+    (tmp_path / "other.bin").write_bytes(f32(2).tobytes())
+    (path.parent / "link.bin").symlink_to(tmp_path / "other.bin")
+    (path.parent / "short.bin").write_bytes(b"12")
+    with pytest.raises(InvalidInputError, match=message):
+        from_onnx(path)
+
+
+def test_external_data_needs_the_path(tmp_path):
+    path = save_with_external_weight(tmp_path / "model.onnx", "w.bin")
+    with pytest.raises(InvalidInputError, match="pass the path"):
+        from_onnx(onnx.load(path, load_external_data=False))

@@ -1,0 +1,56 @@
+"""Runs the operator table on each back end, with fixed and with symbolic shapes."""
+
+import functools
+import itertools
+from pathlib import Path
+
+import pytest
+from onnx_harness import assert_same, compile_model, model_of
+from operator_table import GROUPS
+
+from tvm.relax.frontend.onnx._operators import CONVERTERS
+
+ROWS = [
+    pytest.param(group, number, id=f"{group}-{number}-{case.operator}")
+    for group, (_, cases) in GROUPS.items()
+    for number, case in enumerate(cases)
+]
+
+
+@functools.cache
+def expected(group, number):
+    opset, cases = GROUPS[group]
+    return cases[number].expected(opset)
+
+
+@functools.cache
+def results(group, target, symbolic):
+    """The outputs of each case, or the error that stopped the group."""
+    opset, cases = GROUPS[group]
+    try:
+        run = compile_model(model_of(cases, opset, symbolic), target)
+        outputs = iter(run(*[array for case in cases for array in case.inputs()]))
+    except RuntimeError as error:
+        return error
+    return [list(itertools.islice(outputs, case.outputs)) for case in cases]
+
+
+@pytest.mark.parametrize("target", ["llvm", "c"])
+@pytest.mark.parametrize("shapes", ["fixed", "symbolic"])
+@pytest.mark.parametrize(("group", "number"), ROWS)
+def test_operator(group, number, shapes, target):
+    outputs = results(group, target, shapes == "symbolic")
+    assert not isinstance(outputs, Exception), outputs
+    assert_same(outputs[number], expected(group, number))
+
+
+def test_every_converter_has_a_row():
+    tested = {case.operator for _, cases in GROUPS.values() for case in cases}
+    assert set(CONVERTERS) - tested == {"If", "Loop"}  # These are in test_control_flow.py.
+
+
+def test_the_manual_lists_every_converter():
+    manual = (Path(__file__).parents[3] / "docs" / "onnx.md").read_text()
+    rows = manual.partition("| Family | Operators |\n|---|---|\n")[2].partition("\n\n")[0]
+    listed = [name for row in rows.splitlines() for name in row.split("|")[2].split()]
+    assert sorted(listed) == sorted(CONVERTERS)
