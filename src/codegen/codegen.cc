@@ -5,6 +5,7 @@
 
 #include "codegen/backend.h"
 #include "codegen/jobs.h"
+#include "codegen/packed_arguments.h"
 #include "lower/lower.h"
 #include "support/error.h"
 #include "tir/traverse.h"
@@ -84,6 +85,7 @@ Image BuildImage(const std::vector<Entry>& entries, const target::Target& target
   std::vector<Listing> listings(entries.size());
   RunJobs(entries.size(), [&](size_t index) {
     Entry entry = entries[index];
+    CheckDimensionsCanBeBound(entry.name, entry.func->params);
     entry.func = lower::Lower(entry.func, target);
     programs[index] = MakeProgram(entry, backend.float16_casts);
     if (Asks(listing_formats, "tir")) {

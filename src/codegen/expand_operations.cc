@@ -33,6 +33,17 @@ Expr RoundedUp(const Expr& remainder, const Expr& divisor) {
   return NotEqual(remainder, zero) && NotEqual(remainder < zero, divisor < zero);
 }
 
+/// Has the sign of the divisor, even when it is zero.
+Expr FloatFloorMod(const Expr& a, const Expr& b) {
+  LetChain let;
+  Expr divisor = let.Bind("divisor", b);
+  Expr remainder = let.Bind("remainder", MakeBinary(BinaryOp::kMod, a, divisor));
+  Expr zero = Const(b.dtype(), 0);
+  return let.Finish(
+      MakeSelect(Equal(remainder, zero), MakeSelect(divisor < zero, -zero, zero),
+                 MakeSelect(RoundedUp(remainder, divisor), remainder + divisor, remainder)));
+}
+
 Expr ExpandFloatBinary(const Expr& expr, const Binary& binary) {
   switch (binary.op) {
     case BinaryOp::kMin:
@@ -40,12 +51,8 @@ Expr ExpandFloatBinary(const Expr& expr, const Binary& binary) {
       return Extremum(binary.op, binary.a, binary.b);
     case BinaryOp::kFloorDiv:
       return MakeCall(Intrinsic::kFloor, {MakeBinary(BinaryOp::kDiv, binary.a, binary.b)});
-    case BinaryOp::kFloorMod: {
-      LetChain let;
-      Expr divisor = let.Bind("divisor", binary.b);
-      Expr remainder = let.Bind("remainder", MakeBinary(BinaryOp::kMod, binary.a, divisor));
-      return let.Finish(MakeSelect(RoundedUp(remainder, divisor), remainder + divisor, remainder));
-    }
+    case BinaryOp::kFloorMod:
+      return FloatFloorMod(binary.a, binary.b);
     default:
       return expr;
   }

@@ -174,12 +174,6 @@ class Unpacker {
     Expr matches = BoolConst(true);
     std::vector<Expr> values;
     for (const Expr& dimension : tensor.buffer->shape) {
-      for (const Var& var : FreeVars(dimension)) {
-        if (bound_.contains(var)) continue;
-        throw InvalidInput(function_, ": nothing gives the value of ", var->name,
-                           " in the shape of ", tensor.buffer->name,
-                           ". Make it a whole dimension or a parameter.");
-      }
       Expr expected = CastTo(kIndexType, ExpandDimension(dimension));
       matches = matches && Equal(tensor.extents[values.size()], expected);
       values.push_back(expected);
@@ -223,6 +217,29 @@ class Unpacker {
 };
 
 }  // namespace
+
+void CheckDimensionsCanBeBound(const std::string& function, const std::vector<Param>& params) {
+  ir::IdentitySet<Expr> given;
+  std::vector<Buffer> buffers;
+  for (const Param& param : params) {
+    if (const auto* buffer = std::get_if<Buffer>(&param)) {
+      buffers.push_back(*buffer);
+      given.insert((*buffer)->shape.begin(), (*buffer)->shape.end());
+    } else {
+      given.insert(std::get<Var>(param));
+    }
+  }
+  for (const Buffer& buffer : buffers) {
+    for (const Expr& dimension : buffer->shape) {
+      for (const Var& var : FreeVars(dimension)) {
+        if (given.contains(var)) continue;
+        throw InvalidInput(function, ": nothing gives the value of ", var->name,
+                           " in the shape of ", buffer->name,
+                           ". Make it a whole dimension or a parameter.");
+      }
+    }
+  }
+}
 
 Stmt UnpackArguments(const std::string& function, const std::vector<Param>& params,
                      const Expr& arguments, const Expr& count) {

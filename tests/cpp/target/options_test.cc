@@ -1,0 +1,83 @@
+#include "target/options.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <tvm/runtime/error.h>
+
+#include "runtime/cpu_features.h"
+
+namespace tvm::target {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+auto VectorFacts(const std::string& text) {
+  CpuFacts facts = Parse(text).facts;
+  return std::tuple{facts.vector_bytes, facts.vector_registers, facts.has_fused_multiply_add};
+}
+
+TEST(Target, TheHostCanRunItsOwnCode) {
+  Target host = Host();
+  EXPECT_EQ(host.cpu, "native");
+  EXPECT_FALSE(host.features.empty());
+  EXPECT_NO_THROW(runtime::CheckHostCanRun({host.triple, host.features}, "the code"));
+  EXPECT_EQ(Parse("c -mcpu=native").features, host.features);
+}
+
+TEST(Target, FactsFollowFromTheFeatures) {
+  EXPECT_EQ(VectorFacts("llvm -mcpu=x86-64"), std::tuple(16, 16, false));
+  EXPECT_EQ(VectorFacts("llvm -mcpu=sandybridge"), std::tuple(32, 16, false));
+  EXPECT_EQ(VectorFacts("llvm -mcpu=x86-64-v3"), std::tuple(32, 16, true));
+  EXPECT_EQ(VectorFacts("llvm -mcpu=x86-64 -mattr=+avx512f"), std::tuple(64, 32, true));
+  EXPECT_EQ(VectorFacts("llvm -mtriple=aarch64-linux-gnu"), std::tuple(16, 32, true));
+}
+
+TEST(Target, ATripleAloneMeansItsBaseline) {
+  EXPECT_THAT(Parse("llvm -mtriple=x86_64-pc-linux-gnu").features, ElementsAre("sse2"));
+  EXPECT_EQ(Parse("llvm -mcpu=cortex-a72").triple, "aarch64-unknown-linux-gnu");
+}
+
+TEST(Target, FeaturesComeAndGoWithThoseThatTheyImply) {
+  EXPECT_THAT(Parse("llvm -mcpu=x86-64 -mattr=+fma").features,
+              ElementsAre("sse2", "sse3", "ssse3", "sse4.1", "popcnt", "sse4.2", "avx", "fma"));
+  EXPECT_THAT(Parse("llvm -mcpu=x86-64-v4 -mattr=-ssse3,-bmi").features,
+              ElementsAre("sse2", "sse3", "popcnt", "bmi2", "lzcnt", "movbe"));
+}
+
+TEST(Target, ReadsCoresAndStrictMath) {
+  EXPECT_FALSE(Host().strict_math);
+  Target target = Parse("  llvm --num-cores=12   -strict_math");
+  EXPECT_EQ(target.facts.cores, 12);
+  EXPECT_TRUE(target.strict_math);
+}
+
+TEST(Target, RefusesWhatItDoesNotKnowByName) {
+  const std::vector<std::pair<std::string, std::string>> faults = {
+      {"", "unknown target kind \"\""},
+      {"metal", "unknown target kind \"metal\""},
+      {"llvm -fast", "unknown target option \"fast\""},
+      {"llvm mcpu=znver3", "not of the form -name=value"},
+      {"llvm --", "not of the form -name=value"},
+      {"llvm -mcpu=", "mcpu is empty"},
+      {"llvm -mcpu=z80", "unknown CPU \"z80\""},
+      {"llvm -mcpu=znver3 -mcpu=znver2", "gives mcpu twice"},
+      {"llvm -mcpu=znver3 -mtriple=aarch64-linux-gnu", "unknown aarch64 CPU \"znver3\""},
+      {"llvm -mtriple=x86_64-pc-windows-msvc", "x86_64-pc-windows-msvc"},
+      {"llvm -mcpu=x86-64 -mattr=+neon", "unknown x86_64 feature \"neon\""},
+      {"llvm -mcpu=x86-64 -mattr=avx2", "needs a + or a -"},
+      {"llvm -mcpu=x86-64 -mattr=-sse2", "cannot be turned off"},
+      {"llvm -num-cores=0", "num-cores must be"},
+      {"llvm -num-cores=2x", "num-cores must be"},
+      {"llvm -num-cores=99999999999", "num-cores must be"},
+      {"llvm -strict_math=maybe", "must be true or false"},
+  };
+  for (const auto& [text, message] : faults) {
+    EXPECT_THAT([&text = text] { Parse(text); },
+                ::testing::ThrowsMessage<Error>(HasSubstr(message)))
+        << text;
+  }
+}
+
+}  // namespace
+}  // namespace tvm::target
