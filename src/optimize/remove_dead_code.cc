@@ -12,15 +12,13 @@ using graph::Value;
 
 /// Whether the node matters even if nothing reads its outputs.
 bool HasEffect(const Node& node) {
-  if (node.outputs.empty()) return true;
-  if (node.regions.empty()) return false;
-  // If and Loop bind symbols in their outputs' shapes, which later nodes may use on their own.
-  auto is_symbolic = [](const Value& output) { return !output->type.is_static(); };
-  auto holds_effect = [](const Region& region) {
+  // Later nodes may use the symbols that an If or Loop binds without using its outputs.
+  if (node.outputs.empty() || !node.attributes.GetOr<graph::Exprs>("symbols", {}).empty()) {
+    return true;
+  }
+  return std::any_of(node.regions.begin(), node.regions.end(), [](const Region& region) {
     return std::any_of(region.nodes.begin(), region.nodes.end(), HasEffect);
-  };
-  return std::any_of(node.outputs.begin(), node.outputs.end(), is_symbolic) ||
-         std::any_of(node.regions.begin(), node.regions.end(), holds_effect);
+  });
 }
 
 void Prune(Region& region) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "ops/ops.h"
-#include "support/interrupt.h"
-#include "tir/equality.h"
 
 namespace tvm::optimize {
 
@@ -64,7 +62,6 @@ void Rewriter::CountUses(const graph::Region& region) {
 }
 
 std::optional<Value> Rewriter::Visit(graph::Builder& builder, const Node& node, const Rule& rule) {
-  CheckInterrupt();
   if (!node.op->define) return std::nullopt;
   const Value& output = node.outputs.front();
   builder_ = &builder;
@@ -82,7 +79,7 @@ std::optional<Value> Rewriter::Visit(graph::Builder& builder, const Node& node, 
 }
 
 bool SameType(const Value& a, const Value& b) {
-  return a.dtype() == b.dtype() && tir::StructuralEqual(a.shape(), b.shape());
+  return graph::SameLogicalType(a->type, b->type);
 }
 
 graph::Exprs Dimensions(const Value& value, int begin, int end) {

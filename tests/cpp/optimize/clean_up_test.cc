@@ -1,4 +1,6 @@
+#include "graph/control_flow.h"
 #include "graph/structural.h"
+#include "ops/ops.h"
 #include "optimize/rewrite_fixture.h"
 #include "tir/op.h"
 
@@ -9,6 +11,8 @@ using DeadCode = RewriteTest;
 using CommonSubexpressions = RewriteTest;
 using Arithmetic = RewriteTest;
 using ControlFlow = RewriteTest;
+
+constexpr DataType kBool = DataType::Bool();
 
 TEST_F(DeadCode, DropsWhatNoResultNeeds) {
   Value x = Input({4});
@@ -111,62 +115,49 @@ TEST_F(Arithmetic, ALongChainNeedsNoRecursion) {
 }
 
 /// exp(x * 1) twice over, beside a dead node.
-graph::Region Wasteful(GraphSketch body, const Value& x, std::vector<Value> results = {}) {
-  body.Emit("tanh", {x});
-  auto exp = [&] { return body.Emit("exp", {body.Multiply(x, body.Number(1))}); };
-  results.push_back(body.Add(exp(), exp()));
-  return body.builder.Finish(results);
+Value Wasteful(graph::Builder& region, const Value& x) {
+  auto emit = [&](const char* op, std::vector<Value> inputs) {
+    return region.Emit(ops::Get(op), std::move(inputs));
+  };
+  emit("tanh", {x});
+  auto exp = [&] { return emit("exp", {emit("multiply", {x, GraphSketch::Number(1)})}); };
+  return emit("add", {exp(), exp()});
 }
-
-Value Fresh(const Value& like) { return graph::ValueNode{"fresh", like->type}; }
 
 TEST_F(ControlFlow, BothBranchesOfAnIfAreSimplified) {
   Value x = Input({4});
-  std::vector<graph::Region> branches;
-  for (GraphSketch branch : {GraphSketch(), GraphSketch()}) {
-    Value captured = branch.Input({4});
-    branches.push_back(Wasteful(branch, captured));
-  }
-  Value y = Fresh(x);
-  builder.Append({&graph::kIf, {}, {Input({}, DataType::Bool()), x}, {y}, branches});
-  graph::Function function = Simplified({y});
-  for (const graph::Region& branch : function.body.nodes.at(0).regions) {
-    EXPECT_EQ(Operators(branch), "exp add");
-  }
+  auto branch = [&](graph::Builder& region) { return std::vector{Wasteful(region, x)}; };
+  graph::Function function = Simplified(EmitIf(builder, Input({}, kBool), branch, branch));
+  EXPECT_EQ(Operators(function.body.nodes.at(0).regions.at(0)), "exp add");
+  EXPECT_EQ(Operators(function.body.nodes.at(0).regions.at(1)), "exp add");
   EXPECT_EQ(SimplifiedOperators({x}), "");
 }
 
 TEST_F(ControlFlow, TheBodyOfALoopIsSimplified) {
-  GraphSketch body;
-  body.Input({}, DataType::Int(64));
-  Value going = body.Input({}, DataType::Bool());
-  Value carried = body.Input({4});
-  Value y = Fresh(carried);
-  builder.Append({&graph::kLoop,
-                  {{"carried", int64_t{1}}},
-                  {Input({}, DataType::Int(64)), Input({}, DataType::Bool()), Input({4})},
-                  {y},
-                  {Wasteful(body, carried, {going})}});
-  EXPECT_EQ(Operators(Simplified({y}).body.nodes.at(0).regions.at(0)), "exp add");
+  auto body = [](graph::Builder& region, const std::vector<Value>& params) {
+    return std::vector{params[1], Wasteful(region, params[2])};
+  };
+  graph::Function function = Simplified(
+      EmitLoop(builder, Input({}, DataType::Int(64)), Input({}, kBool), {Input({4})}, body));
+  EXPECT_EQ(Operators(function.body.nodes.at(0).regions.at(0)), "exp add");
+}
+
+TEST_F(ControlFlow, AnIfStaysWhileOnlyItsResultsShapeIsUsed) {
+  auto giving = [](Value x) { return [x](graph::Builder&) { return std::vector{x}; }; };
+  Value either = EmitIf(builder, Input({}, kBool), giving(Input({2})), giving(Input({3})))[0];
+  Value filled = Emit("broadcast_to", {Number(2)}, {{"shape", either.shape()}});
+  EXPECT_EQ(SimplifiedOperators({filled}), graph::kIf.name + " broadcast_to");
 }
 
 TEST_F(ControlFlow, NothingIsSharedAcrossRegions) {
-  tir::Var n = tir::Var::Size("n");
-  Input({n});
-  auto fill = [&](GraphSketch& sketch) {
-    return sketch.Emit("broadcast_to", {Number(2)}, {{"shape", Exprs{n}}});
+  Exprs shape = Input({tir::Var::Size("n")}).shape();
+  auto fill = [&](graph::Builder& region) {
+    return std::vector{region.Emit(ops::Get("broadcast_to"), {Number(2)}, {{"shape", shape}})};
   };
-  Value outer = fill(*this);
-  std::vector<graph::Region> branches;
-  for (GraphSketch branch : {GraphSketch(), GraphSketch()}) {
-    branches.push_back(branch.builder.Finish({fill(branch)}));
-  }
-  Value y = Fresh(outer);
-  builder.Append({&graph::kIf, {}, {Input({}, DataType::Bool())}, {y}, branches});
-  graph::Function function = Simplified({outer, y});
-  for (const graph::Region& branch : function.body.nodes.at(1).regions) {
-    EXPECT_EQ(Operators(branch), "broadcast_to");
-  }
+  graph::Function function =
+      Simplified({fill(builder)[0], EmitIf(builder, Input({}, kBool), fill, fill)[0]});
+  EXPECT_EQ(Operators(function.body.nodes.at(1).regions.at(0)), "broadcast_to");
+  EXPECT_EQ(Operators(function.body.nodes.at(1).regions.at(1)), "broadcast_to");
 }
 
 }  // namespace
