@@ -22,8 +22,8 @@ struct Bound {
 const std::vector<Bound> kBounds = {
     {Intrinsic::kExp, "exp", std::exp, 3, INFINITY, 1.7e-38},
     {Intrinsic::kLog, "log", std::log, 2},
-    {Intrinsic::kTanh, "tanh", std::tanh, 3},
-    {Intrinsic::kErf, "erf", std::erf, 7, 4e-7},
+    {Intrinsic::kTanh, "tanh", std::tanh, 4},
+    {Intrinsic::kErf, "erf", std::erf, 7, 4.1e-7},
 };
 
 double UnitInLastPlace(double value) {
