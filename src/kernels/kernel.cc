@@ -6,6 +6,7 @@
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/injective.h"
 #include "kernels/cpu/rows.h"
+#include "kernels/cpu/winograd.h"
 #include "kernels/storage.h"
 #include "tir/builder.h"
 
@@ -14,9 +15,15 @@ namespace tvm::kernels {
 namespace {
 
 /// The most specific template that fits, for a computation over storage.
-Draft ChooseTemplate(const Computation& computation, const target::CpuFacts& cpu) {
+Draft ChooseTemplate(const Computation& computation, const target::Target& target) {
+  const target::CpuFacts& cpu = target.facts;
   if (computation.stages.size() == 1) return cpu::Injective(computation, cpu);
   if (std::optional<Contraction> contraction = MatchContraction(computation)) {
+    auto convolution =
+        target.strict_math ? std::nullopt : cpu::MatchConvolution3x3(computation, *contraction);
+    if (auto config = convolution ? cpu::ChooseWinogradConfig(*convolution, cpu) : std::nullopt) {
+      return cpu::Winograd(computation, *convolution, *config, cpu);
+    }
     return cpu::Gemm(computation, *contraction, cpu::ChooseGemmConfig(*contraction, cpu), cpu);
   }
   RowProgram program = AsRowProgram(computation);
@@ -55,7 +62,7 @@ std::vector<Kernel> GenerateKernels(const Computation& computation,
                                     const graph::Layout& output_layout,
                                     const target::Target& target) {
   Computation flat = ApplyLayouts(computation, input_layouts, output_layout);
-  Draft draft = ChooseTemplate(flat, target.facts);
+  Draft draft = ChooseTemplate(flat, target);
   graph::TensorType output_type{computation.output->dtype, computation.output->shape,
                                 output_layout};
   draft.body =

@@ -127,16 +127,6 @@ class GemmWriter {
     return packed_(batch);
   }
 
-  /// An element of the next panel, such that the steps of `tiles` tiles walk through it evenly.
-  Expr NextPanel(const std::vector<Expr>& batch, const Expr& panel, const Expr& tile,
-                 const Expr& tiles) {
-    int64_t line = cpu_.cache_line_bytes / packed_.storage->dtype.bytes();
-    Expr pace = code_.Bind("pace", tir::Min(tir::CeilDiv(width_, tiles), line / kTileUnroll));
-    Expr steps =
-        tile * depth_ + tir::Flatten(VarsOf(product_.reduction), ExtentsOf(product_.reduction));
-    return Packed(batch, panel + 1, std::vector<Expr>(product_.reduction.size(), 0), steps * pace);
-  }
-
   void Sweep(const std::vector<Expr>& batch, const Expr& panel, const Expr& first_tile,
              const Expr& tiles) {
     tir::VarMap in_batch = AxesAt(product_.batch, batch);
@@ -147,10 +137,15 @@ class GemmWriter {
                              {}};
     tile_product.right = Packed(batch, panel, VarsOf(product_.reduction), tile_product.column);
     tir::Buffer sums = code_.Allocate("tile", product_.total.dtype(), {config_.tile.rows, width_});
+    Expr most_tiles = tir::Min(tiling_.count(), config_.tiles_per_sweep);
     code_.Serial("tile", tiles, [&](const Expr& step) {
       // A single tile reads the weights in one stream, which the hardware prefetches better.
-      if (!tir::IsInt(tiling_.count(), 1))
-        tile_product.prefetch = NextPanel(batch, panel, step, tiles);
+      if (!tir::IsInt(tiling_.count(), 1)) {
+        std::vector<Expr> origin(product_.reduction.size(), 0);
+        for (const Expr& offset : PrefetchOffsets(tile_product, width_, step, most_tiles, cpu_)) {
+          tile_product.prefetches.push_back(Packed(batch, panel + 1, origin, offset));
+        }
+      }
       Expr tile = first_tile + step;
       MultiplyTile(code_, tile_product, tiling_, tile, width_, config_.tile.lanes,
                    [&](int row, const Expr& column, const Expr& sum) {

@@ -5,6 +5,7 @@
 
 #include "kernels/computation.h"
 #include "kernels/cpu/loops.h"
+#include "kernels/estimate.h"
 #include "tir/op.h"
 
 namespace tvm::kernels::cpu {
@@ -22,6 +23,8 @@ constexpr double kCyclesPerHiddenLoad = 0.05;
 /// Each row may need an address register of its own.
 constexpr int kMostTileRows = 8;
 constexpr int kMostTileVectors = 8;
+/// Steps of the reduction in one iteration of the innermost loop.
+constexpr int kUnroll = 4;
 /// A reduction this short, such as one row of a small filter, is unrolled whole.
 constexpr int64_t kShortReduction = 7;
 
@@ -84,13 +87,12 @@ void MultiplyRows(tir::Builder& code, const TileProduct& product, const Expr& fi
   te::Axis inner = outer.back();
   outer.pop_back();
   int64_t depth = tir::AsInt(inner.extent).value_or(kShortReduction + 1);
-  int unroll = depth <= kShortReduction ? std::max(static_cast<int>(depth), 1) : kTileUnroll;
+  int unroll = depth <= kShortReduction ? std::max(static_cast<int>(depth), 1) : kUnroll;
   code.Nest("k", ExtentsOf(outer), [&](const std::vector<Expr>& outer_point) {
     auto at = [&](const Expr& k) { return AxesAt({inner}, {k}, AxesAt(outer, outer_point)); };
     ForEachBlock(code, inner.extent, unroll, [&](const Expr& start, int count) {
-      if (product.prefetch.defined() && count == unroll) {
-        code.Evaluate(tir::MakeCall(tir::Intrinsic::kPrefetch,
-                                    {tir::Substitute(product.prefetch, at(start))}));
+      for (const Expr& load : count == unroll ? product.prefetches : std::vector<Expr>()) {
+        code.Evaluate(tir::MakeCall(tir::Intrinsic::kPrefetch, {tir::Substitute(load, at(start))}));
       }
       code.Unrolled("k", count, [&](const Expr& k) { step(at(start + k)); });
     });
@@ -151,6 +153,18 @@ Expr RowTiling::Height(const Expr& tile) const {
   if (!tall_count_.defined()) return tir::Min(extent_ - Start(tile), heights_[0]);
   if (heights_.size() == 1) return heights_[0];
   return tir::MakeSelect(tile < tall_count_, heights_[0], heights_[1]);
+}
+
+std::vector<Expr> PrefetchOffsets(const TileProduct& product, int columns, const Expr& tile,
+                                  const Expr& tiles, const target::CpuFacts& cpu) {
+  int64_t line = cpu.cache_line_bytes / product.right.dtype().bytes();
+  int64_t lines = CeilDiv(CeilDiv(columns, std::max<int64_t>(Estimate(tiles), 1)) * kUnroll, line);
+  Expr elements_per_step = tir::Min(tir::CeilDiv(columns, tiles), lines * line / kUnroll);
+  std::vector<Expr> extents = ExtentsOf(product.reduction);
+  Expr steps = tile * tir::Product(extents) + tir::Flatten(VarsOf(product.reduction), extents);
+  std::vector<Expr> offsets;
+  for (int64_t i = 0; i < lines; ++i) offsets.push_back(steps * elements_per_step + i * line);
+  return offsets;
 }
 
 void MultiplyTile(tir::Builder& code, const TileProduct& product, const RowTiling& tiling,

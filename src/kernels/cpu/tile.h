@@ -48,12 +48,15 @@ struct TileProduct {
   tir::Expr left;   ///< Of `row` and the reduction.
   tir::Var column;  ///< Counts from the tile's first column.
   tir::Expr right;  ///< Of `column` and the reduction.
-  /// If defined, a load to prefetch once for every `kTileUnroll` steps of the reduction.
-  tir::Expr prefetch{};
+  /// Loads to prefetch in each iteration of the unrolled reduction.
+  std::vector<tir::Expr> prefetches{};
 };
 
-/// Steps of the reduction in one iteration of the innermost loop.
-inline constexpr int kTileUnroll = 4;
+/// Offsets into the panel that is needed next, which is as large as the one in hand. As `tiles`
+/// tiles run their reductions, the offsets walk through it once at an even pace.
+std::vector<tir::Expr> PrefetchOffsets(const TileProduct& product, int columns,
+                                       const tir::Expr& tile, const tir::Expr& tiles,
+                                       const target::CpuFacts& cpu);
 
 /// Takes the finished sum for row `row` of the tile and for one column.
 using SumConsumer = std::function<void(int row, const tir::Expr& column, const tir::Expr& sum)>;

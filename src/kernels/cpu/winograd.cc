@@ -1,0 +1,247 @@
+#include "kernels/cpu/winograd.h"
+
+#include "kernels/cpu/loops.h"
+#include "kernels/estimate.h"
+#include "kernels/winograd_transform.h"
+#include "tir/op.h"
+
+namespace tvm::kernels::cpu {
+
+using tir::Expr;
+
+namespace {
+
+constexpr DataType kFloat = DataType::Float(32);
+
+using Square = std::function<Expr(int i, int j)>;
+using SquareStore = std::function<void(int i, int j, const Expr& value)>;
+using LineTransform = std::function<std::vector<Expr>(const std::vector<Expr>&)>;
+
+/// Transforms the columns of a square of `side` values, and then the rows of that.
+void TransformSquare(tir::Builder& code, int side, const Square& square,
+                     const LineTransform& transform, const SquareStore& store) {
+  std::vector<std::vector<Expr>> rows;
+  for (int j = 0; j < side; ++j) {
+    std::vector<Expr> column;
+    for (int i = 0; i < side; ++i) column.push_back(code.Bind("x", square(i, j)));
+    column = transform(column);
+    rows.resize(column.size());
+    for (size_t i = 0; i < column.size(); ++i) rows[i].push_back(code.Bind("y", column[i]));
+  }
+  for (int i = 0; i < std::ssize(rows); ++i) {
+    std::vector<Expr> row = transform(rows[i]);
+    for (int j = 0; j < std::ssize(row); ++j) store(i, j, row[j]);
+  }
+}
+
+class WinogradWriter {
+ public:
+  WinogradWriter(const Computation& computation, const Convolution3x3& convolution,
+                 const WinogradConfig& config, const target::CpuFacts& cpu)
+      : computation_(computation),
+        convolution_(convolution),
+        product_(convolution.contraction),
+        config_(config),
+        cpu_(cpu),
+        transform_(config.side),
+        span_(transform_.products()),
+        width_(config.tile.columns()),
+        channels_(convolution.channel.extent),
+        panels_(tir::CeilDiv(product_.column.extent, width_)),
+        grid_(ExtentsOf(convolution.images)) {
+    for (const te::Axis& position : convolution.positions)
+      grid_.push_back(tir::CeilDiv(position.extent, config.side));
+    patches_ = tir::Product(grid_);
+  }
+
+  Draft Write() {
+    Draft draft{"winograd"};
+    filters_ = TransformFilters(draft);
+    int per_task = config_.patches_per_task;
+    Expr groups = tir::CeilDiv(patches_, per_task);
+    int64_t panel_instructions =
+        Estimate(channels_) * per_task * span_ * span_ * config_.tile.vectors;
+    if (config_.shares_patches) {
+      tir::Buffer inputs = AllocateInputs(groups * per_task, tir::Scope::kGlobal);
+      TaskNest(code_, {groups * per_task}, Estimate(channels_) * span_ * span_, cpu_,
+               [&](const std::vector<Expr>& patch) { TransformInput(patch[0], inputs, patch[0]); });
+      TaskNest(code_, {groups, panels_}, panel_instructions, cpu_,
+               [&](const std::vector<Expr>& point) {
+                 MultiplyPanel(inputs, point[0] * per_task, point[0] * per_task, point[1]);
+               });
+    } else {
+      code_.Parallel("group", groups, [&](const Expr& group) {
+        tir::Buffer inputs = AllocateInputs(per_task, tir::Scope::kLocal);
+        code_.Serial("slot", per_task, [&](const Expr& slot) {
+          TransformInput(group * per_task + slot, inputs, slot);
+        });
+        code_.Serial("panel", panels_,
+                     [&](const Expr& panel) { MultiplyPanel(inputs, 0, group * per_task, panel); });
+      });
+    }
+    draft.body = code_.Finish();
+    return draft;
+  }
+
+ private:
+  /// As [panel, position, position, channel, column], transformed in float64.
+  Prepared TransformFilters(Draft& draft) const {
+    te::Axis panel{tir::Var("panel"), panels_};
+    te::Axis i{tir::Var("i"), span_};
+    te::Axis j{tir::Var("j"), span_};
+    te::Axis offset{tir::Var("column"), width_};
+    Expr column = panel.var * width_ + offset.var;
+    Expr sum = tir::Const(DataType::Float(64), 0);
+    for (int a = 0; a < 3; ++a) {
+      for (int b = 0; b < 3; ++b) {
+        // Columns past the last repeat it, and are never stored.
+        tir::VarMap tap = AxesAt({convolution_.taps[0], convolution_.taps[1], product_.column},
+                                 {a, b, tir::Min(column, product_.column.extent - 1)});
+        sum = sum + transform_.FilterWeight(i.var, a) * transform_.FilterWeight(j.var, b) *
+                        tir::CastTo(sum.dtype(), tir::Substitute(product_.right, tap));
+      }
+    }
+    return draft.Prepare(computation_, "filters", {panel, i, j, convolution_.channel, offset},
+                         tir::CastTo(kFloat, sum));
+  }
+
+  /// As [position, slot and channel]. A line between positions keeps them in different cache sets.
+  tir::Buffer AllocateInputs(const Expr& slots, tir::Scope scope) {
+    return code_.Allocate(
+        "inputs", kFloat,
+        {span_ * span_, slots * channels_ + cpu_.cache_line_bytes / kFloat.bytes()}, scope);
+  }
+
+  /// The image and the first output of a patch.
+  tir::VarMap Locate(const Expr& patch) {
+    std::vector<Expr> point = tir::Unflatten(patch, grid_);
+    tir::VarMap map = AxesAt(convolution_.images, point);
+    for (size_t i = 0; i < 2; ++i)
+      map[convolution_.positions[i].var] =
+          code_.Bind("corner", point[point.size() - 2 + i] * config_.side);
+    return map;
+  }
+
+  /// Slots past the last patch repeat it, and a patch that overhangs repeats the image's edge. The
+  /// outputs that depend on either are never stored.
+  void TransformInput(const Expr& patch, const tir::Buffer& inputs, const Expr& slot) {
+    tir::VarMap point = Locate(code_.Bind("patch", tir::Min(patch, patches_ - 1)));
+    std::array<std::vector<Expr>, 2> lines;
+    for (size_t axis = 0; axis < 2; ++axis) {
+      const te::Axis& position = convolution_.positions[axis];
+      bool overhangs = !tir::IsInt(position.extent % config_.side, 0);
+      for (int i = 0; i < span_; ++i) {
+        Expr line = point[position.var] + i;
+        lines[axis].push_back(
+            overhangs && i > 2 ? code_.Bind("line", tir::Min(line, position.extent + 1)) : line);
+      }
+      point[convolution_.taps[axis].var] = 0;
+    }
+    ForEachBlock(code_, channels_, config_.tile.lanes, [&](const Expr& start, int count) {
+      code_.Vectorized("lane", count, [&](const Expr& lane) {
+        auto read = [&](int i, int j) {
+          return tir::Substitute(
+              product_.left,
+              AxesAt({convolution_.positions[0], convolution_.positions[1], convolution_.channel},
+                     {lines[0][i], lines[1][j], start + lane}, point));
+        };
+        TransformSquare(
+            code_, span_, read,
+            [&](const std::vector<Expr>& line) { return transform_.Input(code_, line); },
+            [&](int i, int j, const Expr& value) {
+              code_.Store(inputs, {i * span_ + j, slot * channels_ + start + lane}, value);
+            });
+      });
+    });
+  }
+
+  /// One task's patches, which are in `inputs` from `first_slot` on, times one panel of filters.
+  void MultiplyPanel(const tir::Buffer& inputs, const Expr& first_slot, const Expr& first_patch,
+                     const Expr& panel) {
+    int per_task = config_.patches_per_task;
+    tir::Buffer sums = code_.Allocate("products", kFloat, {per_task, span_ * span_, width_});
+    RowTiling tiling(per_task, config_.tile.rows);
+    const te::Axis& channel = convolution_.channel;
+    code_.Serial("position", span_ * span_, [&](const Expr& position) {
+      auto filter = [&](const Expr& at, const Expr& k, const Expr& column) {
+        return filters_({panel, 0, at, k, column});
+      };
+      TileProduct product{{channel}, tir::Var("slot"), {}, tir::Var("column"), {}};
+      product.left = inputs({position, (first_slot + product.row) * channels_ + channel.var});
+      product.right = filter(position, channel.var, product.column);
+      code_.Serial("tile", tiling.count(), [&](const Expr& tile) {
+        for (const Expr& offset : PrefetchOffsets(product, width_, tile, tiling.count(), cpu_))
+          product.prefetches.push_back(filter(position + 1, 0, offset));
+        MultiplyTile(code_, product, tiling, tile, width_, config_.tile.lanes,
+                     [&](int row, const Expr& column, const Expr& sum) {
+                       code_.Store(sums, {tiling.Start(tile) + row, position, column}, sum);
+                     });
+      });
+    });
+    code_.Serial("slot", tir::Min(per_task, patches_ - first_patch),
+                 [&](const Expr& slot) { Finish(sums, slot, first_patch + slot, panel); });
+  }
+
+  /// Transforms one patch's sums back, and runs the epilogue on those outputs that exist.
+  void Finish(const tir::Buffer& sums, const Expr& slot, const Expr& patch, const Expr& panel) {
+    int side = config_.side;
+    int lanes = config_.tile.lanes;
+    tir::Buffer outputs = code_.Allocate("outputs", kFloat, {side, side, width_});
+    code_.Serial("vector", config_.tile.vectors, [&](const Expr& vector) {
+      code_.Vectorized("lane", lanes, [&](const Expr& lane) {
+        Expr column = vector * lanes + lane;
+        TransformSquare(
+            code_, span_,
+            [&](int i, int j) {
+              return sums({slot, i * span_ + j, column});
+            },
+            [&](const std::vector<Expr>& line) { return transform_.Output(code_, line); },
+            [&](int i, int j, const Expr& value) {
+              code_.Store(outputs, {i, j, column}, value);
+            });
+      });
+    });
+
+    const tir::VarMap corner = Locate(patch);
+    const auto& [y, x] = convolution_.positions;
+    std::vector<te::Axis> axes{y, x, product_.column};
+    std::vector<Expr> first{corner.at(y.var), corner.at(x.var)};
+    std::vector<Expr> extents{tir::Min(side, y.extent - first[0]),
+                              tir::Min(side, x.extent - first[1])};
+    InBlock(code_, panel, product_.column.extent, width_, [&](const Expr& start, int count) {
+      code_.Nest("pixel", extents, [&](const std::vector<Expr>& pixel) {
+        InVectors(code_, count, lanes, [&](const Expr& i) {
+          tir::VarMap point =
+              AxesAt(axes, {first[0] + pixel[0], first[1] + pixel[1], start + i}, corner);
+          point[product_.total] = outputs({pixel[0], pixel[1], start % width_ + i});
+          code_.Store(computation_.output, tir::Substitute(product_.output_indices, point),
+                      tir::Substitute(product_.result, point));
+        });
+      });
+    });
+  }
+
+  const Computation& computation_;
+  const Convolution3x3& convolution_;
+  const Contraction& product_;
+  const WinogradConfig& config_;
+  const target::CpuFacts& cpu_;
+  WinogradTransform transform_;
+  int span_;  ///< The side of a patch of inputs.
+  int width_;
+  Expr channels_;
+  Expr panels_;
+  std::vector<Expr> grid_;  ///< The images, and the patches down and across each.
+  Expr patches_;
+  Prepared filters_;
+  tir::Builder code_;
+};
+
+}  // namespace
+
+Draft Winograd(const Computation& computation, const Convolution3x3& convolution,
+               const WinogradConfig& config, const target::CpuFacts& cpu) {
+  return WinogradWriter(computation, convolution, config, cpu).Write();
+}
+
+}  // namespace tvm::kernels::cpu

@@ -1,0 +1,99 @@
+#include "kernels/cpu/winograd_config.h"
+
+#include <algorithm>
+
+#include "kernels/cpu/loops.h"
+#include "kernels/estimate.h"
+#include "tir/op.h"
+
+namespace tvm::kernels::cpu {
+
+using tir::Expr;
+
+namespace {
+
+constexpr double kVectorMultiplyAddsPerCycle = 2;
+/// A core's share of the memory's bandwidth. A model's weights are not in cache when it needs them.
+constexpr double kWeightBytesPerCycle = 3.5;
+/// To transform one vector of a patch, either way, for each of its products.
+constexpr double kTransformCycles = 4;
+/// Winograd's weights are larger and round more, so it must be clearly faster.
+constexpr double kLeastGain = 1.2;
+/// Enough patches to reuse each weight, and few enough that their transforms stay in L2.
+constexpr int64_t kPatchesPerTask = 24;
+/// With shared patches, all of them sweep a weight up to this many.
+constexpr int64_t kSharedPatchesPerTask = 96;
+/// With fewer tasks than this for each core, one of them waits too long for the last.
+constexpr int64_t kFewestTasksPerCore = 4;
+
+int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+/// The patches of `side` outputs. A symbolic number of images counts as one.
+int64_t CountPatches(const Convolution3x3& convolution, int side) {
+  int64_t count = tir::AsInt(tir::Product(ExtentsOf(convolution.images))).value_or(1);
+  for (const te::Axis& position : convolution.positions)
+    count *= CeilDiv(Estimate(position.extent), side);
+  return std::max<int64_t>(count, 1);
+}
+
+/// For patches of `side` outputs, where 1 stands for direct convolution.
+double Cycles(const Convolution3x3& convolution, int side, const target::CpuFacts& cpu) {
+  auto channels = static_cast<double>(Estimate(convolution.channel.extent));
+  auto filters = static_cast<double>(Estimate(convolution.contraction.column.extent));
+  double products = (side + 2) * (side + 2);
+  double vectors = static_cast<double>(CountPatches(convolution, side)) * products /
+                   LanesOf(DataType::Float(32), cpu);
+  double arithmetic = vectors * channels * filters / kVectorMultiplyAddsPerCycle;
+  double memory = products * channels * filters * sizeof(float) / kWeightBytesPerCycle;
+  return std::max(arithmetic, memory) +
+         (side > 1 ? vectors * (channels + filters) * kTransformCycles : 0);
+}
+
+}  // namespace
+
+std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation,
+                                                  const Contraction& contraction) {
+  const auto* load = contraction.left.As<tir::Load>();
+  if (load == nullptr || load->dtype != DataType::Float(32) || !contraction.batch.empty() ||
+      contraction.reduction.size() != 3 || !computation.ReadsOnlyConstants(contraction.right)) {
+    return std::nullopt;
+  }
+  arith::Analyzer analyzer;
+  auto has_stride = [&](const te::Axis& axis, const std::optional<Expr>& stride) {
+    std::optional<Expr> own = analyzer.StrideOf(load->indices[0], axis.var);
+    return own && stride && analyzer.CanProveEqual(*own, *stride);
+  };
+  std::vector<te::Axis> reduction = InMemoryOrder(contraction.reduction, contraction.left);
+  Convolution3x3 convolution{
+      contraction, contraction.rows, {}, {reduction[0], reduction[1]}, reduction[2]};
+  if (!has_stride(convolution.channel, Expr(1))) return std::nullopt;
+  for (size_t i = 0; i < 2; ++i) {
+    std::optional<Expr> stride = analyzer.StrideOf(load->indices[0], convolution.taps[i].var);
+    auto position = std::find_if(convolution.images.begin(), convolution.images.end(),
+                                 [&](const te::Axis& axis) { return has_stride(axis, stride); });
+    if (!tir::IsInt(convolution.taps[i].extent, 3) || position == convolution.images.end())
+      return std::nullopt;
+    convolution.positions[i] = *position;
+    convolution.images.erase(position);
+  }
+  return convolution;
+}
+
+std::optional<WinogradConfig> ChooseWinogradConfig(const Convolution3x3& convolution,
+                                                   const target::CpuFacts& cpu) {
+  int side = Cycles(convolution, 4, cpu) < Cycles(convolution, 2, cpu) ? 4 : 2;
+  if (Cycles(convolution, side, cpu) * kLeastGain >= Cycles(convolution, 1, cpu))
+    return std::nullopt;
+
+  int64_t patches = CountPatches(convolution, side);
+  int64_t tasks = CeilDiv(patches, kPatchesPerTask);
+  bool shares_patches = tasks < kFewestTasksPerCore * cpu.cores;
+  tasks = shares_patches ? CeilDiv(patches, kSharedPatchesPerTask)
+                         : CeilDiv(tasks, cpu.cores) * cpu.cores;
+  auto per_task = static_cast<int>(CeilDiv(patches, tasks));
+  TileShape tile = ChooseTileShape(per_task, Estimate(convolution.contraction.column.extent),
+                                   DataType::Float(32), cpu);
+  return WinogradConfig{side, tile, per_task, shares_patches};
+}
+
+}  // namespace tvm::kernels::cpu

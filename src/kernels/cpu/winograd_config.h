@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "kernels/contraction.h"
+#include "kernels/cpu/tile.h"
+
+namespace tvm::kernels::cpu {
+
+/// A float32 contraction that slides constant 3x3 filters by one step over contiguous channels.
+struct Convolution3x3 {
+  Contraction contraction;
+  std::vector<te::Axis> images;  ///< The rows that do not slide.
+  std::array<te::Axis, 2> positions;
+  std::array<te::Axis, 2> taps;  ///< Each steps through the left operand as its position does.
+  te::Axis channel;
+};
+
+/// For a contraction over storage.
+std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation,
+                                                  const Contraction& contraction);
+
+struct WinogradConfig {
+  int side;  ///< Of a patch of outputs: 2 or 4.
+  TileShape tile;
+  int patches_per_task;
+  /// Whether all patches are transformed first, so that tasks can divide the filters among them.
+  /// Otherwise each task transforms its own patches, which then stay in its cache.
+  bool shares_patches;
+};
+
+/// Nothing, if direct convolution is about as fast.
+std::optional<WinogradConfig> ChooseWinogradConfig(const Convolution3x3& convolution,
+                                                   const target::CpuFacts& cpu);
+
+}  // namespace tvm::kernels::cpu

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "tir/builder.h"
+
+namespace tvm::kernels {
+
+/// Winograd's F(m, 3) in one dimension: m outputs of a three-tap filter from m + 2 products,
+///
+///   outputs = Output(Filter(taps) * Input(inputs)).
+///
+/// It evaluates polynomials at 0, at pairs of points p and -p, and at infinity, in that order.
+class WinogradTransform {
+ public:
+  /// `outputs` is 2 or 4.
+  explicit WinogradTransform(int outputs);
+
+  int outputs() const { return 2 * static_cast<int>(points_.size()); }
+  int products() const { return outputs() + 2; }
+
+  std::vector<tir::Expr> Input(tir::Builder& code, const std::vector<tir::Expr>& inputs) const;
+  std::vector<tir::Expr> Output(tir::Builder& code, const std::vector<tir::Expr>& products) const;
+  /// The weight, as a float64, of tap `tap` in the filter's share of product number `product`.
+  tir::Expr FilterWeight(const tir::Expr& product, int tap) const;
+
+ private:
+  /// The coefficients, lowest first, of the product of (y - p * p) over the points but `skipped`.
+  std::vector<double> Vanishing(double skipped) const;
+
+  std::vector<double> points_;  ///< The positive ones.
+};
+
+}  // namespace tvm::kernels
