@@ -14,34 +14,25 @@ AccessAnalyzer::AccessAnalyzer(const Access& access) : access_(access) {
   for (const For* loop : access.loops) {
     if (ReadsMemory(loop->min) || ReadsMemory(loop->extent) || AsInt(loop->extent).value_or(1) <= 0)
       continue;
-    NotePositive(loop->extent);
+    positives_.push_back(loop->extent);
     Bind(loop->var, loop->min, loop->extent);
   }
   for (const Expr& guard : access.guards) {
     const auto* less = guard.As<Binary>();
     if (less && less->op == BinaryOp::kLess && less->b.As<Binary>() &&
         less->b.dtype() == kIndexType && CanProve(less->a >= 0)) {
-      NotePositive(less->b);
+      positives_.push_back(less->b);
     }
-  }
-}
-
-// The extent of a fused loop is a product, whose factors then divide its variable.
-void AccessAnalyzer::NotePositive(const Expr& extent) {
-  positives_.push_back(extent);
-  const auto* product = extent.As<Binary>();
-  if (product && product->op == BinaryOp::kMul &&
-      (CanProve(product->a >= 0) || CanProve(product->b >= 0))) {
-    NotePositive(product->a);
-    NotePositive(product->b);
   }
 }
 
 bool AccessAnalyzer::IsPositive(const Expr& expr) {
   if (auto value = AsInt(expr)) return *value > 0;
-  return std::any_of(positives_.begin(), positives_.end(),
-                     [&](const Expr& known) { return StructuralEqual(known, expr); }) ||
-         CanProve(expr > 0);
+  if (CanProve(expr > 0)) return true;
+  // The extent of a fused loop is a product, and no factor of a positive product is zero.
+  return CanProve(expr >= 0) &&
+         std::any_of(positives_.begin(), positives_.end(),
+                     [&](const Expr& known) { return ExactQuotient(known, expr).has_value(); });
 }
 
 bool AccessAnalyzer::IsAtMost(const Expr& a, const Expr& b) {

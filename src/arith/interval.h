@@ -34,7 +34,6 @@ class AccessAnalyzer : public Analyzer {
  private:
   std::optional<Interval> RelaxNode(const tir::Expr& expr, size_t depth);
   std::optional<Interval> RelaxBinary(const tir::Binary& binary, size_t depth);
-  void NotePositive(const tir::Expr& extent);
 
   const Access& access_;
   std::vector<tir::Expr> positives_;

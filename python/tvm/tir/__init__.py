@@ -46,6 +46,7 @@ from tvm.tir._op import (
     truncmod,
 )
 from tvm.tir._reduction import max, min, sum
+from tvm.tir.schedule import Schedule, ScheduleError
 
 __all__ = [
     "Buffer",
@@ -54,6 +55,8 @@ __all__ = [
     "IntImm",
     "PrimExpr",
     "PrimFunc",
+    "Schedule",
+    "ScheduleError",
     "Select",
     "Stmt",
     "Var",

@@ -11,6 +11,7 @@ void BindTir(pybind11::module_& module);
 void BindTe(pybind11::module_& module);
 void BindGraph(pybind11::module_& module);
 void BindIr(pybind11::module_& module);
+void BindSchedule(pybind11::module_& module);
 void BindDriver(pybind11::module_& module);
 
 }  // namespace tvm::python

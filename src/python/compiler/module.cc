@@ -10,5 +10,6 @@ PYBIND11_MODULE(_compiler, module) {
   tvm::python::BindTe(module);
   tvm::python::BindGraph(module);
   tvm::python::BindIr(module);
+  tvm::python::BindSchedule(module);
   tvm::python::BindDriver(module);
 }

@@ -158,7 +158,8 @@ TEST(ElementwiseSchedule, IsAlwaysAccepted) {
   Var m = Var::Size("m", 1);
   const std::vector<Expr> extents{0, 1, 3, 8, n, m, n * 2 + m, (n + 1) / 2, Min(n, 4), m - 1};
   for (size_t round = 0; round < 100; ++round) {
-    te::Shape shape{extents[round % 10], extents[round / 10], extents[(round * 7 + round / 10) % 10]};
+    te::Shape shape{extents[round % 10], extents[round / 10],
+                    extents[(round * 7 + round / 10) % 10]};
     te::DefinitionBuilder define;
     Buffer sizes = define.Placeholder("S", kInt, {n, m});
     Buffer a = define.Placeholder("A", kInt, shape);

@@ -26,16 +26,16 @@ class Dice {
 };
 
 /// Around the tile sizes 2, 3 and 4, and now and then empty.
-Expr RandomExtent(Dice& dice, const std::string& name, bool may_be_empty, Sizes& sizes) {
-  sizes[name] = may_be_empty && dice.Below(16) == 0 ? 0 : dice.OneOf<int>({1, 2, 3, 4, 5, 6, 7, 8});
+Expr RandomExtent(Dice& dice, const std::string& name, Sizes& sizes) {
+  sizes[name] = dice.Below(16) == 0 ? 0 : dice.OneOf<int>({1, 2, 3, 4, 5, 6, 7, 8});
   return dice.Below(4) == 0 ? Expr(Var::Size(name)) : Expr(sizes[name]);
 }
 
 /// Stages of shape [m, n], each of which reads the one before it and any earlier one.
 PrimFunc RandomPipeline(Dice& dice, Sizes& sizes) {
-  Expr m = RandomExtent(dice, "m", true, sizes);
-  Expr n = RandomExtent(dice, "n", true, sizes);
-  Expr p = RandomExtent(dice, "p", false, sizes);
+  Expr m = RandomExtent(dice, "m", sizes);
+  Expr n = RandomExtent(dice, "n", sizes);
+  Expr p = RandomExtent(dice, "p", sizes);
   te::DefinitionBuilder define;
   std::vector<Buffer> stages{define.Placeholder("A", kInt, {m, n})};
   Buffer weights = define.Placeholder("W", kInt, {p, n});
