@@ -1,5 +1,8 @@
 #include "arith/analyzer.h"
 
+#include <algorithm>
+
+#include "arith/division.h"
 #include "arith/simplifier.h"
 #include "arith/summarize.h"
 #include "tir/equality.h"
@@ -34,8 +37,11 @@ Expr Analyzer::Simplify(const Expr& expr) { return simplifier_->Simplify(expr); 
 
 Bounds Analyzer::BoundsOf(const Expr& expr) {
   Facts& facts = simplifier_->facts();
-  if (expr.dtype() == kIndexType) return facts.BoundsOf(simplifier_->ReadValue(expr));
-  return Summarize(facts, Simplify(expr)).bounds;
+  if (expr.dtype() != kIndexType) return Summarize(facts, Simplify(expr)).bounds;
+  Polynomial value = simplifier_->ReadValue(expr);
+  Bounds plain = facts.BoundsOf(value);
+  Bounds other = BoundsByFractions(facts, value);
+  return {std::max(plain.min, other.min), std::min(plain.max, other.max)};
 }
 
 bool Analyzer::CanProve(const Expr& condition) { return IsInt(Simplify(condition), 1); }

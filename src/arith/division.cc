@@ -204,4 +204,26 @@ Polynomial Rejoin(Facts& facts, Polynomial value) {
   return value;
 }
 
+Bounds BoundsByFractions(const Facts& facts, Polynomial value) {
+  // The original is (value + slack) / scale.
+  Bounds slack{0, 0};
+  Bounds scale{1, 1};
+  auto is_fraction = [&](const Term& term) {
+    if (term.monomial.degree() != 1) return false;
+    const Atom& atom = facts[term.monomial.atoms()[0]];
+    return atom.kind == Atom::kQuotient && atom.b.AsConstant().value_or(0) > 0;
+  };
+  while (true) {
+    auto found = std::find_if(value.terms().rbegin(), value.terms().rend(), is_fraction);
+    if (found == value.terms().rend()) break;
+    Term term = *found;
+    const Atom& quotient = facts[term.monomial.atoms()[0]];
+    Bounds divisor = facts.BoundsOf(quotient.b);
+    value = (value - term) * quotient.b + quotient.a * term.coefficient;
+    slack = slack * divisor - Bounds{0, divisor.max - 1} * facts.BoundsOf(term.coefficient);
+    scale = scale * divisor;
+  }
+  return scale.IsFinite() ? (facts.BoundsOf(value) + slack) / scale : Bounds{};
+}
+
 }  // namespace tvm::arith

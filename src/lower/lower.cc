@@ -7,6 +7,7 @@
 #include "lower/compact_buffers.h"
 #include "lower/expand_math.h"
 #include "lower/flatten_indices.h"
+#include "lower/hoist_inits.h"
 #include "lower/inline_lane_values.h"
 #include "lower/legalize_integers.h"
 #include "lower/partition_loops.h"
@@ -34,6 +35,7 @@ struct Pass {
 
 constexpr Pass kPasses[] = {
     {"CompactBuffers", CompactBuffers},
+    {"HoistInits", HoistInits},
     {"RemoveBlocks", RemoveBlocks},
     {"FlattenIndices", FlattenIndices},
     {"StartLoopsAtZero", StartLoopsAtZero},

@@ -4,6 +4,7 @@
 #include <pybind11/stl/filesystem.h>
 
 #include "driver/compile.h"
+#include "lower/lower.h"
 #include "python/compiler/bindings.h"
 #include "python/runtime/interruptible.h"
 
@@ -40,6 +41,7 @@ void BindDriver(py::module_& module) {
       .def_readonly("cpu_features", &Report::cpu_features)
       .def_readonly("slow_paths", &Report::slow_paths);
   module.def("compile", Compile);
+  module.def("verify_after_each_pass", lower::VerifyAfterEachPass);
 }
 
 }  // namespace tvm::python

@@ -115,6 +115,12 @@ TEST_F(AnalyzerTest, KeepsTheGuardOfAnUnevenSplit) {
   EXPECT_TRUE(analyzer.CanProve(tile * 8 + Below(Min(8, n - tile * 8)) < n));
 }
 
+TEST_F(AnalyzerTest, BoundsAQuotientAgainstItsDividend) {
+  EXPECT_EQ(analyzer.BoundsOf(n / 4 * 4 - n), (Bounds{-3, 0}));
+  Expr side = (n - 1) / 2 + 1;
+  EXPECT_TRUE((Bounds{-3, 0}).Contains(analyzer.BoundsOf((side - 1) / 2 * 2 - side)));
+}
+
 TEST_F(AnalyzerTest, DividesOnlyByWhatCannotBeZero) {
   EXPECT_TRUE(Becomes(n / n, n / n));
   EXPECT_TRUE(Becomes(n * m % n, 0));

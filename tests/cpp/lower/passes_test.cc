@@ -1,6 +1,7 @@
 #include "lower/before_and_after.h"
 #include "lower/chunk_parallel_loops.h"
 #include "lower/flatten_indices.h"
+#include "lower/hoist_inits.h"
 #include "lower/legalize_integers.h"
 #include "lower/lower.h"
 #include "lower/partition_loops.h"
@@ -61,6 +62,37 @@ TEST_F(PassTest, RemoveBlocksInitializesOnceAndObeysThePredicate) {
                       MakeStore(y, {i, 0}, y({i, 0}) + x({i, k}))});
   });
   VisitStmts(After(RemoveBlocks), [](const Stmt& stmt) { EXPECT_FALSE(stmt.As<Block>()); });
+}
+
+TEST_F(PassTest, HoistInitsLeavesNoTestInTheReduction) {
+  code.Nest("loop", {CeilDiv(n, 2), 4, 2}, [&](const std::vector<Expr>& loops) {
+    Var i("i");
+    Var k("k");
+    Expr split = loops[0] * 2 + loops[2];
+    code.Append(Block{{},
+                      "sum",
+                      {{i, 3, IterKind::kSpatial, loops[1]}, {k, n, IterKind::kReduce, split}},
+                      split < n && loops[1] < 3,
+                      MakeStore(y, {i, 0}, 0),
+                      MakeStore(y, {i, 0}, y({i, 0}) + x({i, k}))});
+  });
+  VisitStmts(After(HoistInits), [](const Stmt& stmt) {
+    EXPECT_FALSE(stmt.As<Block>() && stmt.As<Block>()->init.defined());
+  });
+}
+
+TEST_F(PassTest, HoistInitsLeavesALoopThatIsAlsoSpatial) {
+  code.Serial("fused", 12, [&](const Expr& fused) {
+    Var i("i");
+    Var k("k");
+    code.Append(Block{{},
+                      "sum",
+                      {{i, 3, IterKind::kSpatial, fused / 4}, {k, 4, IterKind::kReduce, fused % 4}},
+                      BoolConst(true),
+                      MakeStore(y, {i, 0}, 0),
+                      MakeStore(y, {i, 0}, y({i, 0}) + x({i, k}))});
+  });
+  EXPECT_EQ(Census(After(HoistInits)).loops, 1);
 }
 
 TEST_F(PassTest, FlattenIndicesPadsEachAxisFirst) {

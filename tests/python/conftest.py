@@ -1,0 +1,3 @@
+from tvm import _compiler
+
+_compiler.verify_after_each_pass(True)
