@@ -32,7 +32,7 @@ class Engine(ABC):
 
     @abstractmethod
     def load(self) -> Workload:
-        """Returns one whole call on the sample inputs. Runs in a fresh process after ``compile``."""
+        """Returns one whole call on the sample inputs. A fresh process calls this."""
 
 
 class Libtvm(Engine):

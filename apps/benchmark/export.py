@@ -8,6 +8,7 @@ from typing import Any
 import timm
 import torch
 import transformers
+
 from models import Arrays, Model, image_inputs, text_inputs
 
 Network = tuple[torch.nn.Module, Arrays]

@@ -4,12 +4,13 @@ import json
 import statistics
 from dataclasses import asdict, dataclass, field
 
-from compare import EngineFigures
-from footprint import Footprint
-from matmul import MatmulFigures
 from rich import box
 from rich.console import Console
 from rich.table import Table
+
+from compare import EngineFigures
+from footprint import Footprint
+from matmul import MatmulFigures
 
 _FORMAT_VERSION = 1
 _MIB = 2**20

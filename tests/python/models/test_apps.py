@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+
+import tvm
 from compare import compare_engines
 from matmul import scheduled_matmul
 from models import Model
 from race import Result, race, relative_error
-
-import tvm
 
 DEMO = Path(__file__).parents[3] / "apps" / "demo" / "demo.py"
 

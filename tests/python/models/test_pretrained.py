@@ -2,12 +2,12 @@
 
 import os
 
-import models
 import numpy as np
 import pytest
-from race import relative_error
 
+import models
 import tvm
+from race import relative_error
 from tvm.relax.frontend.onnx import from_onnx
 
 pytestmark = pytest.mark.large
