@@ -26,8 +26,9 @@ class EngineFigures:
 
 def compare_engines(model: Model, threads: int, rounds: int) -> dict[str, EngineFigures]:
     """Returns the figures by the engine's name, libtvm's first."""
+    kinds: list[type[Engine]] = [Libtvm, *PEERS]
     with tempfile.TemporaryDirectory() as workspace:
-        engines = [kind(model, threads, Path(workspace)) for kind in (Libtvm, *PEERS)]
+        engines = [kind(model, threads, Path(workspace)) for kind in kinds]
         compiles = [_compile_in_fresh_process(engine) for engine in engines]
         results = race([engine.load for engine in engines], rounds)
     baseline = results[1]

@@ -84,4 +84,4 @@ class OnnxRuntime(Engine):
 
 
 # Speed and error are given against the first.
-PEERS: tuple[type[Engine], ...] = (OnnxRuntime,)
+PEERS: list[type[Engine]] = [OnnxRuntime]

@@ -8,8 +8,8 @@
 
 namespace tvm::optimize {
 
-/// All of the passes below, in order.
-graph::Function SimplifyGraph(const graph::Function& function);
+/// All of the passes below, in order. `strict_math` leaves attention as it is written.
+graph::Function SimplifyGraph(const graph::Function& function, bool strict_math = false);
 
 /// Drops the nodes on which no result depends. Checks stay, as does whatever may bind a symbol.
 graph::Function RemoveDeadCode(const graph::Function& function);
@@ -37,6 +37,8 @@ graph::Function RecognizeLayerNorm(const graph::Function& function);
 
 /// Finds a softmax between two matrix products, with its scales, masks and guard against NaN.
 /// Keys arrive transposed and are transposed back, which `SimplifyReshapes` then cancels.
+/// A mask that selects scores becomes one that is added, so that a score that is not finite spoils
+/// its row even if it is masked.
 graph::Function RecognizeAttention(const graph::Function& function);
 
 }  // namespace tvm::optimize

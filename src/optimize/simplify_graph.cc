@@ -2,25 +2,24 @@
 
 namespace tvm::optimize {
 
-graph::Function SimplifyGraph(const graph::Function& function) {
+graph::Function SimplifyGraph(const graph::Function& function, bool strict_math) {
   graph::Function result = RemoveDeadCode(function);
-  for (auto* pass : {
-           // These bring the exporters' many spellings down to the few that the patterns know.
-           SimplifyArithmetic,
-           SimplifyReshapes,
-           RemoveCommonSubexpressions,
+  auto run = [&](auto pass) { result = RemoveDeadCode(pass(result)); };
 
-           FoldBatchNorm,
-           RecognizeGelu,
-           RecognizeLayerNorm,
-           RecognizeAttention,
+  // These bring the exporters' many spellings down to the few that the patterns know.
+  run(SimplifyArithmetic);
+  run(SimplifyReshapes);
+  run(RemoveCommonSubexpressions);
 
-           // Attention leaves a transpose on its keys, and one copy of its mask for each layer.
-           SimplifyReshapes,
-           RemoveCommonSubexpressions,
-       }) {
-    result = RemoveDeadCode(pass(result));
-  }
+  run(FoldBatchNorm);
+  run(RecognizeGelu);
+  run(RecognizeLayerNorm);
+  if (strict_math) return result;
+
+  run(RecognizeAttention);
+  // That leaves a transpose on the keys, and one copy of the mask for each layer.
+  run(SimplifyReshapes);
+  run(RemoveCommonSubexpressions);
   return result;
 }
 

@@ -86,6 +86,11 @@ TEST_F(Attention, LayersShareTheirMask) {
   EXPECT_EQ(SimplifiedOperators({first, layer()}), "where attention relu attention");
 }
 
+TEST_F(Attention, NotUnderStrictMath) {
+  strict_math = true;
+  ExpectNoAttention({Attend(Emit("where", {mask, Product(), Number(kLowest)}))});
+}
+
 TEST_F(Attention, NotWithAFillThatScoresWouldChange) {
   ExpectNoAttention({Attend(Emit("where", {mask, Product(), Number(-1e4)}))});
 }

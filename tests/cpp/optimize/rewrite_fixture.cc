@@ -47,7 +47,7 @@ graph::Function GraphSketch::Simplified(std::vector<Value> results) const {
     function.output_names.push_back(Text("output", i));
   }
   graph::Verify(function);
-  function = SimplifyGraph(function);
+  function = SimplifyGraph(function, strict_math);
   graph::Verify(function);
   return function;
 }

@@ -37,6 +37,7 @@ class GraphSketch {
   std::string SimplifiedOperators(std::vector<Value> results) const;
 
   graph::Builder builder;
+  bool strict_math = false;
 };
 
 /// The names of the region's operators in order, with spaces between them, leaving out checks.
