@@ -79,7 +79,8 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
 
  private:
   Value SetInput(TVMArgs arguments) {
-    inputs_[CheckedInputIndex(arguments)] = arguments[1].As<NDArray>().CopyTo(Device{kDLCPU, 0});
+    const size_t index = CheckedInputIndex(arguments);
+    inputs_[index] = arguments[1].As<NDArray>().CopyTo(Device{kDLCPU, 0});
     return {};
   }
 
