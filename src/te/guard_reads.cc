@@ -2,6 +2,7 @@
 
 #include "ir/script.h"
 #include "support/error.h"
+#include "support/interrupt.h"
 #include "te/user_definition.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
@@ -25,27 +26,29 @@ class ReadGuard {
 
   /// `reached` is the condition under which `expr` is evaluated.
   Expr Guard(const Expr& expr, const Expr& reached) {
-    ir::IdentityMap<Expr, Expr> done;
-    const tir::ExprRewriter rewrite = [&](const Expr& node) {
-      Expr& result = done[node];
-      if (result.defined()) return result;
-      const auto* call = node.As<tir::Call>();
-      if (call != nullptr && call->op == tir::Intrinsic::kIfThenElse) {
-        const Expr condition = rewrite(call->args[0]);
-        return result = tir::IfThenElse(condition, Branch(call->args[1], reached, condition),
-                                        Branch(call->args[2], reached, !condition));
-      }
-      result = tir::MapChildren(node, rewrite);
+    for (const auto& scope : done_) {
+      if (const auto found = scope.find(expr); found != scope.end()) return found->second;
+    }
+    CheckInterrupt();
+    Expr result;
+    const auto* call = expr.As<tir::Call>();
+    if (call != nullptr && call->op == tir::Intrinsic::kIfThenElse) {
+      const Expr condition = Guard(call->args[0], reached);
+      const Expr then_value = Branch(call->args[1], reached, condition);
+      result = tir::IfThenElse(condition, then_value, Branch(call->args[2], reached, !condition));
+    } else {
+      result = tir::MapChildren(expr, [&](const Expr& child) { return Guard(child, reached); });
       if (const auto* load = result.As<tir::Load>()) result = GuardLoad(*load, reached);
-      return result;
-    };
-    return rewrite(expr);
+    }
+    return done_.back()[expr] = result;
   }
 
  private:
   Expr Branch(const Expr& value, const Expr& reached, const Expr& condition) {
     Expr result;
+    done_.emplace_back();
     analyzer_.Assuming(condition, [&] { result = Guard(value, reached && condition); });
+    done_.pop_back();
     return result;
   }
 
@@ -88,6 +91,9 @@ class ReadGuard {
   const Stage& stage_;
   std::vector<Axis> axes_;
   arith::Analyzer analyzer_;
+  /// For each open branch. What was guarded outside a branch is safe inside it, but not the
+  /// reverse.
+  std::vector<ir::IdentityMap<Expr, Expr>> done_{1};
 };
 
 }  // namespace

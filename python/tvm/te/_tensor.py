@@ -64,6 +64,9 @@ class Tensor:
     def __iter__(self) -> Iterator[Any]:
         raise InvalidInputError(f"{self.name} is one symbolic tensor, and cannot be iterated")
 
+    def __deepcopy__(self, memo: object) -> Tensor:
+        return self
+
     def __repr__(self) -> str:
         return f"Tensor(name={self.name!r}, shape={list(self.shape)}, dtype={self.dtype!r})"
 
@@ -85,6 +88,9 @@ class _Slice(PrimExpr):
         if len(joined) < self._tensor.ndim:
             return _Slice(self._tensor, joined)
         return self._tensor(*joined)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._tensor)
 
     def _as_operand(self) -> PrimExpr:
         return self._tensor(*self._indices)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tvm import _compiler
+from tvm.error import UnsupportedError
 
 _KINDS = {kind: (family, fields) for kind, family, fields in _compiler.node_kinds()}
 _classes: dict[str, type["Object"]] = {}
@@ -14,6 +15,13 @@ class Object:
     """An immutable node."""
 
     _node: _compiler.Node
+
+    def __init__(self, *args: object, **options: object) -> None:
+        if "_node" not in vars(self):
+            raise UnsupportedError(f"a {type(self).__name__} cannot be built directly. Use tvm.te")
+
+    def __deepcopy__(self, memo: object) -> "Object":
+        return self
 
     def same_as(self, other: object) -> bool:
         """Whether the two are one node, rather than alike."""

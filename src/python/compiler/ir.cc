@@ -76,6 +76,7 @@ void BindIr(py::module_& module) {
       .def("__setitem__", Set)
       .def("__contains__", [](const ir::IRModule& mod,
                               const std::string& name) { return mod.functions.contains(name); })
+      .def("__deepcopy__", [](const ir::IRModule& mod, const py::object&) { return mod; })
       .def("script", &ir::IRModule::Script)
       .def("__repr__", &ir::IRModule::Script)
       .def("show", [](const ir::IRModule& mod) { py::print(mod.Script()); })

@@ -3,6 +3,7 @@
 
 #include "python/compiler/bindings.h"
 #include "python/compiler/tir_casters.h"
+#include "python/runtime/interruptible.h"
 #include "support/error.h"
 #include "te/user_definition.h"
 #include "tir/op.h"
@@ -40,6 +41,7 @@ tir::PrimFunc CreatePrimFunc(const std::vector<StageParts>& stages,
     if (reducer) stage.reducer = BinaryNamed(*reducer);
     for (const auto& [var, extent] : reduction_axes) stage.reduction_axes.push_back({var, extent});
   }
+  const Interruptible interruptible;
   return te::CreatePrimFunc(definition);
 }
 

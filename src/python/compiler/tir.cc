@@ -96,6 +96,7 @@ tir::PrimFunc WithAttribute(const tir::PrimFunc& func, const std::string& key,
     copy.attrs[key] = value.cast<std::string>();
   } else if (PyIndex_Check(value.ptr()) != 0) {
     copy.attrs[key] = int64_t{py::int_(value)};
+    if (PyErr_Occurred() != nullptr) throw py::error_already_set();
   } else {
     throw InvalidInput("with_attr: the value of \"", key, "\" must be an integer or a string, not ",
                        std::string(py::repr(value)));
@@ -124,6 +125,7 @@ void BindPrimFunc(py::module_& module) {
           },
           py::arg("attr_key_or_dict"))
       .def("same_as", [](const tir::PrimFunc& a, const tir::PrimFunc& b) { return a.same_as(b); })
+      .def("__deepcopy__", [](const tir::PrimFunc& func, const py::object&) { return func; })
       .def("script", script)
       .def("__repr__", script)
       .def("show", [](const tir::PrimFunc& func) { py::print(tir::Script(func)); });
