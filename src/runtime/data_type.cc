@@ -7,11 +7,11 @@
 namespace tvm::runtime {
 namespace {
 
-constexpr DataType kScalarTypes[] = {
-    DataType::Bool(),    DataType::Int(8),    DataType::Int(16),   DataType::Int(32),
-    DataType::Int(64),   DataType::UInt(8),   DataType::UInt(16),  DataType::UInt(32),
-    DataType::UInt(64),  DataType::Float(16), DataType::Float(32), DataType::Float(64),
-    DataType::BFloat(16)};
+constexpr DataType kScalarTypes[] = {DataType::Bool(),    DataType::Int(8),    DataType::Int(16),
+                                     DataType::Int(32),   DataType::Int(64),   DataType::UInt(8),
+                                     DataType::UInt(16),  DataType::UInt(32),  DataType::UInt(64),
+                                     DataType::Float(16), DataType::Float(32), DataType::Float(64),
+                                     DataType::BFloat(16)};
 
 std::string ScalarName(DataType type) {
   const std::string bits = std::to_string(type.bits());

@@ -6,8 +6,8 @@ namespace tvm::runtime {
 namespace {
 
 TEST(DataType, NamesRoundTrip) {
-  for (const char* name : {"bool", "int8", "uint64", "float16", "bfloat16", "float32x8", "boolx4",
-                           "handle", "void"}) {
+  for (const char* name :
+       {"bool", "int8", "uint64", "float16", "bfloat16", "float32x8", "boolx4", "handle", "void"}) {
     EXPECT_EQ(DataType::Parse(name).ToString(), name);
   }
   EXPECT_EQ(DataType::Parse("int8x4"), DataType::Int(8, 4));

@@ -41,27 +41,25 @@ def test_pytorch_imports_in_either_order(order):
     assert run(f"import {order}; print(tvm.runtime.tensor(torch.ones(2) * 3).numpy())") == "[3. 3.]"
 
 
-def copy_of_package(folder):
-    shutil.copytree(
-        Path(tvm.__file__).parent, folder / "tvm", ignore=shutil.ignore_patterns("*.so")
-    )
-    return str(folder)
+def import_copy(folder, extensions):
+    """Imports a copy of the package's Python files, ahead of an editable installation's finder."""
+    source = Path(tvm.__file__).parent
+    skip = shutil.ignore_patterns("*.so")
+    shutil.copytree(source, folder / "tvm", ignore=skip, dirs_exist_ok=True)
+    code = "import importlib.machinery as m, sys; sys.meta_path.insert(0, m.PathFinder); import tvm"
+    return run(code, PYTHONPATH=str(folder), TVM_LIBRARY_PATH=str(extensions))
 
 
 def test_apache_tvm_in_the_same_environment(tmp_path):
-    folder = copy_of_package(tmp_path)
+    extensions = Path(tvm._runtime.__file__).parent
     (tmp_path / "apache_tvm_ffi-0.1.14.dist-info").mkdir()
-    extensions = str(Path(tvm._runtime.__file__).parent)
-    assert run("import tvm", PYTHONPATH=folder, TVM_LIBRARY_PATH=extensions) == ""
+    assert import_copy(tmp_path, extensions) == ""
     (tmp_path / "apache_tvm-0.27.0.dist-info").mkdir()
-    assert "pip uninstall apache-tvm libtvm" in run("import tvm", PYTHONPATH=folder)
+    assert "pip uninstall apache-tvm libtvm" in import_copy(tmp_path, extensions)
 
 
 def test_checkout_that_was_not_built(tmp_path):
-    folder = copy_of_package(tmp_path)
-    assert "TVM_BUILD_PYTHON_MODULE" in run(
-        "import tvm", PYTHONPATH=folder, TVM_LIBRARY_PATH=folder
-    )
+    assert "TVM_BUILD_PYTHON_MODULE" in import_copy(tmp_path, tmp_path / "build")
 
 
 @needs_threads
