@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arith/analyzer.h"
 #include "graph/structural.h"
 #include "tir/equality.h"
 #include "tir/op.h"
@@ -60,15 +61,22 @@ te::Tensor DefineRespell(Operands& operands) {
 /// The same tensor, under a `shape` that a check has shown to be equal.
 const Operator kRespell{.name = "respell", .define = DefineRespell, .only_reshapes = true};
 
-Value AsCarried(Builder& builder, const Value& next, const TensorType& type) {
-  if (next.dtype() != type.dtype || next.rank() != type.rank())
-    throw Unsupported("a carried value must keep its type, but ", type, " becomes ", next->type);
+/// `value` under the type that it must have on every trip.
+Value Conformed(Builder& builder, const Value& value, const TensorType& type, const char* role) {
+  if (value.dtype() != type.dtype || value.rank() != type.rank())
+    throw Unsupported(role, " must keep its type, but ", type, " becomes ", value->type);
   for (int axis = 0; axis < type.rank(); ++axis) {
-    builder.Require(tir::Equal(next.shape()[axis], type.shape[axis]),
-                    "a carried value must keep its shape, but a size of {} becomes {}",
-                    {type.shape[axis], next.shape()[axis]});
+    builder.Require(tir::Equal(value.shape()[axis], type.shape[axis]),
+                    Text(role, " must keep its shape, but a size of {} becomes {}"),
+                    {type.shape[axis], value.shape()[axis]});
   }
-  return builder.Emit(kRespell, {next}, {{"shape", type.shape}});
+  return builder.Emit(kRespell, {value}, {{"shape", type.shape}});
+}
+
+TensorType TypeOnFirstTrip(TensorType type, const tir::Var& trip) {
+  for (tir::Expr& extent : type.shape)
+    extent = arith::Simplify(tir::Substitute(extent, {{trip, 0}}));
+  return type;
 }
 
 ir::IdentitySet<tir::Var> SymbolsBoundIn(const Region& region) {
@@ -148,6 +156,9 @@ std::vector<Value> EmitLoop(Builder& builder, const Value& max_trips, const Valu
     std::vector<Value> params{nested.Parameter("trip", max_trips->type),
                               nested.Parameter("condition", condition->type)};
     for (const Value& value : carried) params.push_back(nested.Parameter("carried", value->type));
+    // As a symbol, the trip number can size a slice that is then stacked.
+    const tir::Var trip = tir::Var::From(nested.Elements(params[0], 0).at(0));
+    params[0] = nested.FromElements({trip}, tir::kIndexType, {});
     std::vector<Value> results = body(nested, params);
     nested.SetSources(builder.sources());
     Explaining(builder, kLoop, [&] {
@@ -156,7 +167,11 @@ std::vector<Value> EmitLoop(Builder& builder, const Value& max_trips, const Valu
                            " carried values");
       CheckScalar(results[0], DataType::Bool(), "the body's condition");
       for (size_t i = 0; i < carried.size(); ++i)
-        results[i + 1] = AsCarried(nested, results[i + 1], carried[i]->type);
+        results[i + 1] = Conformed(nested, results[i + 1], carried[i]->type, "a carried value");
+      for (size_t i = carried.size() + 1; i < results.size(); ++i) {
+        const TensorType type = TypeOnFirstTrip(results[i]->type, trip);
+        results[i] = Conformed(nested, results[i], type, "a stacked value");
+      }
     });
     return results;
   });
@@ -181,8 +196,7 @@ std::vector<Value> EmitLoop(Builder& builder, const Value& max_trips, const Valu
       for (const tir::Var& symbol : tir::FreeVars(extent)) {
         if (inner_symbols.count(symbol) == 0) continue;
         throw builder.Explained(
-            Unsupported("the shape of a stacked value, ", type, ", may differ between trips"),
-            kLoop.name);
+            Unsupported("the shape of a stacked value depends on data in the body"), kLoop.name);
       }
     }
     type.shape.insert(type.shape.begin(), trips);

@@ -1,5 +1,6 @@
-// Activations, each one stage. Their parameters are doubles, named as in ONNX.
+// Activations and other formulas, each one stage. Their parameters are doubles, named as in ONNX.
 //
+//   log1p expm1                                         (x)
 //   relu sigmoid softplus softsign mish hard_swish      (x)
 //   leaky_relu elu celu thresholded_relu swish          (x)     alpha
 //   selu           (x)          alpha, gamma
@@ -20,6 +21,7 @@ using tir::Intrinsic;
 using tir::MakeSelect;
 
 Expr Exp(const Expr& x) { return tir::MakeCall(Intrinsic::kExp, {x}); }
+Expr Log(const Expr& x) { return tir::MakeCall(Intrinsic::kLog, {x}); }
 Expr Tanh(const Expr& x) { return tir::MakeCall(Intrinsic::kTanh, {x}); }
 Expr Abs(const Expr& x) { return tir::MakeCall(Intrinsic::kAbs, {x}); }
 
@@ -32,17 +34,25 @@ Expr Logistic(const Expr& x) { return Like(x, 1) / (Like(x, 1) + Exp(-x)); }
 Expr ClampToUnit(const Expr& x) { return tir::Min(tir::Max(x, Like(x, 0)), Like(x, 1)); }
 
 /// log(1 + x), with Goldberg's correction for the digits of x that the sum drops.
-Expr LogOfOnePlus(const Expr& x) {
+Expr LogOfOnePlus(const Expr& x, const Attributes&) {
   const Expr one = Like(x, 1);
   const Expr sum = one + x;
-  return MakeSelect(tir::Equal(sum, one), x,
-                    tir::MakeCall(Intrinsic::kLog, {sum}) * x / (sum - one));
+  return MakeSelect(tir::Equal(sum, one) || tir::Equal(x, tir::Highest(x.dtype())), x,
+                    Log(sum) * (x / (sum - one)));
+}
+
+/// exp(x) - 1, with Kahan's correction near 0, where the subtraction cancels.
+Expr ExpMinusOne(const Expr& x, const Attributes&) {
+  const Expr one = Like(x, 1);
+  const Expr power = Exp(x);
+  const Expr near_zero = MakeSelect(tir::Equal(power, one), x, (power - one) * (x / Log(power)));
+  return MakeSelect(Abs(x) < one, near_zero, power - one);
 }
 
 Expr Sigmoid(const Expr& x, const Attributes&) { return Logistic(x); }
 
-Expr Softplus(const Expr& x, const Attributes&) {
-  return tir::Max(x, Like(x, 0)) + LogOfOnePlus(Exp(-Abs(x)));
+Expr Softplus(const Expr& x, const Attributes& attributes) {
+  return tir::Max(x, Like(x, 0)) + LogOfOnePlus(Exp(-Abs(x)), attributes);
 }
 
 Expr Softsign(const Expr& x, const Attributes&) { return x / (Like(x, 1) + Abs(x)); }
@@ -131,6 +141,8 @@ std::vector<Operator> ActivationOperators() {
   return {
       {"relu", DefineRelu},
       {"prelu", DefinePrelu},
+      Activation("log1p", LogOfOnePlus),
+      Activation("expm1", ExpMinusOne),
       Activation("sigmoid", Sigmoid),
       Activation("softplus", Softplus),
       Activation("softsign", Softsign),

@@ -1,6 +1,7 @@
 // Operators whose steps depend on one another, written as procedures in the loop IR.
 //
 //   cumsum        (x)      axis; exclusive, reverse: flags
+//   cumprod       (x)      likewise
 //   top_k         (x)      axis; k: Exprs, one; largest: flag. Gives the values, best first, and
 //   their
 //                          indices. Ties go to the lower index, and NaN is greater than any number
@@ -40,20 +41,21 @@ void ForEachLine(tir::Builder& code, const Shape& shape, int axis,
                 [&](const Expr& line) { body(tir::Unflatten(line, lines)); });
 }
 
-Procedure Cumsum(Operands& operands) {
+template <BinaryOp kReducer>
+Procedure Scan(Operands& operands) {
   const Tensor& x = operands.input(0);
   const int axis = AxisOf(operands, x);
   const Expr& length = x->shape[axis];
-  const Tensor result("cumsum", x->dtype, x->shape);
-  const Expr zero = Widened(tir::Const(x->dtype, 0));
+  const Tensor result("scan", x->dtype, x->shape);
+  const Expr identity = Widened(te::IdentityOf(kReducer, x->dtype));
   tir::Builder code;
   ForEachLine(code, x->shape, axis, [&](const Indices& line) {
-    const Tensor total = code.Allocate("total", zero.dtype(), {});
-    code.Store(total, {}, zero);
+    const Tensor total = code.Allocate("total", identity.dtype(), {});
+    code.Store(total, {}, identity);
     code.Serial("step", length, [&](const Expr& step) {
       const Indices at = WithAxis(line, axis, Flag(operands, "reverse") ? length - 1 - step : step);
       const Expr before = code.Bind("before", total({}));
-      code.Store(total, {}, before + Widened(x(at)));
+      code.Store(total, {}, tir::MakeBinary(kReducer, before, Widened(x(at))));
       code.Store(result, at,
                  tir::CastTo(x->dtype, Flag(operands, "exclusive") ? before : total({})));
     });
@@ -208,7 +210,8 @@ Procedure UpdateSlice(Operands& operands) {
 
 std::vector<Operator> SequentialOperators() {
   return {
-      {.name = "cumsum", .procedure = Cumsum},
+      {.name = "cumsum", .procedure = Scan<BinaryOp::kAdd>},
+      {.name = "cumprod", .procedure = Scan<BinaryOp::kMul>},
       {.name = "top_k", .procedure = TopK},
       {.name = "nonzero", .compose = ComposeNonzero},
       {.name = "update_slice", .procedure = UpdateSlice},

@@ -228,6 +228,14 @@ OPSET_9 = [
     Case("Dropout", floats(3), ratio=0.2),
 ]
 
+NEWEST = [
+    Case("Log1p", np.append(SPECIAL, np.float32([-1, 1e-20, 3e38])), numpy=np.log1p),
+    Case("Expm1", np.append(SPECIAL, np.float32([1e-4, 1e-20, 100])), numpy=np.expm1),
+    Case("CumProd", floats(3, 4), known(1), numpy=np.cumprod),
+    Case("Gemm", floats(2, 4, 3), weights(4, 5), weights(5), transA=1, oracle=run_reference),
+    Case("Mod", floats(9) * 5, floats(9), numpy=np.mod),
+]
+
 GROUPS = {
     "unary": (24, UNARY),
     "binary": (23, BINARY),
@@ -238,4 +246,5 @@ GROUPS = {
     "pooling": (21, POOLING),
     "normalization": (23, NORMALIZATION),
     "opset9": (9, OPSET_9),
+    "newest": (29, NEWEST),
 }

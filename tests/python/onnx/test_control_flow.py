@@ -82,6 +82,19 @@ def test_loop_that_swaps_its_values_around_an_if(check):
     )
 
 
+def test_loop_that_stacks_a_slice_at_the_trip_number(check):
+    check(
+        """(int64 trips, float[n] x) => (float[?, ?] y) <int64[1] one = {1}, bool go = {1}> {
+            y = Loop (trips, go) <body = step (int64 i, bool c) => (bool d, float[?] piece) {
+                d = Identity(c)
+                start = Reshape(i, one)
+                end = Add(start, one)
+                piece = Slice(x, start, end) }> }""",
+        (np.array(3), X),
+        (np.array(1), X),
+    )
+
+
 def test_a_size_from_data_flows_through_later_nodes(check):
     check(
         """(float[n] x) => (float[?] y) <float zero = {0}, int64[1] flat = {-1}> {

@@ -104,6 +104,16 @@ def test_a_bad_index_fails_the_call_and_not_the_next():
     assert_same(run(f32(5, 6), np.array([-2])), [f32(5)])
 
 
+def test_the_file_may_be_overwritten_after_the_import(tmp_path):
+    weight = np.arange(3 * 5000, dtype=np.float32).reshape(3, 5000)
+    model = parse("(float[1, 3] x) => (float[1, 5000] y) { y = MatMul(x, w) }")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weight, "w"))
+    onnx.save(model, tmp_path / "model.onnx")
+    mod = from_onnx(tmp_path / "model.onnx")
+    (tmp_path / "model.onnx").write_bytes(b"")
+    assert_same(compile_module(mod)(f32([1, 2, 3])), [f32([1, 2, 3]) @ weight])
+
+
 def external(tensor, location, offset=0):
     tensor.ClearField("float_data")
     tensor.data_location = onnx.TensorProto.EXTERNAL

@@ -4,6 +4,7 @@ import functools
 import itertools
 from pathlib import Path
 
+import onnx
 import pytest
 from onnx_harness import assert_same, compile_model, model_of
 from operator_table import GROUPS
@@ -27,6 +28,8 @@ def expected(group, number):
 def results(group, target, symbolic):
     """The outputs of each case, or the error that stopped the group."""
     opset, cases = GROUPS[group]
+    if opset > onnx.defs.onnx_opset_version():
+        pytest.skip(f"the installed onnx does not know opset {opset}")
     try:
         run = compile_model(model_of(cases, opset, symbolic), target)
         outputs = iter(run(*[array for case in cases for array in case.inputs()]))

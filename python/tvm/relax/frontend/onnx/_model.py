@@ -8,12 +8,12 @@ from typing import Any
 
 import onnx
 import onnx.inliner
-from google.protobuf.message import DecodeError
 
 from tvm._compiler import GraphBuilder
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.ir import IRModule
 from tvm.relax.frontend.onnx import _inputs
+from tvm.relax.frontend.onnx._file import read_model
 from tvm.relax.frontend.onnx._graph import Scope
 from tvm.relax.frontend.onnx._node import STANDARD_DOMAINS, name_of
 from tvm.relax.frontend.onnx._operators import CONVERTERS
@@ -41,22 +41,22 @@ def from_onnx(
     `detach_params` gives. With `sanitize_input_names` an input such as `input.1` can also be
     passed as `input_1`.
     """
-    path = None
+    file = None
     if isinstance(model, str | os.PathLike):
-        path = Path(model)
-        model = _read(path)
+        model, file = read_model(Path(model))
     if not isinstance(model, onnx.ModelProto):
         raise InvalidInputError(
             f"the model must be a path or an onnx.ModelProto, but is a {type(model).__name__}"
         )
     if not model.graph.output:
-        raise InvalidInputError(f"{path or 'this'} is not an ONNX model: it has no graph outputs")
+        subject = file.path if file else "this"
+        raise InvalidInputError(f"{subject} is not an ONNX model: it has no graph outputs")
     if model.functions:
         model = _inline_functions(model)
     graph = model.graph
     _refuse_unsupported_operators(graph)
 
-    tensors = TensorReader(path)
+    tensors = TensorReader(file)
     builder = GraphBuilder()
     inputs = _inputs.declared(graph, shape_dict or {}, dtype_dict)
     weights = []
@@ -74,19 +74,6 @@ def from_onnx(
     results = Scope(_opset_of(model, opset), tensors).convert(graph, builder, arguments)
     output_names = [output.name for output in graph.output]
     return IRModule({"main": builder.finish(results, list(arguments), output_names, weights)})
-
-
-def _read(path: Path) -> onnx.ModelProto:
-    try:
-        contents = path.read_bytes()
-    except OSError as error:
-        raise InvalidInputError(f"cannot read {path}: {error.strerror}") from None
-    if not contents:
-        raise InvalidInputError(f"{path} is not an ONNX model: the file is empty")
-    try:
-        return onnx.ModelProto.FromString(contents)
-    except DecodeError:
-        raise InvalidInputError(f"{path} is not an ONNX model, or is truncated") from None
 
 
 def _inline_functions(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -43,7 +43,7 @@ class _Signature(NamedTuple):
 
     schema: OpSchema
     attributes: dict[str, OpSchema.Attribute]
-    inputs: list[OpSchema.FormalParameter]
+    inputs: Sequence[OpSchema.FormalParameter]
     dtypes: list[set[str | None]]
 
 
@@ -168,8 +168,9 @@ class Node:
         for name, attribute in self._attributes.items():
             if name not in formals:
                 raise InvalidInputError(f"in this opset it has no attribute {name}")
-            if attribute.type != int(formals[name].type):
-                raise InvalidInputError(f"the attribute {name} must be {formals[name].type.name}")
+            expected: Any = formals[name].type  # An enum, which onnx's stubs do not say.
+            if attribute.type != expected.value:
+                raise InvalidInputError(f"the attribute {name} must be {expected.name}")
         for name, formal in formals.items():
             if formal.required and name not in self._attributes:
                 raise InvalidInputError(f"the attribute {name} is missing")

@@ -12,6 +12,7 @@ from onnx import TensorProto
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
+from tvm.relax.frontend.onnx._file import OWN_FILE, ModelFile
 
 DTYPES: dict[int, str] = {
     TensorProto.BOOL: "bool",
@@ -50,8 +51,8 @@ def constant(array: NDArray[Any], name: str = "constant") -> GraphValue:
 
 
 class TensorReader:
-    def __init__(self, model_path: Path | None) -> None:
-        self._model_path = model_path
+    def __init__(self, model: ModelFile | None) -> None:
+        self._model = model
         self._files: dict[Path, memoryview] = {}
 
     def array(self, tensor: TensorProto) -> NDArray[Any]:
@@ -91,14 +92,16 @@ class TensorReader:
         return contents[int(offset) : end]
 
     def _map(self, location: str, owner: str) -> memoryview:
-        if self._model_path is None:
+        if self._model is None:
             raise InvalidInputError(
                 f'{owner} is in the file "{location}": pass the path of the model, to find it by'
             )
+        if location == OWN_FILE:
+            return self._model.contents
         try:
-            path = (self._model_path.parent / location).resolve()
+            path = (self._model.path.parent / location).resolve()
             # In a download cache, the model and its data are both links into another folder.
-            folders = (self._model_path.parent.resolve(), self._model_path.resolve().parent)
+            folders = (self._model.path.parent.resolve(), self._model.path.resolve().parent)
             if not any(path.is_relative_to(folder) for folder in folders):
                 problem = "is outside the model's folder"
             elif not path.is_file():

@@ -6,11 +6,10 @@ from tvm.relax.frontend.onnx._node import Converter, Node, scalar
 from tvm.relax.frontend.onnx._tensors import is_floating
 
 
-def _matrix(node: Node, index: int, flag: str) -> GraphValue:
-    x = node.input(index)
-    if x.rank != 2:
-        raise InvalidInputError(f"it takes matrices, but got the shape {x.shape}")
-    return node.emit("transpose", x, axes=(1, 0)) if node.attribute(flag) else x
+def _transposed(node: Node, x: GraphValue, flag: str) -> GraphValue:
+    if not node.attribute(flag) or x.rank < 2:
+        return x
+    return node.emit("transpose", x, axes=(*range(x.rank - 2), x.rank - 1, x.rank - 2))
 
 
 def _scaled(node: Node, x: GraphValue, factor: float) -> GraphValue:
@@ -20,12 +19,15 @@ def _scaled(node: Node, x: GraphValue, factor: float) -> GraphValue:
 
 
 def gemm(node: Node) -> GraphValue:
-    product = node.emit("matmul", _matrix(node, 0, "transA"), _matrix(node, 1, "transB"))
+    a, b = node.input(0), node.input(1)
+    if b.rank != 2 or (a.rank != 2 and node.opset < 29):
+        raise InvalidInputError(f"it takes matrices, but got the shapes {a.shape} and {b.shape}")
+    product = node.emit("matmul", _transposed(node, a, "transA"), _transposed(node, b, "transB"))
     product = _scaled(node, product, node.attribute("alpha"))
     bias, beta = node.optional(2), node.attribute("beta")
     if bias is None or beta == 0:
         return product
-    if bias.rank > 2:
+    if bias.rank > product.rank:
         raise InvalidInputError(f"the shape {bias.shape} does not broadcast to {product.shape}")
     result = node.emit("add", product, _scaled(node, bias, beta))
     for size, expected in zip(result.shape, product.shape, strict=True):

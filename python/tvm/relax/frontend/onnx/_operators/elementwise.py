@@ -107,8 +107,9 @@ def dropout(node: Node) -> list[GraphValue]:
 
 
 _SAME_NAME = (
-    "Abs Acos Acosh And Asin Asinh Atan Atanh Ceil Cos Cosh Equal Exp Floor Greater Less Log Mish "
-    "Not Or PRelu Relu Round Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Tan Tanh Where Xor"
+    "Abs Acos Acosh And Asin Asinh Atan Atanh Ceil Cos Cosh Equal Exp Expm1 Floor Greater Less Log "
+    "Log1p Mish Not Or PRelu Relu Round Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Tan Tanh "
+    "Where Xor"
 )
 
 CONVERTERS: dict[str, Converter] = {

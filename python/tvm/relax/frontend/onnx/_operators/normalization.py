@@ -117,9 +117,9 @@ def lp_norm(node: Node) -> GraphValue:
 
 
 def mean_variance_norm(node: Node) -> GraphValue:
-    epsilon = 1e-9  # From the operator's definition as a function.
+    epsilon = node.attribute("epsilon", 1e-9)  # Before it was an attribute, it was this constant.
     x = widened(node, node.input(0))
-    mean, variance = _moments(node, x, node.axes(node.attribute("axes"), x.rank))
+    mean, variance = _moments(node, x, node.axes(node.attribute("axes") or range(x.rank), x.rank))
     deviation = node.emit("add", node.emit("sqrt", variance), scalar(epsilon, x))
     result = node.emit("divide", node.emit("subtract", x, mean), deviation)
     return node.cast(result, node.input(0).dtype)

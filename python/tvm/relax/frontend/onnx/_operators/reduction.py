@@ -73,13 +73,13 @@ def arg_extreme(operator: str) -> Converter:
     )
 
 
-def cumsum(node: Node) -> GraphValue:
+def scan(node: Node, operator: str) -> GraphValue:
     x = node.input(0)
     axes = node.axes(node.integers("axis", 1) or [], x.rank)
     if len(axes) != 1:
         raise InvalidInputError(f"it takes one axis, but has {len(axes)}")
     flags = {name: node.attribute(name) for name in ("exclusive", "reverse")}
-    return node.emit("cumsum", x, axis=axes[0], **flags)
+    return node.emit(operator, x, axis=axes[0], **flags)
 
 
 def top_k(node: Node) -> list[GraphValue]:
@@ -97,7 +97,8 @@ def top_k(node: Node) -> list[GraphValue]:
 CONVERTERS: dict[str, Converter] = {
     "ArgMax": arg_extreme("argmax"),
     "ArgMin": arg_extreme("argmin"),
-    "CumSum": cumsum,
+    "CumProd": lambda node: scan(node, "cumprod"),
+    "CumSum": lambda node: scan(node, "cumsum"),
     "ReduceL1": formula(sum_of_magnitudes, exact=True),
     "ReduceL2": formula(lambda node, x: node.emit("sqrt", sum_of_squares(node, x))),
     "ReduceLogSum": formula(lambda node, x: node.emit("log", Reducer(node)("sum", x))),

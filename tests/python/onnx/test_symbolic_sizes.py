@@ -1,0 +1,53 @@
+"""Seeded random slices and windows, compiled once for any length and run at every small one."""
+
+import numpy as np
+import pytest
+from onnx_harness import Case, Constant, assert_same, compile_model, model_of
+
+OPSET = 22
+
+
+def check_lengths(cases, lengths):
+    run = compile_model(model_of(cases, OPSET, symbolic=True))
+    for length in lengths:
+        x = np.random.default_rng(length).uniform(-2, 2, (1, 2, length)).astype(np.float32)
+        for case in cases:
+            case.operands = (x, *case.operands[1:])
+        for case, output in zip(cases, run(*[x] * len(cases)), strict=True):
+            try:
+                assert_same([output], case.expected(OPSET))
+            except AssertionError as error:
+                pytest.fail(
+                    f"{case.operator} {case.operands[1:]} {case.attributes} {length}: {error}"
+                )
+
+
+ANY_LENGTH = np.zeros((1, 2, 1), np.float32)
+
+
+def test_slices():
+    random = np.random.default_rng(0)
+    cases = []
+    for _ in range(24):
+        start, end = random.choice([-(2**62), -7, -3, -1, 0, 1, 2, 6, 2**62], 2)
+        numbers = (start, end, -1, random.choice([-3, -1, 1, 2]))
+        cases.append(Case("Slice", ANY_LENGTH, *[Constant(np.array([each])) for each in numbers]))
+    check_lengths(cases, range(9))
+
+
+def test_windows():
+    random = np.random.default_rng(0)
+    cases = []
+    for operator in ["MaxPool", "AveragePool", "Conv"] * 5:
+        size, stride, dilation = random.integers(1, [4, 4, 3]).tolist()
+        operands = [ANY_LENGTH]
+        attributes = {"pads": random.integers(0, size, 2).tolist()}
+        if operator == "Conv":
+            operands.append(Constant(random.uniform(-1, 1, (3, 2, size)).astype(np.float32)))
+        else:
+            attributes["ceil_mode"] = int(random.integers(2))
+        if operator == "AveragePool":
+            attributes["count_include_pad"] = int(random.integers(2))
+        window = {"kernel_shape": [size], "strides": [stride], "dilations": [dilation]}
+        cases.append(Case(operator, *operands, **window, **attributes))
+    check_lengths(cases, range(5, 12))
