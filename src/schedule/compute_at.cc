@@ -8,6 +8,7 @@
 //           C[i, j] = B[i, j] + 1
 
 #include <algorithm>
+#include <set>
 
 #include "arith/analyzer.h"
 #include "schedule/allocation.h"
@@ -69,6 +70,29 @@ struct Move {
   arith::Box box;  ///< The range of each of the block's axes, at first all of it.
 };
 
+/// A ragged tile reaches past what the consumers need. Inputs that were computed for those needs,
+/// further out, do not reach as far, so the producer must stop there too.
+std::vector<Expr> StayWithinInputs(const Move& move, const std::vector<Access>& reads,
+                                   const Nest& nest) {
+  std::set<size_t> depths;
+  for (const Buffer& input : move.moved.inputs) {
+    for (const Access& access : arith::AccessesOf(move.accesses, input)) {
+      if (access.is_write) depths.insert(arith::SharedDepth(access, reads[0]));
+    }
+  }
+  std::vector<Expr> conditions;
+  for (size_t depth : depths) {
+    if (depth >= move.outer.size()) break;
+    arith::Box box = arith::TouchedBox(reads, depth);
+    for (size_t dimension = 0; dimension < box.size(); ++dimension) {
+      const Expr& value = nest.values()[move.moved.iter_of_dimension[dimension]];
+      conditions.push_back(box[dimension].min <= value);
+      conditions.push_back(value < box[dimension].min + box[dimension].extent);
+    }
+  }
+  return conditions;
+}
+
 /// An index that is one of a block's spatial axes plus a fixed offset.
 struct AxisOffset {
   size_t iter;
@@ -121,7 +145,8 @@ void ComputeAt(PrimFunc& func, const BlockRef& name, const LoopRef& loop,
   for (size_t dimension = 0; dimension < needed.size(); ++dimension) {
     move.box[move.moved.iter_of_dimension[dimension]] = needed[dimension];
   }
-  func = func.WithBody(move.Apply(Nest(move.box, preserve_unit_loops), {}));
+  Nest nest(move.box, preserve_unit_loops);
+  func = func.WithBody(move.Apply(nest, StayWithinInputs(move, reads, nest)));
 }
 
 void ReverseComputeAt(PrimFunc& func, const BlockRef& name, const LoopRef& loop,

@@ -53,6 +53,12 @@ std::optional<Reduction> MatchReduction(const Block& block) {
   if (!store || store->mask.defined()) return std::nullopt;
   std::optional<Reduction> reduction = MatchUpdate(*store);
   if (!reduction || Reads(reduction->term, store->buffer)) return std::nullopt;
+  // What the block does must not depend on how far it has got.
+  if (Reads(block.predicate, store->buffer) ||
+      std::any_of(block.iters.begin(), block.iters.end(),
+                  [&](const IterVar& iter) { return Reads(iter.value, store->buffer); })) {
+    return std::nullopt;
+  }
   for (const Expr& index : store->indices) {
     if (UsesReductionAxis(index, block) || arith::ReadsMemory(index)) return std::nullopt;
   }

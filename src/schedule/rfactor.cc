@@ -27,13 +27,14 @@ using arith::Access;
 
 class Factoring {
  public:
-  /// `loops` hold nothing but the block, and `factored` is one of them.
-  Factoring(const Step& step, const Block& block, std::vector<const For*> loops,
-            const For& factored, Buffer partial, size_t axis)
+  /// The loops at `depth` and beyond hold nothing but the store's block. `factored` is one of them.
+  Factoring(const Step& step, const Access& store, size_t depth, const For& factored,
+            Buffer partial, size_t axis)
       : step_(step),
-        block_(block),
-        reduction_(*MatchReduction(block)),
-        loops_(std::move(loops)),
+        block_(*store.block),
+        reduction_(*MatchReduction(block_)),
+        all_loops_(store.loops),
+        loops_(store.loops.begin() + static_cast<ptrdiff_t>(depth), store.loops.end()),
         factored_(factored),
         partial_(std::move(partial)),
         axis_(axis) {}
@@ -69,12 +70,23 @@ class Factoring {
   Stmt FinalResult() const {
     IterVar factor = AxisOf(factored_, IterKind::kReduce);
     const Store& store = *reduction_.store;
-    Expr total = MakeBinary(reduction_.op, store.buffer(store.indices),
-                            partial_(PartialIndices(factor.var)));
+    // Guards on the term alone go into the term, which leaves the block a complete reduction.
+    std::vector<Expr> on_element;
+    std::vector<Expr> on_term;
+    for (const Expr& guard : WherePartialIsWritten()) {
+      bool is_on_element = std::any_of(all_loops_.begin(), all_loops_.end(), [&](const For* loop) {
+        return loop != &factored_ && Uses(guard, loop->var);
+      });
+      (is_on_element ? on_element : on_term).push_back(guard);
+    }
+    Expr term = IfThenElse(Substitute(arith::Conjunction(on_term), {{factored_.var, factor.var}}),
+                           partial_(PartialIndices(factor.var)),
+                           te::IdentityOf(reduction_.op, partial_->dtype));
+    Expr total = MakeBinary(reduction_.op, store.buffer(store.indices), term);
     Stmt nest = Block{{},
                       block_.name,
                       SpatialAxesAfter(factor),
-                      WherePartialIsWritten(),
+                      arith::Conjunction(on_element),
                       block_.init,
                       Store{{}, store.buffer, store.indices, total}};
     for (auto loop = loops_.rbegin(); loop != loops_.rend(); ++loop) {
@@ -113,7 +125,7 @@ class Factoring {
   }
 
   /// After an uneven split, some partial results may have no term at all.
-  Expr WherePartialIsWritten() const {
+  std::vector<Expr> WherePartialIsWritten() const {
     std::vector<Var> others;
     VarMap zeros;
     std::vector<Expr> guards;
@@ -134,12 +146,13 @@ class Factoring {
     std::erase_if(place.loops, [&](const For* loop) { return zeros.contains(loop->var); });
     arith::AccessAnalyzer analyzer(place);
     std::erase_if(guards, [&](const Expr& guard) { return analyzer.CanProve(guard); });
-    return arith::Conjunction(guards);
+    return guards;
   }
 
   const Step& step_;
   const Block& block_;
   Reduction reduction_;
+  std::vector<const For*> all_loops_;
   std::vector<const For*> loops_;
   const For& factored_;
   Buffer partial_;
@@ -188,7 +201,7 @@ BlockRef RFactor(PrimFunc& func, const LoopRef& ref, int64_t factor_axis) {
   shape.insert(shape.begin() + factor_axis, factored.extent);
   Buffer partial(UnusedBlockName(func->body, output->name + "_rf"), output->dtype, shape);
 
-  Factoring factoring(step, *block, loops, factored, partial, factor_axis);
+  Factoring factoring(step, store, depth, factored, partial, factor_axis);
   Stmt body = Replace(path, MakeSequence({factoring.PartialResults(), factoring.FinalResult()}));
   body = PlaceAllocation(body, partial);
   RequireIndependentLoops(step, body);

@@ -88,6 +88,21 @@ TEST(ComputeAt, RecomputesAHaloInEachTask) {
   for (int m : {0, 1, 3, 4, 5, 13}) EXPECT_TRUE(SameResults(before, func, {{"m", m}}));
 }
 
+TEST(ComputeAt, StopsARaggedTileWhereItsInputStops) {
+  te::DefinitionBuilder define;
+  Buffer a = define.Placeholder("A", kInt, {2, 16});
+  Buffer b = define.Compute("B", a->shape, [&](const Indices& i) { return a(i) * 2; });
+  Buffer c = define.Compute("C", {2, 7}, [&](const Indices& i) { return b({i[0], i[1] * 2}); });
+  const PrimFunc before = te::CreatePrimFunc(define.Finish({c}));
+  PrimFunc func = before;
+  auto loops = GetLoops(func, "C");
+  auto columns = Split(func, loops[1], {kNone, 4});
+  ComputeAt(func, "B", loops[0]);
+  ComputeAt(func, CacheRead(func, "C", 0, Scope::kLocal), columns[0]);
+  EXPECT_EQ(CompactShape(func, "B_local"), "[1, 7]");
+  EXPECT_TRUE(SameResults(before, func));
+}
+
 TEST(ComputeAt, KeepsUnitLoopsOnRequest) {
   for (bool preserve : {false, true}) {
     PrimFunc func = Stencil(4, 5, 0);
@@ -187,7 +202,8 @@ TEST(RFactor, LeavesOutPartialResultsThatHaveNoTerm) {
   EXPECT_THAT([&] { RFactor(func, k[1], 3); }, IsRefused("[-3, 3)"));
   EXPECT_EQ(RFactor(func, k[1], -1), "C_rf");
   Vectorize(func, k[1]);
-  for (int p : {1, 3, 4, 5, 11}) EXPECT_TRUE(SameResults(before, func, {{"p", p}}));
+  ReverseComputeAt(func, "C", loops[1]);
+  for (int p : {0, 1, 3, 4, 5, 11}) EXPECT_TRUE(SameResults(before, func, {{"p", p}}));
 }
 
 TEST(TiledMatmul, HasASmallTileAndAPanelForAnyShape) {

@@ -115,6 +115,21 @@ TEST(Reorder, RefusesToRunAnInitLate) {
   EXPECT_THAT([&] { Reorder(func, {parts[1], parts[0]}); }, IsRefused("init"));
 }
 
+TEST(Reorder, RefusesASumThatStopsAtALimit) {
+  Buffer total("total", kInt, {});
+  std::vector<LoopRef> loops;
+  Builder code;
+  code.Nest("k", {3, 4}, [&](const Indices& k) {
+    loops = {Var::From(k[0]), Var::From(k[1])};
+    Var term("term");
+    Stmt add = Store{{}, total, {}, total({}) + CastTo(kInt, term)};
+    code.Append(
+        Block{{}, "sum", {{term, 12, IterKind::kReduce, k[0] * 4 + k[1]}}, total({}) < 9, {}, add});
+  });
+  PrimFunc func = PrimFuncNode{{total}, code.Finish()};
+  EXPECT_THAT([&] { Reorder(func, {loops[1], loops[0]}); }, IsRefused("must stay inside"));
+}
+
 TEST(Parallel, RefusesAReductionLoop) {
   PrimFunc func = Matmul(2, 3, 5);
   LoopRef k = GetLoops(func, "C")[2];
