@@ -10,7 +10,12 @@ namespace tvm::arith {
 namespace {
 
 /// Leaves room to add two such values and a constant.
-constexpr int64_t kMaxDataMagnitude = int64_t{1} << 61;
+constexpr Bounds kRoomy{-(int64_t{1} << 61), int64_t{1} << 61};
+
+// A tensor can be computed from indices alone, as a hash of a range is. Such a term is told from an
+// index by a coefficient that is no stride, or by growing too large with no symbolic size in it.
+constexpr Bounds kStrides{-tir::Var::kMaxSize, tir::Var::kMaxSize};
+constexpr Bounds kStaticIndices{-(int64_t{1} << 31), int64_t{1} << 31};
 
 uint64_t IdentityOf(const tir::Expr& var) { return ir::ByIdentity()(var); }
 
@@ -84,13 +89,13 @@ Summary Facts::Summarize(const Polynomial& value) const {
   Summary sum{{0, 0}};
   for (const Term& term : value.terms()) {
     Bounds product{term.coefficient, term.coefficient};
+    Bounds static_part = product;
+    sum.is_data |= term.monomial.degree() > 0 && !kStrides.Contains(product);
     for (AtomId id : term.monomial.atoms()) {
       const Summary& factor = (*this)[id].summary;
       product = product * factor.bounds;
-      // No stride is larger than a dimension can be: this is a hash or the like.
-      bool huge = !Bounds{-tir::Var::kMaxSize, tir::Var::kMaxSize}.Contains(
-          {term.coefficient, term.coefficient});
-      sum.is_data |= factor.is_data || huge;
+      if (kStaticIndices.Contains(factor.bounds)) static_part = static_part * factor.bounds;
+      sum.is_data |= factor.is_data || !kRoomy.Contains(static_part);
       sum.reads_memory |= factor.reads_memory;
     }
     sum.bounds = sum.bounds + product;
@@ -112,7 +117,7 @@ bool Facts::HasHeadroom(const Polynomial& value) const {
   Bounds partial_sums{0, 0};
   for (const Term& term : value.terms())
     partial_sums = partial_sums + Union(BoundsOf(term), {0, 0});
-  return !value.lost() && Bounds{-kMaxDataMagnitude, kMaxDataMagnitude}.Contains(partial_sums);
+  return !value.lost() && kRoomy.Contains(partial_sums);
 }
 
 void Facts::Narrow(AtomId id, Bounds bounds) {

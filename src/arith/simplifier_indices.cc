@@ -1,6 +1,8 @@
 // The half of Simplifier that reads and writes polynomials.
 
+#include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "arith/division.h"
 #include "arith/prove.h"
@@ -120,7 +122,13 @@ Expr Simplifier::Write(const Polynomial& value) const {
   Expr sum;
   int64_t constant = value.constant();
   auto is_subtracted = [](int64_t coefficient) { return coefficient < 0 && coefficient != kNoMin; };
-  for (const Term& term : value.terms()) {
+  std::vector<Term> terms = value.terms();
+  if (constant <= 0) {
+    auto added = std::find_if(terms.begin(), terms.end(),
+                              [](const Term& term) { return term.coefficient > 0; });
+    if (added != terms.end()) std::rotate(terms.begin(), added, added + 1);
+  }
+  for (const Term& term : terms) {
     auto atoms = term.monomial.atoms();
     if (atoms.empty()) continue;
     Expr product = WriteAtom(atoms.back());

@@ -61,6 +61,8 @@ Summary SummarizeBinary(Facts& facts, const Binary& node) {
   Bounds bounds = BoundsOfBinary(node, a.bounds, b.bounds);
   switch (node.op) {
     case BinaryOp::kMul:
+      // Lanes of an index are a ramp, not a product, and no stride exceeds a dimension.
+      a.is_data |= !node.dtype.is_scalar();
       for (const Expr& factor : {node.a, node.b}) {
         int64_t value = AsInt(factor).value_or(0);
         a.is_data |= value < -Var::kMaxSize || value > Var::kMaxSize;

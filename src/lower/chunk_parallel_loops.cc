@@ -23,7 +23,8 @@ Stmt Chunk(arith::Analyzer& analyzer, For loop) {
   if (analyzer.BoundsOf(loop.extent).max <= kMaxTasks) return loop;
   Builder code;
   const std::string& name = loop.var->name;
-  Expr extent = code.Bind(name + "_extent", Max(CastTo(kIndexType, loop.extent), 0));
+  Expr extent =
+      code.Bind(name + "_extent", analyzer.Simplify(Max(CastTo(kIndexType, loop.extent), 0)));
   Expr chunk = code.Bind(name + "_chunk", Max(CeilDiv(extent, kMaxTasks), 1));
   code.Parallel(name + "_task", CeilDiv(extent, chunk), [&](const Expr& task) {
     Expr start = code.Bind(name + "_start", task * chunk);

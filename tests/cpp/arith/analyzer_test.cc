@@ -160,6 +160,15 @@ TEST_F(AnalyzerTest, LetsDataWrap) {
   EXPECT_TRUE(IsUndecided(named < named + 1));
 }
 
+TEST_F(AnalyzerTest, LetsAHashOfIndicesWrap) {
+  Var i = Below(1000000);
+  EXPECT_TRUE(IsUndecided(i * i * 2654435761 >= 0));
+  EXPECT_TRUE(IsUndecided(i * i * i * i >= 0));
+  EXPECT_TRUE(IsUndecided(n * 6364136223846793005 >= 0));
+  Expr lanes = MakeRamp(i, 1, 4);
+  EXPECT_TRUE(IsUndecided(lanes * lanes * 2654435761 >= 0));
+}
+
 TEST_F(AnalyzerTest, AssumesNothingOfMemory) {
   analyzer.Assuming(data > 0, [&] { EXPECT_TRUE(IsUndecided(data > 0)); });
   Var before("before");

@@ -1,4 +1,5 @@
-// Random expressions against an evaluator that shares no code with the compiler.
+// Random expressions against an evaluator that shares no code with the compiler. Pass
+// --gtest_random_seed for other expressions.
 
 #include <gtest/gtest.h>
 
@@ -241,7 +242,8 @@ void CheckExpression(Context& context, const std::vector<Point>& points, Tally& 
 
 void CheckContexts(bool has_data) {
   Tally tally;
-  for (int seed = 0; seed < 600 && !::testing::Test::HasFailure(); ++seed) {
+  const int first = GTEST_FLAG_GET(random_seed) * 600;
+  for (int seed = first; seed < first + 600 && !::testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Context context(seed, has_data);
     std::vector<Point> points;

@@ -1,4 +1,5 @@
-// Random loop nests, before against after the whole of lowering.
+// Random loop nests, before against after the whole of lowering. Pass --gtest_random_seed for
+// other nests.
 
 #include <random>
 
@@ -179,7 +180,8 @@ TEST(RandomProgramTest, InterpretsTheSameAfterLowering) {
   constexpr int kPrograms = 400;
   int vectorized = 0;
   int masked = 0;
-  for (int seed = 0; seed < kPrograms; ++seed) {
+  const int first = GTEST_FLAG_GET(random_seed) * kPrograms;
+  for (int seed = first; seed < first + kPrograms; ++seed) {
     SCOPED_TRACE(seed);
     PrimFunc func = RandomProgram(seed).Build();
     PrimFunc lowered = Lower(func, {});
