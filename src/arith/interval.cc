@@ -19,16 +19,16 @@ AccessAnalyzer::AccessAnalyzer(const Access& access) : access_(access) {
   }
   for (const Expr& guard : access.guards) {
     const auto* less = guard.As<Binary>();
-    if (less && less->op == BinaryOp::kLess && less->b.As<Binary>() &&
-        less->b.dtype() == kIndexType && CanProve(less->a >= 0)) {
-      positives_.push_back(less->b);
-    }
+    if (!less || less->op != BinaryOp::kLess || !less->b.As<Binary>()) continue;
+    std::optional<Interval> index = Relax(less->a, 0);
+    if (index && IsInt(index->min, 0)) positives_.push_back(less->b);
   }
 }
 
 bool AccessAnalyzer::IsPositive(const Expr& expr) {
   if (auto value = AsInt(expr)) return *value > 0;
-  if (CanProve(expr > 0)) return true;
+  auto is_same = [&](const Expr& known) { return StructuralEqual(known, expr); };
+  if (std::any_of(positives_.begin(), positives_.end(), is_same) || CanProve(expr > 0)) return true;
   // The extent of a fused loop is a product, and no factor of a positive product is zero.
   return CanProve(expr >= 0) &&
          std::any_of(positives_.begin(), positives_.end(),

@@ -184,7 +184,7 @@ TEST(ElementwiseSchedule, IsAlwaysAccepted) {
 
     PrimFunc flat = before;
     auto parts = Split(flat, Fuse(flat, GetLoops(flat, "B")), {kNone, 3, 4});
-    ASSERT_NO_THROW(Parallel(flat, parts[0]));
+    EXPECT_NO_THROW(Parallel(flat, parts[0]));
     Vectorize(flat, parts[2]);
     EXPECT_TRUE(SameResults(before, flat, {{"n", 3}, {"m", 2}}));
 
@@ -193,7 +193,7 @@ TEST(ElementwiseSchedule, IsAlwaysAccepted) {
     auto lanes = Split(tiled, loops[1], {kNone, 4});
     Reorder(tiled, {loops[2], lanes[0], lanes[1]});
     auto tasks = Split(tiled, Fuse(tiled, {loops[0], loops[2], lanes[0]}), {2, kNone});
-    ASSERT_NO_THROW(Parallel(tiled, tasks[0]));
+    EXPECT_NO_THROW(Parallel(tiled, tasks[0]));
     Vectorize(tiled, lanes[1]);
     EXPECT_TRUE(SameResults(before, tiled, {{"n", 3}, {"m", 2}}));
   }
