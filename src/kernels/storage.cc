@@ -22,12 +22,6 @@ tir::Buffer StorageOf(const tir::Buffer& buffer, const graph::Layout& layout) {
   return {buffer->name, buffer->dtype, {arith::Simplify(TypeOf(buffer, layout).StorageSize())}};
 }
 
-/// An upper limit of `expr`. In a strided window over a symbolic side, the side appears both in a
-/// floor division and outside it, and only the remainder is left once the division is spelled out.
-int64_t UpperLimit(const Expr& expr, arith::Analyzer& analyzer) {
-  return analyzer.BoundsOf(analyzer.Simplify(expr)).max;
-}
-
 }  // namespace
 
 const tir::Load* AsZeroPaddedLoad(const Expr& expr) {
@@ -56,8 +50,8 @@ std::optional<graph::Layout> BorderFor(const tir::Load& load, const std::vector<
         first[axis.var] = 0;
         last[axis.var] = axis.extent - 1;
       }
-      before = UpperLimit(-tir::Substitute(index, first), analyzer);
-      after = UpperLimit(tir::Substitute(index, last) - (extent - 1), analyzer);
+      before = analyzer.BoundsOf(-tir::Substitute(index, first)).max;
+      after = analyzer.BoundsOf(tir::Substitute(index, last) - (extent - 1)).max;
     }
     if (std::max(before, after) > kWidestBorder) return std::nullopt;
     layout.border_before.push_back(std::max<int64_t>(before, 0));

@@ -20,7 +20,7 @@ graph::Region ToKernelCalls(const graph::Region& region, const target::Target& t
 }  // namespace
 
 graph::Function Optimize(const graph::Function& function, const target::Target& target) {
-  graph::Function result = SimplifyGraph(function);
+  graph::Function result = SimplifyGraph(function, target.strict_math);
   result.body = ToKernelCalls(result.body, target);
   return result;
 }

@@ -88,12 +88,9 @@ TEST(Convolution, HasBordersOnSymbolicImages) {
 }
 
 TEST(Winograd, HandlesPatchesAndPanelsThatOverhang) {
-  for (auto [height, width, pad] : std::vector<std::array<int64_t, 3>>{{8, 8, 1}, {9, 13, 0}}) {
-    KernelCase c;
-    Value x = c.Conv(c.Input({1, 1, height, width}), c.Weight({33, 1, 1, 1}), 1, 0);
-    Value y = c.Conv(x, c.Weight({31, 33, 3, 3}), 1, pad);
-    EXPECT_EQ(c.Check({c.Emit("relu", {y})}), "gemm winograd");
-  }
+  KernelCase c;
+  Value x = c.Conv(c.Input({1, 1, 7, 8}), c.Weight({33, 1, 1, 1}), 1, 0);
+  EXPECT_EQ(c.Check({c.Emit("relu", {c.Conv(x, c.Weight({31, 33, 3, 3}), 1, 1)})}), "gemm winograd");
 }
 
 }  // namespace

@@ -1,0 +1,143 @@
+"""The default kernels in native code, at sizes that take their tiled and threaded paths."""
+
+import random
+import re
+
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper
+from onnx_harness import compile_model, parse, run_onnxruntime
+
+import tvm
+from tvm.relax.frontend.onnx import from_onnx
+
+RANDOM = np.random.default_rng(0)
+
+
+def floats(*shape):
+    return RANDOM.standard_normal(shape, np.float32)
+
+
+def with_weights(graph, **weights):
+    model = parse(graph)
+    model.graph.initializer.extend(numpy_helper.from_array(w, name) for name, w in weights.items())
+    for output in model.graph.output:
+        output.CopyFrom(onnx.ValueInfoProto(name=output.name))
+    return model
+
+
+def assert_close(outputs, expected):
+    for got, want in zip(outputs, expected, strict=True):
+        assert got.shape == want.shape
+        np.testing.assert_allclose(got, want, rtol=0, atol=2e-5 * np.abs(want).max())
+
+
+def templates(model, target="llvm"):
+    graph = tvm.compile(from_onnx(model), target).mod.inspect_source("graph")
+    return set(re.findall(r'name="([a-z]+)_', graph))
+
+
+def residual_block(shape, channels):
+    return with_weights(
+        f"""(float[{shape}] x) => (float y) {{
+            a = Conv <pads = [1,1,1,1]> (x, u)  b = Relu(a)
+            c = Conv <pads = [1,1,1,1]> (b, v, bias)  y = Add(c, x) }}""",
+        u=floats(channels + 3, channels, 3, 3),
+        v=floats(channels, channels + 3, 3, 3),
+        bias=floats(channels),
+    )
+
+
+@pytest.mark.parametrize("shape", [(1, 48, 57, 62), (3, 64, 13, 14), (1, 256, 7, 7)])
+def test_winograd_agrees_with_onnx_runtime(shape):
+    model = residual_block(",".join(map(str, shape)), shape[1])
+    x = floats(*shape)
+    target = "llvm -mcpu=x86-64 -num-cores=2" if shape[0] == 3 else "llvm -num-cores=2"
+    assert "winograd" in templates(model, target)
+    assert_close(compile_model(model, target)(x), run_onnxruntime(model, x))
+
+
+def test_winograd_takes_symbolic_images():
+    model = residual_block("N,48,H,W", 48)
+    assert "winograd" in templates(model)
+    run = compile_model(model)
+    for batch, height, width in [(1, 1, 1), (2, 5, 3), (1, 8, 12), (3, 23, 30)]:
+        x = floats(batch, 48, height, width)
+        assert_close(run(x), run_onnxruntime(model, x))
+
+
+def test_strict_math_keeps_a_nan_inside_its_windows():
+    model = residual_block("1,48,16,16", 48)
+    x = floats(1, 48, 16, 16)
+    x[0, 0, 8, 8] = np.nan
+    (y,) = compile_model(model, {"kind": "llvm", "strict_math": True})(x)
+    spoiled = np.zeros(y.shape, bool)
+    spoiled[:, :, 6:11, 6:11] = True
+    np.testing.assert_array_equal(np.isnan(y), spoiled)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_convolutional_networks(seed):
+    choose = random.Random(seed).choice
+    shape = [choose([1, 2]), choose([1, 3, 8, 20]), choose([29, 32]), choose([30, 41])]
+    channels, nodes, weights = shape[1], [], {}
+    for layer in range(3):
+        taps, dilation = choose([1, 2, 3, 3, 5]), choose([1, 1, 2])
+        groups = choose([1, 1, channels, 2 - channels % 2])
+        filters = groups * choose([1, 2] if groups == channels > 1 else [5, 16, 36])
+        weights[f"w{layer}"] = floats(filters, channels // groups, taps, taps)
+        pads = [choose([0, 1, 2]) + taps // 2 for _ in range(4)]
+        after = choose(
+            [
+                "Relu",
+                "Softmax <axis = 1>",
+                "MaxPool <kernel_shape = [3,2], pads = [1,1,1,0]>",
+                "AveragePool <kernel_shape = [2,3], pads = [1,1,0,1]>",
+                "Transpose <perm = [0,1,3,2]>",
+            ]
+        )
+        nodes.append(
+            f"""c{layer} = Conv <group = {groups}, pads = {pads},
+                strides = {[choose([1, 1, 2]), choose([1, 1, 2])]},
+                dilations = {[dilation, 1]}> (x{layer}, w{layer})
+                x{layer + 1} = {after} (c{layer})"""
+        )
+        weights[f"w{layer}"] /= np.sqrt(weights[f"w{layer}"][0].size, dtype=np.float32)
+        channels = filters
+    declared = f"[N,{shape[1]},H,W]" if seed % 3 == 0 else shape
+    graph = f"(float{declared} x0) => (float x3) {{ {' '.join(nodes)} }}"
+    model = with_weights(graph, **weights)
+    x = floats(*shape)
+    assert_close(compile_model(model)(x), run_onnxruntime(model, x))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
+def test_matrix_products_of_many_sizes(dtype):
+    name = {"float32": "float", "float64": "double"}.get(dtype, dtype)
+    weight = (4 * floats(131, 77)).round().astype(dtype)
+    model = with_weights(
+        f"({name}[M,131] x, {name}[77,N] z) => (float y) {{ h = MatMul(x, w)  y = MatMul(h, z) }}",
+        w=weight,
+    )
+    run = compile_model(model)
+    for rows, columns in [(1, 1), (2, 16), (5, 33), (6, 7), (47, 100), (601, 49)]:
+        # Small integers make every order of summation exact.
+        x, z = (floats(*shape).round().astype(dtype) for shape in [(rows, 131), (77, columns)])
+        np.testing.assert_array_equal(run(x, z)[0], x @ weight @ z)
+
+
+@pytest.mark.parametrize("cpu", ["x86-64-v3", "x86-64-v4", "neoverse-n1"])
+def test_the_register_tile_neither_spills_nor_reloads(cpu):
+    model = with_weights("(float[120,512] x) => (float y) { y = MatMul(x, w) }", w=floats(512, 384))
+    if tvm.support.libinfo()["LLVM_VERSION"] == "NOT-FOUND":
+        pytest.skip("only LLVM gives assembly for other CPUs")
+    assembly = tvm.compile(from_onnx(model), f"llvm -mcpu={cpu}").mod.inspect_source("asm")
+    blocks = [block.split("\n") for block in re.split(r"\.LBB\w+:", assembly)]
+    multiplies = re.compile(r"\b(vfmadd|fmla)")
+    loop = max(blocks, key=lambda lines: sum(bool(multiplies.search(line)) for line in lines))
+    loop = loop[: next(i for i, line in enumerate(loop) if re.search(r"\b(j\w+|b\.\w+)\s", line))]
+    products = sum(bool(multiplies.search(line)) for line in loop)
+    assert products >= 48
+    assert not [line for line in loop if re.search(r"%rsp|%rbp|\bsp\b", line) and "mm" in line]
+    assert len(loop) < 2 * products
