@@ -15,7 +15,8 @@ configure = cmake -S . -B $(1) -G Ninja -DPython_EXECUTABLE="$(VENV)/bin/python"
 compile = cmake --build $(1) --parallel $(shell nproc)
 ctest = ctest --test-dir $(1) --output-on-failure --no-tests=error
 
-FULL_TESTS := test test-large test-options test-sanitizers test-threads test-no-llvm test-packaging
+FULL_TESTS := test test-large test-math test-options test-sanitizers test-threads test-no-llvm \
+  test-packaging
 
 .PHONY: build demo bench lint format test-full $(FULL_TESTS) clean
 .NOTPARALLEL:
@@ -39,6 +40,10 @@ test-full: $(FULL_TESTS)
 
 test-large: build .venv/has-test .venv/has-bench
 	$(python) -m pytest -m large
+
+test-math: build
+	$(call compile,build) --target cpptest_codegen
+	build/cpptest_codegen --gtest_also_run_disabled_tests --gtest_filter='*OnEveryFloat*'
 
 test-options: .venv/has-test
 	$(python) -m pytest tests/packaging/test_options.py

@@ -58,17 +58,19 @@ class RoutineEmitter {
   Value* Emit(const tir::Load& load);
   Value* Emit(const tir::Ramp& ramp);
   Value* Emit(const tir::Broadcast& broadcast);
-  Value* Emit(const tir::Call& call);
   Value* Emit(const tir::Let& let);
   Value* Convert(Value* value, DataType from, DataType to);
   Value* FloatBinary(tir::BinaryOp op, Value* a, Value* b);
   Value* IntegerBinary(tir::BinaryOp op, bool is_signed, Value* a, Value* b);
-  Value* Math(const tir::Call& call);
-  Value* Choose(const tir::Call& call);
-  Value* CheckedIndex(const tir::Call& call);
   Value* Index(const tir::Expr& index);
   /// One address for a scalar or contiguous access, or else a vector of them.
   Value* Address(const tir::Buffer& buffer, const tir::Expr& index, bool in_bounds);
+
+  // intrinsics.cc
+  Value* Emit(const tir::Call& call);
+  Value* Math(const tir::Call& call);
+  Value* Choose(const tir::Call& call);
+  Value* CheckedIndex(const tir::Call& call);
 
   const Program& program_;
   llvm::Module& module_;

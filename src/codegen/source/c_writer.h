@@ -42,10 +42,6 @@ class CWriter : public SourceWriter {
   std::string Spell(const tir::Cast& cast);
   std::string Spell(const tir::Binary& binary);
   std::string Spell(const tir::Load& load);
-  std::string Spell(const tir::Call& call);
-  std::string Math(const tir::Call& call);
-  std::string Reinterpreted(DataType to, DataType from, std::string value);
-  std::string CheckedIndex(const tir::Call& call);
   std::string Selected(DataType dtype, const std::string& condition, const std::string& a,
                        const std::string& b);
   /// A scalar, or a vector of one scalar for each lane.
@@ -58,6 +54,17 @@ class CWriter : public SourceWriter {
   std::optional<std::string> WholePlace(const tir::Buffer& buffer, const tir::Expr& index);
   /// The place of each lane of an access.
   LaneText LanePlaces(const tir::Buffer& buffer, const tir::Expr& index);
+
+  // c_intrinsics.cc
+  std::string Spell(const tir::Call& call);
+  std::string Math(const tir::Call& call);
+  std::string Reinterpreted(DataType to, DataType from, std::string value);
+  std::string CheckedIndex(const tir::Call& call);
+
+  /// The signed integers that are as wide as the lanes of a vector.
+  static DataType MaskType(DataType dtype) {
+    return DataType::Int(dtype.is_bool() ? 32 : dtype.bits(), dtype.lanes());
+  }
 
   static DataType StoredType(DataType dtype) {
     return dtype.is_bool() ? DataType::UInt(8, dtype.lanes()) : dtype;

@@ -1,0 +1,113 @@
+#include "codegen/llvm/routine_emitter.h"
+#include "codegen/math_library.h"
+
+namespace tvm::codegen {
+
+using llvm::Value;
+using tir::Intrinsic;
+
+namespace {
+
+/// The intrinsic for an operation on floats that machines have an instruction for.
+std::optional<llvm::Intrinsic::ID> FloatInstruction(Intrinsic op) {
+  static const std::unordered_map<Intrinsic, llvm::Intrinsic::ID> kInstructions = {
+      {Intrinsic::kAbs, llvm::Intrinsic::fabs},      {Intrinsic::kFloor, llvm::Intrinsic::floor},
+      {Intrinsic::kCeil, llvm::Intrinsic::ceil},     {Intrinsic::kTrunc, llvm::Intrinsic::trunc},
+      {Intrinsic::kRound, llvm::Intrinsic::rint},    {Intrinsic::kSqrt, llvm::Intrinsic::sqrt},
+      {Intrinsic::kMulAdd, llvm::Intrinsic::fmuladd}};
+  auto found = kInstructions.find(op);
+  return found == kInstructions.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace
+
+Value* RoutineEmitter::Emit(const tir::Call& call) {
+  auto address = [&] {
+    const auto* load = call.args[0].As<tir::Load>();
+    Value* lanes = Address(load->buffer, load->indices[0], /*in_bounds=*/false);
+    return lanes->getType()->isVectorTy() ? builder_.CreateExtractElement(lanes, uint64_t{0})
+                                          : lanes;
+  };
+  switch (call.op) {
+    case Intrinsic::kReinterpret: {
+      DataType from = call.args[0].dtype();
+      Value* bits = builder_.CreateZExt(Emit(call.args[0]), StoredTypeOf(from));
+      bits = builder_.CreateBitOrPointerCast(bits, StoredTypeOf(call.dtype));
+      return call.dtype.is_bool() ? builder_.CreateIsNotNull(bits) : bits;
+    }
+    case Intrinsic::kIfThenElse:
+      return Choose(call);
+    case Intrinsic::kCheckedIndex:
+      return CheckedIndex(call);
+    case Intrinsic::kAddressOf:
+      return address();
+    case Intrinsic::kPrefetch: {
+      constexpr int kRead = 0, kSecondLevel = 2, kData = 1;
+      return builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
+                                      {address(), builder_.getInt32(kRead),
+                                       builder_.getInt32(kSecondLevel), builder_.getInt32(kData)});
+    }
+    default:
+      return Math(call);
+  }
+}
+
+Value* RoutineEmitter::Math(const tir::Call& call) {
+  std::vector<Value*> operands;
+  for (const tir::Expr& operand : call.args) operands.push_back(Emit(operand));
+  llvm::Type* type = TypeOf(call.dtype);
+  if (call.dtype.is_int() && call.op == Intrinsic::kAbs) {
+    return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::abs, operands[0], builder_.getFalse());
+  }
+  if (auto id = FloatInstruction(call.op)) return builder_.CreateIntrinsic(*id, {type}, operands);
+
+  llvm::Type* element = type->getScalarType();
+  llvm::FunctionCallee function = module_.getOrInsertFunction(
+      MathFunctionName(call.op, call.dtype),
+      llvm::FunctionType::get(element, std::vector(operands.size(), element), /*isVarArg=*/false));
+  auto apply = [&](llvm::ArrayRef<Value*> scalars) {
+    llvm::CallInst* result = builder_.CreateCall(function, scalars);
+    // It may set errno, which nothing reads.
+    result->setDoesNotAccessMemory();
+    result->setDoesNotThrow();
+    return result;
+  };
+  if (call.dtype.is_scalar()) return apply(operands);
+  Value* result = llvm::PoisonValue::get(type);
+  for (int lane = 0; lane < call.dtype.lanes(); ++lane) {
+    std::vector<Value*> scalars;
+    for (Value* operand : operands) scalars.push_back(builder_.CreateExtractElement(operand, lane));
+    result = builder_.CreateInsertElement(result, apply(scalars), lane);
+  }
+  return result;
+}
+
+Value* RoutineEmitter::Choose(const tir::Call& call) {
+  Value* condition = Emit(call.args[0]);
+  std::array blocks = {NewBlock("then"), NewBlock("else")};
+  llvm::BasicBlock* after = NewBlock("if.end");
+  builder_.CreateCondBr(condition, blocks[0], blocks[1]);
+  builder_.SetInsertPoint(after);
+  llvm::PHINode* result = builder_.CreatePHI(TypeOf(call.dtype), 2);
+  for (size_t side = 0; side < blocks.size(); ++side) {
+    builder_.SetInsertPoint(blocks[side]);
+    Value* value = Emit(call.args[side + 1]);
+    result->addIncoming(value, builder_.GetInsertBlock());
+    builder_.CreateBr(after);
+  }
+  builder_.SetInsertPoint(after);
+  return result;
+}
+
+Value* RoutineEmitter::CheckedIndex(const tir::Call& call) {
+  Value* index = Emit(call.args[0]);
+  Value* extent = Emit(call.args[1]);
+  Value* from_end = builder_.CreateAdd(index, extent);
+  Value* position = builder_.CreateSelect(builder_.CreateIsNeg(index), from_end, index);
+  FailUnless(builder_.CreateICmpULT(position, extent), [&] {
+    RaiseError(ErrorKind::kInvalidInput, kBadIndexMessage, {index, extent});
+  });
+  return position;
+}
+
+}  // namespace tvm::codegen
