@@ -114,6 +114,12 @@ TEST(BuildImage, ExplainsAMissingOrFailingCompiler) {
   EXPECT_THAT(error_with("cc --no-such-option"), HasSubstr("no-such-option"));
 }
 
+TEST(BuildImage, AnInterruptEndsACompilerThatNeverFinishes) {
+  Setting setting("CC", "tail -f /dev/null --");
+  InterruptScope scope([polls = 0]() mutable { return ++polls > 8; });
+  EXPECT_THROW(Build(target::Parse("c")), Interrupted);
+}
+
 TEST(BuildImage, ExplainsAMissingTemporaryFolder) {
   Setting setting("TMPDIR", "/no/such/folder");
   EXPECT_THAT(ErrorOf([] { Build(target::Host()); }), HasSubstr("Set TMPDIR"));
