@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from onnx_harness import assert_same, compile_model, compile_module, parse
+from onnx_harness import assert_same, compile_model, compile_module, parse, run_onnxruntime
 
 import tvm
 from tvm.error import InvalidInputError
@@ -95,6 +95,22 @@ def test_shape_arithmetic_stays_symbolic():
             y = Reshape(x, shape) }""")
     )
     assert "float32[b, n, 2, 3] = reshape" in mod.script()
+
+
+def test_arithmetic_on_a_size_keeps_the_rules_of_its_dtype():
+    model = parse("""(float[n] x) => (int64[1] q, int64[1] r, uint8[1] wrapped, bool[1] small)
+        <int64 seven = {7}, int64 two = {2}, uint8 hundred = {100}> {
+        size = Shape(x)
+        rest = Sub(seven, size)
+        q = Div(rest, two)
+        r = Mod <fmod = 1> (rest, two)
+        byte = Cast <to = 2> (size)
+        wrapped = Add(byte, hundred)
+        small = Less(wrapped, hundred) }""")
+    run = compile_model(model)
+    for size in (0, 10, 200, 300):
+        x = np.zeros(size, np.float32)
+        assert_same(run(x), run_onnxruntime(model, x))
 
 
 def test_a_bad_index_fails_the_call_and_not_the_next():

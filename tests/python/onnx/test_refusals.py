@@ -29,6 +29,7 @@ VALID = parse(SIGNATURE + "{ y = Relu(x) }")
         ("y = Conv(image, w)", r"channels of the input \[1, 4, 5\] do not match"),
         ("y = MaxPool <kernel_shape = [9]> (image)", "spans 9, but the padded input has only 5"),
         ("y = Reshape(x, five)", "do not have the same number of elements"),
+        ("r = Constant <value_ints = [1, 4611686018427387904]> ()  y = Tile(x, r)", "out of range"),
         ("y = Reshape(x, twice)", "-1 once"),
         ("y = Slice(x, zero, five, zero, zero)", "a step is 0"),
         ("y = Squeeze(x, zero)", "axis 0 has the size 2"),
@@ -104,6 +105,12 @@ def test_a_tensor_with_too_little_data():
     model.graph.initializer[0].raw_data = b"1234"
     with pytest.raises(InvalidInputError, match=r'"w" does not fit its type, float32\[2\]'):
         from_onnx(model)
+
+
+def test_a_name_that_is_not_text(tmp_path):
+    (tmp_path / "model.onnx").write_bytes(VALID.SerializeToString().replace(b"image", b"imag\xff"))
+    with pytest.raises(InvalidInputError, match="not UTF-8"):
+        from_onnx(tmp_path / "model.onnx")
 
 
 def test_files_that_hold_no_model(tmp_path):

@@ -55,6 +55,7 @@ def from_onnx(
         model = _inline_functions(model)
     graph = model.graph
     _refuse_unsupported_operators(graph)
+    _refuse_damaged_names(graph)
 
     tensors = TensorReader(file)
     builder = GraphBuilder()
@@ -113,3 +114,11 @@ def _refuse_unsupported_operators(graph: onnx.GraphProto) -> None:
         lines.append(f"  {operator}: {', '.join(names[:NAMES_SHOWN])}{more}")
     if lines:
         raise UnsupportedError("\n".join(["the model uses unsupported operators:", *lines]))
+
+
+def _refuse_damaged_names(graph: onnx.GraphProto) -> None:
+    names = [each.name for each in (*graph.input, *graph.output, *graph.initializer)]
+    names += [dim.dim_param for value in graph.input for dim in value.type.tensor_type.shape.dim]
+    for name in names:
+        if isinstance(name, bytes):  # As protobuf gives a string that it cannot decode.
+            raise InvalidInputError(f"the model is damaged: the name {name!r} is not UTF-8")

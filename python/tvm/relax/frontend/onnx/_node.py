@@ -121,13 +121,18 @@ class Node:
             raise InvalidInputError(f"the axes {list(axes)} are not distinct")
         return tuple(counted)
 
+    def sizes(self, tensor: GraphValue, minimum: int = 0) -> list[Size]:
+        """The elements of a tensor of integers, which are symbols if only a call knows them."""
+        return _in_range(self.builder.elements(tensor, minimum), minimum)
+
     def integers(self, name: str, index: int, minimum: int = -MAX_SIZE) -> list[Size] | None:
         """A list that is the attribute `name` in older opsets, and an input in newer ones."""
         if name in self._signature.attributes:
             value = self.attribute(name)
-            return [value] if isinstance(value, int) else value
+            listed = [value] if isinstance(value, int) else value
+            return None if listed is None else _in_range(listed, minimum)
         tensor = self.optional(index)
-        return None if tensor is None else self.builder.elements(tensor, minimum)
+        return None if tensor is None else self.sizes(tensor, minimum)
 
     def emit(self, operator: str, *inputs: GraphValue, **attributes: Any) -> GraphValue:
         """A tuple of attributes is fixed integers, and a list is sizes that may be symbolic."""
@@ -174,6 +179,13 @@ class Node:
         for name, formal in formals.items():
             if formal.required and name not in self._attributes:
                 raise InvalidInputError(f"the attribute {name} is missing")
+
+
+def _in_range(sizes: list[Size], minimum: int) -> list[Size]:
+    for size in sizes:
+        if isinstance(size, int) and not minimum <= size <= MAX_SIZE:
+            raise InvalidInputError(f"the value {size} in {sizes} is out of range")
+    return sizes
 
 
 def scalar(value: float, like: GraphValue) -> GraphValue:

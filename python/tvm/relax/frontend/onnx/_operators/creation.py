@@ -34,7 +34,7 @@ def constant_node(node: Node) -> GraphValue:
 def constant_of_shape(node: Node) -> GraphValue:
     value = node.attribute("value")
     fill = constant(np.zeros((), np.float32) if value is None else node.scope.tensors.array(value))
-    shape = node.builder.elements(node.input(0), 0)
+    shape = node.sizes(node.input(0))
     return node.emit("broadcast_to", node.reshape(fill, []), shape=shape)
 
 
@@ -63,7 +63,7 @@ def one_hot(node: Node) -> GraphValue:
     rank = indices.rank + 1
     axis = node.axis(rank)
     depth = node.reshape(node.cast(depth, "int64"), [])
-    (count,) = node.builder.elements(depth, 0)
+    (count,) = node.sizes(depth)
     shape = [*indices.shape[:axis], 1, *indices.shape[axis:]]
     indices = node.reshape(node.cast(indices, "int64"), shape)
     classes = positions(node, count, axis, rank)

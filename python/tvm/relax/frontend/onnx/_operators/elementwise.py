@@ -98,7 +98,7 @@ def dropout(node: Node) -> list[GraphValue]:
     node.attribute("seed")
     x, ratio, training = node.input(0), node.optional(1), node.optional(2)
     if training is not None and (ratio is None or ratio.scalar_value != 0):
-        for flag in node.builder.elements(training, 0):
+        for flag in node.sizes(training):
             node.builder.require_equal(flag, 0, "training_mode is not supported")
     if not node.wants(1):
         return [x]

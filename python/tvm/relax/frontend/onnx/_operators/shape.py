@@ -9,7 +9,7 @@ def reshape(node: Node) -> GraphValue:
     return node.emit(
         "reshape_inferring",
         node.input(0),
-        shape=node.builder.elements(node.input(1), -1),
+        shape=node.sizes(node.input(1), minimum=-1),
         copy_zeros=not node.attribute("allowzero", 0),
     )
 
@@ -75,7 +75,8 @@ def split(node: Node) -> list[GraphValue]:
 def _slice_numbers(node: Node, name: str, index: int) -> list[Size] | None:
     value = node.optional(index)
     if value is None:
-        return node.integers(name, index)
+        numbers: list[Size] | None = node.attribute(name)
+        return numbers
     if not value.has_elements:
         # The extremes of int64 mean "to the end", but a symbol cannot hold them.
         value = node.cast(value, "int64")
@@ -98,11 +99,11 @@ def slice_node(node: Node) -> GraphValue:
 
 
 def expand(node: Node) -> GraphValue:
-    return node.emit("expand", node.input(0), shape=node.builder.elements(node.input(1), 0))
+    return node.emit("expand", node.input(0), shape=node.sizes(node.input(1)))
 
 
 def tile(node: Node) -> GraphValue:
-    return node.emit("tile", node.input(0), repeats=node.builder.elements(node.input(1), 0))
+    return node.emit("tile", node.input(0), repeats=node.sizes(node.input(1)))
 
 
 def pad(node: Node) -> GraphValue:
