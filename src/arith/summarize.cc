@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tir/fields.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
@@ -45,6 +46,11 @@ Bounds BoundsOfBinary(const Binary& node, const Bounds& a, const Bounds& b) {
   }
 }
 
+/// Keeps the walk over a graph linear.
+using Memo = std::unordered_map<const ExprNode*, Summary>;
+
+Summary Summarize(Facts& facts, Memo& memo, const Expr& expr);
+
 Summary Both(Bounds bounds, const Summary& a, const Summary& b) {
   return {bounds, a.is_data || b.is_data, a.reads_memory || b.reads_memory};
 }
@@ -54,9 +60,9 @@ Summary Arithmetic(Bounds bounds, const Summary& a, const Summary& b) {
   return Both((a.is_data || b.is_data) && !bounds.IsFinite() ? Bounds{} : bounds, a, b);
 }
 
-Summary SummarizeBinary(Facts& facts, const Binary& node) {
-  Summary a = Summarize(facts, node.a);
-  Summary b = Summarize(facts, node.b);
+Summary SummarizeBinary(Facts& facts, Memo& memo, const Binary& node) {
+  Summary a = Summarize(facts, memo, node.a);
+  Summary b = Summarize(facts, memo, node.b);
   if (!node.dtype.is_integer()) return Both({}, a, b);
   Bounds bounds = BoundsOfBinary(node, a.bounds, b.bounds);
   switch (node.op) {
@@ -81,48 +87,63 @@ Summary SummarizeBinary(Facts& facts, const Binary& node) {
   }
 }
 
-Summary SummarizeChoice(Facts& facts, const Expr& condition, const Expr& x, const Expr& y) {
-  Summary a = Summarize(facts, x);
-  Summary b = Summarize(facts, y);
-  a.reads_memory |= Summarize(facts, condition).reads_memory;
+Summary SummarizeChoice(Facts& facts, Memo& memo, const Expr& condition, const Expr& x,
+                        const Expr& y) {
+  Summary a = Summarize(facts, memo, x);
+  Summary b = Summarize(facts, memo, y);
+  a.reads_memory |= Summarize(facts, memo, condition).reads_memory;
   return Both(Union(a.bounds, b.bounds), a, b);
 }
 
 /// The bounds may exceed the type, which means that the value wraps.
-Summary SummarizeNode(Facts& facts, const Expr& expr) {
+Summary SummarizeNode(Facts& facts, Memo& memo, const Expr& expr) {
   if (const auto* node = expr.As<IntImm>()) return {{node->value, node->value}};
   if (expr.As<Variable>()) return facts[facts.AtomOf(Var::From(expr))].summary;
-  if (const auto* node = expr.As<Binary>()) return SummarizeBinary(facts, *node);
-  if (const auto* node = expr.As<Broadcast>()) return Summarize(facts, node->value);
+  if (const auto* node = expr.As<Binary>()) return SummarizeBinary(facts, memo, *node);
+  if (const auto* node = expr.As<Broadcast>()) return Summarize(facts, memo, node->value);
   if (const auto* node = expr.As<Select>()) {
-    return SummarizeChoice(facts, node->condition, node->true_value, node->false_value);
+    return SummarizeChoice(facts, memo, node->condition, node->true_value, node->false_value);
   }
   if (const auto* node = expr.As<Ramp>()) {
-    Summary base = Summarize(facts, node->base);
-    Summary stride = Summarize(facts, node->stride);
+    Summary base = Summarize(facts, memo, node->base);
+    Summary stride = Summarize(facts, memo, node->stride);
     return Arithmetic(base.bounds + stride.bounds * Bounds{0, node->dtype.lanes() - 1}, base,
                       stride);
   }
   if (const auto* node = expr.As<Cast>()) {
-    Summary value = Summarize(facts, node->value);
+    Summary value = Summarize(facts, memo, node->value);
     if (IsUInt64(node->value.dtype())) value.bounds = {};
     return value;
   }
   if (const auto* node = expr.As<Let>()) {
-    Summary value = Summarize(facts, node->value);
+    Summary value = Summarize(facts, memo, node->value);
     Facts::Scope scope(facts);
     facts.Declare({.kind = Atom::kVariable, .summary = value, .expr = node->var});
-    Summary body = Summarize(facts, node->body);
+    Memo within;
+    Summary body = Summarize(facts, within, node->body);
     body.reads_memory |= value.reads_memory;
     return body;
   }
   const auto* call = expr.As<Call>();
   if (call && call->op == Intrinsic::kIfThenElse) {
-    return SummarizeChoice(facts, call->args[0], call->args[1], call->args[2]);
+    return SummarizeChoice(facts, memo, call->args[0], call->args[1], call->args[2]);
   }
   // Tighter bounds could fold the index to a constant, and its check would be lost.
   if (call && call->op == Intrinsic::kCheckedIndex) return {{0, Var::kMaxSize}, false, true};
   return {{}, true, ReadsMemory(expr)};
+}
+
+Summary Summarize(Facts& facts, Memo& memo, const Expr& expr) {
+  Bounds type = BoundsOfType(expr.dtype());
+  if (expr.dtype().is_floating() || IsUInt64(expr.dtype())) return {type, true, ReadsMemory(expr)};
+  if (const auto found = memo.find(expr.get()); found != memo.end()) return found->second;
+  Summary summary = SummarizeNode(facts, memo, expr);
+  if (!type.Contains(summary.bounds)) {
+    summary.bounds = type;
+    summary.is_data |= !expr.dtype().is_bool();
+  }
+  if (MayRecur(expr)) memo.emplace(expr.get(), summary);
+  return summary;
 }
 
 }  // namespace
@@ -137,14 +158,8 @@ bool ReadsMemory(const Expr& expr) {
 }
 
 Summary Summarize(Facts& facts, const Expr& expr) {
-  Bounds type = BoundsOfType(expr.dtype());
-  if (expr.dtype().is_floating() || IsUInt64(expr.dtype())) return {type, true, ReadsMemory(expr)};
-  Summary summary = SummarizeNode(facts, expr);
-  if (!type.Contains(summary.bounds)) {
-    summary.bounds = type;
-    summary.is_data |= !expr.dtype().is_bool();
-  }
-  return summary;
+  Memo memo;
+  return Summarize(facts, memo, expr);
 }
 
 }  // namespace tvm::arith

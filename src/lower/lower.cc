@@ -10,6 +10,7 @@
 #include "lower/hoist_inits.h"
 #include "lower/inline_lane_values.h"
 #include "lower/legalize_integers.h"
+#include "lower/name_shared_values.h"
 #include "lower/partition_loops.h"
 #include "lower/promote_halves.h"
 #include "lower/remove_blocks.h"
@@ -52,6 +53,7 @@ constexpr Pass kPasses[] = {
     {"LegalizeIntegers", LegalizeIntegers},
     {"PromoteHalves", PromoteHalves},
     {"ExpandMath", ExpandMath},
+    {"NameSharedValues", NameSharedValues},
 };
 
 std::atomic<bool> verifies = false;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "arith/summarize.h"
 #include "ir/script.h"
 #include "support/error.h"
 #include "support/interrupt.h"
@@ -33,9 +34,7 @@ class ReadGuard {
     Expr result;
     const auto* call = expr.As<tir::Call>();
     if (call != nullptr && call->op == tir::Intrinsic::kIfThenElse) {
-      const Expr condition = Guard(call->args[0], reached);
-      const Expr then_value = Branch(call->args[1], reached, condition);
-      result = tir::IfThenElse(condition, then_value, Branch(call->args[2], reached, !condition));
+      result = GuardChoice(*call, reached);
     } else {
       result = tir::MapChildren(expr, [&](const Expr& child) { return Guard(child, reached); });
       if (const auto* load = result.As<tir::Load>()) result = GuardLoad(*load, reached);
@@ -44,6 +43,19 @@ class ReadGuard {
   }
 
  private:
+  /// A choice on data that guards no read becomes a `Select`. Later passes treat each branch of an
+  /// if_then_else apart, which takes exponential time over a chain of them that share values.
+  Expr GuardChoice(const tir::Call& call, const Expr& reached) {
+    const Expr condition = Guard(call.args[0], reached);
+    const int64_t loads_before = load_count_;
+    const Expr then_value = Branch(call.args[1], reached, condition);
+    const Expr else_value = Branch(call.args[2], reached, !condition);
+    if (load_count_ == loads_before && arith::ReadsMemory(condition)) {
+      return tir::MakeSelect(condition, then_value, else_value);
+    }
+    return tir::IfThenElse(condition, then_value, else_value);
+  }
+
   Expr Branch(const Expr& value, const Expr& reached, const Expr& condition) {
     Expr result;
     done_.emplace_back();
@@ -53,6 +65,7 @@ class ReadGuard {
   }
 
   Expr GuardLoad(const tir::Load& load, const Expr& reached) {
+    ++load_count_;
     std::vector<Expr> indices = load.indices;
     for (size_t axis = 0; axis < indices.size(); ++axis) {
       Expr& index = indices[axis];
@@ -91,6 +104,7 @@ class ReadGuard {
   const Stage& stage_;
   std::vector<Axis> axes_;
   arith::Analyzer analyzer_;
+  int64_t load_count_ = 0;
   /// For each open branch. What was guarded outside a branch is safe inside it, but not the
   /// reverse.
   std::vector<ir::IdentityMap<Expr, Expr>> done_{1};

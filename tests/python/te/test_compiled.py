@@ -126,3 +126,15 @@ def test_mathematical_functions():
     kernel(x, *outputs)
     for output, (_, reference) in zip(outputs, cases, strict=True):
         np.testing.assert_allclose(output, reference(x.astype("float64")), rtol=1e-6)
+
+
+def test_a_long_chain_of_choices_that_share_values():
+    def collatz(x, choose):
+        for _ in range(60):
+            x = choose(x % 2 == 0, x // 2, 3 * x + 1)
+        return x
+
+    a = te.placeholder((4,), "int32")
+    kernel = build(a, te.compute((4,), lambda i: collatz(a[i], te.if_then_else)))
+    x = np.array([1, 7, 27, 97], "int32")
+    np.testing.assert_array_equal(result(kernel, x, like=x), collatz(x, np.where))

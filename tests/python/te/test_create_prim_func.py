@@ -57,18 +57,6 @@ def test_provable_reads_need_no_check():
     assert "int32" not in script
 
 
-def test_a_value_shared_by_many_branches_is_handled_once():
-    a = te.placeholder((4,), "int32")
-
-    def collatz(i):
-        x = a[i]
-        for _ in range(100):
-            x = te.if_then_else(x % 2 == 0, x // 2, 3 * x + 1)
-        return x
-
-    assert te.create_prim_func([a, te.compute((4,), collatz)]).script().count("if_then_else") < 200
-
-
 def test_modules_and_attributes():
     func = matmul()
     named = func.with_attr("global_symbol", "product").with_attr({"flag": True})
