@@ -78,9 +78,7 @@ std::optional<Value> Rewriter::Visit(graph::Builder& builder, const Node& node, 
   return replacement;
 }
 
-bool SameType(const Value& a, const Value& b) {
-  return graph::SameLogicalType(a->type, b->type);
-}
+bool SameType(const Value& a, const Value& b) { return graph::SameLogicalType(a->type, b->type); }
 
 graph::Exprs Dimensions(const Value& value, int begin, int end) {
   return {value.shape().begin() + begin, value.shape().begin() + end};

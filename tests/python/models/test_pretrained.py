@@ -1,8 +1,10 @@
 """Real models against ONNX Runtime. They come from the benchmark's cache, filled on first use."""
 
 import os
+import re
 
 import numpy as np
+import onnx
 import pytest
 
 import models
@@ -66,3 +68,14 @@ def test_published_minilm_with_every_token_masked(published_minilm):
     inputs = models.published_minilm_inputs(batch=2, length=9)
     inputs["attention_mask"][1] = 0
     assert error(*published_minilm, inputs) <= ERROR_BOUND
+
+
+@pytest.mark.parametrize("name", ["minilm", models.PUBLISHED_MINILM, "gpt2"])
+def test_every_layer_is_recognized(name):
+    onnx_file = models.fetch(name).onnx_file
+    layers = sum(node.op_type == "Softmax" for node in onnx.load(onnx_file).graph.node)
+    listing = tvm.compile(from_onnx(str(onnx_file)), target="llvm").mod.inspect_source("graph")
+    kernels = re.findall(r'name="(\w+)"', listing)
+    assert sum(kernel.startswith("attention") for kernel in kernels) == layers
+    assert sum("gelu" in kernel for kernel in kernels) == layers
+    assert sum("layer_norm" in kernel for kernel in kernels) == 2 * layers + 1

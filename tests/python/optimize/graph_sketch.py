@@ -1,6 +1,7 @@
 """Writes ONNX graphs in few words, and checks them, compiled, against ONNX Runtime unoptimized."""
 
 import os
+import re
 
 import numpy as np
 import onnx
@@ -36,7 +37,10 @@ class Sketch:
         return output
 
     def check(self, outputs):
-        """Compares the outputs, each to 1e-4 of its largest magnitude, and their NaNs exactly."""
+        """Compares the outputs, each to 1e-4 of its largest magnitude, and their NaNs exactly.
+
+        Returns the names of the compiled kernels.
+        """
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
@@ -56,6 +60,7 @@ class Sketch:
             np.testing.assert_allclose(
                 np.asarray(ours), theirs, rtol=0, atol=tolerance, err_msg=name, strict=True
             )
+        return re.findall(r'name="(\w+)"', executable.mod.inspect_source("graph"))
 
     def _name(self, operand):
         if isinstance(operand, str):

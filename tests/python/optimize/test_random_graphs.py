@@ -4,6 +4,7 @@ Each step takes a value and its shape, and gives the next. Steps keep values nea
 one bound on the error suits every output.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 from graph_sketch import LOWEST, Sketch
 
 EXTENTS = (1, 2, 3, 5, 7, 8, 15, 16, 17)
+SEEDS = range(10)
 CHAINS = 4
 STEPS = 5
 
@@ -133,8 +135,8 @@ def attention(g, x, shape):
 FORMS = (identity, transposes, wrapped_transpose, linear, convolution, gelu, layer_norm, attention)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_random_graph(seed):
+@functools.cache
+def check_random_graph(seed):
     g = RandomSketch(seed)
     outputs = []
     for _ in range(CHAINS):
@@ -147,4 +149,15 @@ def test_random_graph(seed):
     # A second user of an intermediate must still see its value.
     shared = ("Add", "Div", "Sub", "Erf", "MatMul", "Conv", "Reshape", "Softmax", "Transpose")
     candidates = [node.output[0] for node in g.graph.node if node.op_type in shared]
-    g.check(list(dict.fromkeys(outputs + [g.pick(*candidates) for _ in range(CHAINS)])))
+    return g.check(list(dict.fromkeys(outputs + [g.pick(*candidates) for _ in range(CHAINS)])))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_graph(seed):
+    assert check_random_graph(seed)
+
+
+@pytest.mark.parametrize("operator", ["attention", "gelu", "layer_norm"])
+def test_the_random_graphs_are_really_rewritten(operator):
+    kernels = [kernel for seed in SEEDS for kernel in check_random_graph(seed)]
+    assert sum(operator in kernel for kernel in kernels) >= 5
