@@ -51,12 +51,12 @@ struct Move {
     RequireFinalValues(step, after, moved.Buffers());
     for (const Access& read : after) {
       if (read.block && read.block->name == moved.block->name &&
-          !read.buffer.same_as(moved.output()) && IsAllocated(body, read.buffer)) {
+          !read.buffer.same_as(moved.output()) && IsAllocated(path.front(), read.buffer)) {
         RequireWritten(step, after, read);
       }
     }
     for (const Buffer& buffer : moved.Buffers()) {
-      if (IsAllocated(body, buffer)) body = PlaceAllocation(body, buffer);
+      if (IsAllocated(path.front(), buffer)) body = PlaceAllocation(body, buffer);
     }
     RequireIndependentLoops(step, body);
     return body;

@@ -57,7 +57,7 @@ void Commit(const Step& step, PrimFunc& func, Stmt body, const Buffer& removed,
   std::erase_if(buffers, [&](const Buffer& buffer) { return buffer.same_as(removed); });
   RequireFinalValues(step, step.Accesses(body), buffers);
   for (const Buffer& buffer : buffers) {
-    if (IsAllocated(body, buffer)) body = PlaceAllocation(body, buffer);
+    if (IsAllocated(func->body, buffer)) body = PlaceAllocation(body, buffer);
   }
   RequireIndependentLoops(step, body);
   func = func.WithBody(body);

@@ -42,8 +42,8 @@ class Step {
 /// Outermost first, with the last statement if it is a loop.
 std::vector<const tir::For*> LoopsOn(const Path& path);
 
-/// The body with `replacement` at the end of `path`. If that is undefined, loops that are left
-/// empty go too.
+/// The body with `replacement` at the end of `path`. If that is undefined, loops and
+/// allocations that are left empty go too.
 tir::Stmt Replace(const Path& path, tir::Stmt replacement);
 
 /// `base`, or `base_1` and so on if a block has that name.

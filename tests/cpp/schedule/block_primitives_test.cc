@@ -163,6 +163,19 @@ TEST(Inline, RemovesTheBlockAndItsBuffer) {
   }
 }
 
+TEST(Inline, KeepsTheAllocationOfAResultThatNothingReads) {
+  PrimFunc whole = Stencil(4, 5, 0);
+  Buffer result = std::get<Buffer>(whole->params[1]);
+  const PrimFunc before = PrimFuncNode{{whole->params[0]}, Allocate{{}, result, whole->body}};
+  PrimFunc func = before;
+  ReverseComputeAt(func, "C", GetLoops(func, "B")[0]);
+  PrimFunc moved_again = func;
+  ReverseComputeAt(moved_again, "C", GetLoops(func, "B")[1]);
+  EXPECT_TRUE(SameResults(before, moved_again));
+  ReverseComputeInline(func, "C");
+  EXPECT_TRUE(SameResults(before, func));
+}
+
 TEST(Inline, RefusesWhatItCannotKeep) {
   PrimFunc stencil = Stencil(4, 5, 1);
   EXPECT_THAT([&] { ComputeInline(stencil, "C"); }, IsRefused("an output"));

@@ -180,6 +180,9 @@ std::vector<std::string> Deck() {
   std::vector<std::string> deck{"split", "split", "reorder", "fuse"};
   deck.insert(deck.end(), 4, "compute_at");
   deck.insert(deck.end(), 4, "reverse_compute_at");
+  deck.insert(deck.end(), 3, "rfactor");
+  deck.insert(deck.end(), 2, "reverse_compute_inline");
+  deck.insert(deck.end(), 1, "decompose_reduction");
   for (const auto& [name, primitive] : kPrimitives) deck.push_back(name);
   return deck;
 }
@@ -197,7 +200,7 @@ TEST(RandomSchedule, KeepsResults) {
     const PrimFunc before = seed % 5 == 0 ? RandomUpdates(dice) : RandomPipeline(dice, sizes);
     PrimFunc func = before;
     std::vector<std::string> steps;
-    for (int tries = 4 + dice.Below(24); tries > 0 && steps.size() < 9; --tries) {
+    for (int tries = 6 + dice.Below(28); tries > 0 && steps.size() < 9; --tries) {
       std::string name = dice.OneOf(deck);
       std::optional<Site> site = RandomSite(func, dice);
       if (!site) continue;
