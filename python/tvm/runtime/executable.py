@@ -27,7 +27,19 @@ class Executable:
         self.mod.export_library(file_name)
 
     def __getitem__(self, name: str) -> PackedFunc:
+        self._refuse_graph_function(name)
         return self.mod[name]
 
     def __call__(self, *args: Any) -> Any:
-        return self.mod(*args)
+        try:
+            return self.mod(*args)
+        except AttributeError:
+            self._refuse_graph_function("main")
+            raise
+
+    def _refuse_graph_function(self, name: str) -> None:
+        if not self.mod.implements_function(name) and self.mod.implements_function("__vm"):
+            raise AttributeError(
+                f'there is no kernel "{name}". To run a model, call '
+                'tvm.relax.VirtualMachine(executable, tvm.cpu())["main"]'
+            ) from None

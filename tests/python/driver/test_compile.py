@@ -38,6 +38,13 @@ def test_a_kernel_is_callable_in_every_way(tmp_path):
         main_of(executable)
 
 
+def test_calling_a_model_as_a_kernel_says_how_to_run_it():
+    executable = compiled(add_constant, (2,), 1)
+    for call in (lambda: executable(X), lambda: executable["main"](X)):
+        with pytest.raises(AttributeError, match="VirtualMachine"):
+            call()
+
+
 def test_kernels_are_found_by_name():
     module = tvm.build(tvm.IRModule({"twice": scale_kernel(2.0), "thrice": scale_kernel(3.0)}))
     assert (apply(module["twice"]), apply(module["thrice"])) == ([2, 4], [3, 6])
