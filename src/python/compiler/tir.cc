@@ -30,7 +30,7 @@ template <typename T>
 py::object ToPython(const std::vector<T>& values) {
   py::tuple items(values.size());
   for (size_t i = 0; i < values.size(); ++i) items[i] = ToPython(values[i]);
-  return std::move(items);
+  return items;
 }
 
 /// Calls `visit` with the struct that has the node's fields.

@@ -87,7 +87,7 @@ py::object NumPyView(const NDArray& tensor) {
   }
   py::array view(ToNumPyType(dtype.element_of()), shape, strides, tensor->data, py::cast(tensor));
   if (tensor.IsReadOnly()) view.attr("flags").attr("writeable") = false;
-  return std::move(view);
+  return view;
 }
 
 }  // namespace tvm::python
