@@ -137,6 +137,9 @@ class GemmWriter {
                              {}};
     tile_product.right = Packed(batch, panel, VarsOf(product_.reduction), tile_product.column);
     tir::Buffer sums = code_.Allocate("tile", product_.total.dtype(), {config_.tile.rows, width_});
+    bool outgrows_cache =
+        Estimate(computation_.output->shape[0]) * computation_.output->dtype.bytes() >
+        cpu_.l2_bytes;
     Expr most_tiles = tir::Min(tiling_.count(), config_.tiles_per_sweep);
     code_.Serial("tile", tiles, [&](const Expr& step) {
       // A single tile reads the weights in one stream, which the hardware prefetches better.
@@ -147,11 +150,35 @@ class GemmWriter {
         }
       }
       Expr tile = first_tile + step;
+      if (outgrows_cache) PrefetchEpilogue(in_batch, panel, tile);
       MultiplyTile(code_, tile_product, tiling_, tile, width_, config_.tile.lanes,
                    [&](int row, const Expr& column, const Expr& sum) {
                      code_.Store(sums, {row, column}, sum);
                    });
       Finish(in_batch, panel, tile, sums);
+    });
+  }
+
+  /// Asks for the lines that a tile's epilogue will touch, so that they arrive during its
+  /// reduction. They lie a row apart, which the hardware does not follow.
+  void PrefetchEpilogue(tir::VarMap point, const Expr& panel, const Expr& tile) {
+    const tir::Var& row_var = product_.rows[0].var;
+    std::vector<Expr> accesses{computation_.output(product_.output_indices)};
+    for (const tir::Load* load : LoadsOf(product_.result)) accesses.emplace_back(*load);
+    std::erase_if(accesses, [&](const Expr& access) {
+      return LoadsOf(access).size() > 1 || !tir::Uses(access, row_var) ||
+             LargestStride(access, product_.column.var) != 1;
+    });
+    code_.Serial("row", tiling_.Height(tile), [&](const Expr& row) {
+      point[row_var] = code_.Bind("row", tiling_.Start(tile) + row);
+      for (const Expr& access : accesses) {
+        for (int column = 0; column < width_;
+             column += cpu_.cache_line_bytes / access.dtype().bytes()) {
+          point[product_.column.var] = panel * width_ + column;
+          code_.Evaluate(
+              tir::MakeCall(tir::Intrinsic::kPrefetch, {tir::Substitute(access, point)}));
+        }
+      }
     });
   }
 

@@ -37,11 +37,14 @@ size_t ParallelDepth(const std::vector<Expr>& extents, int64_t instructions_per_
   if (EstimateVolume(extents) <
       kFewestParallelInstructions / std::max<int64_t>(instructions_per_point, 1))
     return 0;
-  // A symbolic extent may turn out to be 1, as a batch does, so only static ones count as tasks.
+  // The first symbolic extent is often a batch of one, so it counts for no tasks.
+  auto first_symbolic = std::find_if(extents.begin(), extents.end(),
+                                     [](const Expr& extent) { return !tir::AsInt(extent); });
   int64_t tasks = 1;
   size_t depth = 0;
-  while (depth < extents.size() && tasks < kTasksPerCore * cpu.cores) {
-    tasks *= tir::AsInt(extents[depth++]).value_or(1);
+  for (auto extent = extents.begin(); extent != extents.end() && tasks < kTasksPerCore * cpu.cores;
+       ++extent, ++depth) {
+    if (extent != first_symbolic) tasks *= Estimate(*extent);
   }
   return depth;
 }
