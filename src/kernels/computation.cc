@@ -50,6 +50,15 @@ std::vector<const tir::Load*> LoadsOf(const Expr& expr) {
   return loads;
 }
 
+bool Calls(const Expr& expr, tir::Intrinsic intrinsic) {
+  bool found = false;
+  tir::VisitExprs(expr, [&](const Expr& part) {
+    const auto* call = part.As<tir::Call>();
+    found |= call != nullptr && call->op == intrinsic;
+  });
+  return found;
+}
+
 std::vector<te::Axis> SpatialAxes(const te::Stage& stage) {
   std::vector<te::Axis> axes;
   for (size_t i = 0; i < stage.axes.size(); ++i)

@@ -33,6 +33,8 @@ struct Computation {
 /// The loads in `expr`, each after those in its own indices. They live as long as `expr`.
 std::vector<const tir::Load*> LoadsOf(const tir::Expr& expr);
 
+bool Calls(const tir::Expr& expr, tir::Intrinsic intrinsic);
+
 /// The stage's own axes with their extents, leaving out those of extent 1.
 std::vector<te::Axis> SpatialAxes(const te::Stage& stage);
 /// `SpatialAxes`, then the reduction axes.

@@ -21,6 +21,12 @@ std::vector<const Formula*> MembersOf(const Group& group) {
   return members;
 }
 
+bool ChecksIndices(const Formula& formula) {
+  return std::any_of(formula.stages().begin(), formula.stages().end(), [](const te::Stage& stage) {
+    return kernels::Calls(stage.value, tir::Intrinsic::kCheckedIndex);
+  });
+}
+
 /// A constant of one element as an immediate operand, unless a member pads it.
 std::optional<Expr> Immediate(const Value& value, const std::vector<const Formula*>& members) {
   std::optional<double> scalar = graph::ScalarValue(value);
@@ -87,13 +93,18 @@ class Composer {
     return input->second(indices);
   }
 
-  /// Names the step after its operators, and gathers their sources, the main node's first.
+  /// Names the step after its operators, and gathers their sources. Errors name the first few, so
+  /// those that can fail come first, and then the main node's.
   void Describe(Step& step) const {
     std::vector<std::string> names;
     auto add = [](std::vector<std::string>& list, const std::string& item) {
       if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
     };
-    step.node.sources = group_.main->node().sources;
+    for (const Formula* member : members_) {
+      if (!ChecksIndices(*member)) continue;
+      for (const std::string& source : member->node().sources) add(step.node.sources, source);
+    }
+    for (const std::string& source : group_.main->node().sources) add(step.node.sources, source);
     for (const Formula* member : members_) {
       add(names, member->node().op->name);
       for (const std::string& source : member->node().sources) add(step.node.sources, source);

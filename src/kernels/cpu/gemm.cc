@@ -41,14 +41,7 @@ bool IsLinear(const Expr& expr, const tir::Var& var) {
   });
 }
 
-bool HasGuards(const Expr& expr) {
-  bool found = false;
-  tir::VisitExprs(expr, [&](const Expr& part) {
-    const auto* call = part.As<tir::Call>();
-    found |= call != nullptr && call->op == tir::Intrinsic::kIfThenElse;
-  });
-  return found;
-}
+bool HasGuards(const Expr& expr) { return Calls(expr, tir::Intrinsic::kIfThenElse); }
 
 /// The contraction with one axis of rows, and with reduction axes that follow the left operand's
 /// storage in as few runs as there are: for a 3x3 filter on channels-last data, three.

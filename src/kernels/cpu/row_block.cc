@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/runs.h"
 #include "kernels/estimate.h"
 #include "tir/op.h"
 
@@ -16,6 +17,9 @@ namespace {
 constexpr int64_t kMostUnrolledTaps = 9;
 /// Independent sums that hide the latency of an addition.
 constexpr int kPartialVectors = 4;
+
+/// This many terms round to within about 1e-5 of their sum, even if all are equal.
+constexpr int64_t kLongestRun = 512;
 
 using PointBody = std::function<void(const tir::VarMap&)>;
 
@@ -94,11 +98,45 @@ Expr RowBlockWriter::ForRow(const Expr& expr, const Expr& copy, const Expr& lane
   });
 }
 
-void RowBlockWriter::ForEachRow(const RowBody& body) {
+void RowBlockWriter::ForEachSlot(Slots slots, const SlotBody& body) {
   int lanes = LanesOf(program_.stages.front().output->dtype, cpu_);
-  code_.Unrolled("copy", block_.copies, [&](const Expr& copy) {
-    InVectors(code_, block_.width, lanes, [&](const Expr& lane) { body(copy, lane); });
+  code_.Unrolled("copy", slots.copies, [&](const Expr& copy) {
+    InVectors(code_, slots.width, lanes, [&](const Expr& lane) { body(copy, lane); });
   });
+}
+
+tir::Buffer RowBlockWriter::Reduce(const te::Stage& stage, const std::vector<te::Axis>& taps,
+                                   Slots slots, const Term& term) {
+  auto start = [&] {
+    tir::Buffer totals = code_.Allocate("totals", stage.output->dtype, {slots.copies, slots.width});
+    ForEachSlot(slots, [&](const Expr& copy, const Expr& lane) {
+      code_.Store(totals, {copy, lane}, Identity(stage));
+    });
+    return totals;
+  };
+  auto add = [&](const tir::Buffer& totals, const Term& addend) {
+    ForEachSlot(slots, [&](const Expr& copy, const Expr& lane) {
+      code_.Store(totals, {copy, lane}, Combine(stage, totals({copy, lane}), addend(copy, lane)));
+    });
+  };
+  auto reduce = [&](const std::vector<te::Axis>& axes, const tir::VarMap& run) {
+    tir::Buffer totals = start();
+    ForEachPoint(code_, axes, {}, kMostUnrolledTaps, [&](const tir::VarMap& tap) {
+      add(totals, [&](const Expr& copy, const Expr& lane) {
+        return tir::Substitute(tir::Substitute(term(copy, lane), run), tap);
+      });
+    });
+    return totals;
+  };
+  if (stage.reducer != tir::BinaryOp::kAdd || !NeedsRuns(stage.output->dtype, taps, kLongestRun))
+    return reduce(taps, {});
+  tir::Buffer totals = start();
+  ForEachRun(code_, taps, kLongestRun,
+             [&](const std::vector<te::Axis>& axes, const tir::VarMap& run) {
+               tir::Buffer part = reduce(axes, run);
+               add(totals, [&](const Expr& copy, const Expr& lane) { return part({copy, lane}); });
+             });
+  return totals;
 }
 
 void RowBlockWriter::Store(const te::Stage& stage, const tir::VarMap& point, const Expr& copy,
@@ -111,29 +149,18 @@ void RowBlockWriter::Store(const te::Stage& stage, const tir::VarMap& point, con
 }
 
 void RowBlockWriter::WriteAcross(const te::Stage& stage) {
+  Slots rows{block_.copies, block_.width};
   ForEachPoint(
       code_, InMemoryOrder(SpatialAxes(stage), stage.value), {}, 0, [&](const tir::VarMap& point) {
-        if (!stage.reducer) {
-          return ForEachRow([&](const Expr& copy, const Expr& lane) {
-            Store(stage, point, copy, lane,
-                  ForRow(tir::Substitute(stage.value, point), copy, lane));
-          });
-        }
+        Term value = [&](const Expr& copy, const Expr& lane) {
+          return ForRow(tir::Substitute(stage.value, point), copy, lane);
+        };
         tir::Buffer totals =
-            code_.Allocate("totals", stage.output->dtype, {block_.copies, block_.width});
-        ForEachRow([&](const Expr& copy, const Expr& lane) {
-          code_.Store(totals, {copy, lane}, Identity(stage));
-        });
-        ForEachPoint(
-            code_, InMemoryOrder(stage.reduction_axes, stage.value), point, kMostUnrolledTaps,
-            [&](const tir::VarMap& tap) {
-              ForEachRow([&](const Expr& copy, const Expr& lane) {
-                Expr term = ForRow(tir::Substitute(stage.value, tap), copy, lane);
-                code_.Store(totals, {copy, lane}, Combine(stage, totals({copy, lane}), term));
-              });
-            });
-        ForEachRow([&](const Expr& copy, const Expr& lane) {
-          Store(stage, point, copy, lane, totals({copy, lane}));
+            stage.reducer
+                ? Reduce(stage, InMemoryOrder(stage.reduction_axes, stage.value), rows, value)
+                : tir::Buffer();
+        ForEachSlot(rows, [&](const Expr& copy, const Expr& lane) {
+          Store(stage, point, copy, lane, stage.reducer ? totals({copy, lane}) : value(copy, lane));
         });
       });
 }
@@ -141,65 +168,46 @@ void RowBlockWriter::WriteAcross(const te::Stage& stage) {
 void RowBlockWriter::WriteAlongAxis(const te::Stage& stage, const te::Axis& along) {
   std::vector<te::Axis> others = InMemoryOrder(SpatialAxes(stage), stage.value);
   std::erase_if(others, [&](const te::Axis& axis) { return axis.var.same_as(along.var); });
-  int lanes = LanesOf(stage.output->dtype, cpu_);
-  Expr value = ForRow(stage.value, 0, 0);
+  int width = LanesOf(stage.output->dtype, cpu_) * (stage.reducer ? kPartialVectors : 1);
   ForEachPoint(code_, others, {}, 0, [&](const tir::VarMap& outer) {
-    ForEachBlock(code_, along.extent, stage.reducer ? kPartialVectors * lanes : lanes,
-                 [&](const Expr& start, int count) {
-                   auto at = [&](const tir::VarMap& point, const Expr& i) {
-                     return AxesAt({along}, {start + i}, point);
-                   };
-                   if (!stage.reducer) {
-                     return InVectors(code_, count, lanes, [&](const Expr& i) {
-                       Store(stage, at(outer, i), 0, 0, tir::Substitute(value, at(outer, i)));
-                     });
-                   }
-                   tir::Buffer totals = code_.Allocate("totals", stage.output->dtype, {count});
-                   InVectors(code_, count, lanes,
-                             [&](const Expr& i) { code_.Store(totals, {i}, Identity(stage)); });
-                   ForEachPoint(code_, stage.reduction_axes, outer, 0, [&](const tir::VarMap& tap) {
-                     InVectors(code_, count, lanes, [&](const Expr& i) {
-                       code_.Store(totals, {i},
-                                   Combine(stage, totals({i}), tir::Substitute(value, at(tap, i))));
-                     });
-                   });
-                   InVectors(code_, count, lanes,
-                             [&](const Expr& i) { Store(stage, at(outer, i), 0, 0, totals({i})); });
-                 });
+    ForEachBlock(code_, along.extent, width, [&](const Expr& start, int count) {
+      auto at = [&](const Expr& lane) { return AxesAt({along}, {start + lane}, outer); };
+      Term value = [&](const Expr&, const Expr& lane) {
+        return ForRow(tir::Substitute(stage.value, at(lane)), 0, 0);
+      };
+      tir::Buffer totals =
+          stage.reducer ? Reduce(stage, stage.reduction_axes, {1, count}, value) : tir::Buffer();
+      ForEachSlot({1, count}, [&](const Expr&, const Expr& lane) {
+        Store(stage, at(lane), 0, 0, stage.reducer ? totals({0, lane}) : value(0, lane));
+      });
+    });
   });
 }
 
 void RowBlockWriter::WriteAlongReduction(const te::Stage& stage) {
   std::vector<te::Axis> taps = InMemoryOrder(stage.reduction_axes, stage.value);
   te::Axis along = taps.back();
-  taps.pop_back();
-  int lanes = LanesOf(stage.output->dtype, cpu_);
-  int width = PartialSums(along.extent, lanes);
-  Expr value = ForRow(stage.value, 0, 0);
-
+  int width = PartialSums(along.extent, LanesOf(stage.output->dtype, cpu_));
   ForEachPoint(code_, SpatialAxes(stage), {}, 0, [&](const tir::VarMap& point) {
-    tir::Buffer partial = code_.Allocate("partial", stage.output->dtype, {width});
-    tir::Buffer rest = code_.Allocate("rest", stage.output->dtype, {});
-    InVectors(code_, width, lanes,
-              [&](const Expr& i) { code_.Store(partial, {i}, Identity(stage)); });
-    code_.Store(rest, {}, Identity(stage));
-    ForEachPoint(code_, taps, point, 0, [&](const tir::VarMap& tap) {
-      auto term = [&](const Expr& i) { return tir::Substitute(value, AxesAt({along}, {i}, tap)); };
-      code_.Serial("block", along.extent / width, [&](const Expr& block) {
-        InVectors(code_, width, lanes, [&](const Expr& i) {
-          code_.Store(partial, {i}, Combine(stage, partial({i}), term(block * width + i)));
-        });
+    // Reduces `blocks` blocks of `count` terms from `start` on, into `count` partial results.
+    auto reduce = [&](const Expr& start, const Expr& blocks, int count) {
+      taps.back() = {tir::Var("block"), blocks};
+      return Reduce(stage, taps, {1, count}, [&](const Expr&, const Expr& lane) {
+        return ForRow(
+            tir::Substitute(stage.value,
+                            AxesAt({along}, {start + taps.back().var * count + lane}, point)),
+            0, 0);
       });
-      code_.Serial("i", along.extent % width, [&](const Expr& i) {
-        code_.Store(rest, {}, Combine(stage, rest({}), term(along.extent / width * width + i)));
-      });
-    });
+    };
+    tir::Buffer partial = reduce(0, along.extent / width, width);
+    tir::Buffer rest = reduce(along.extent / width * width, along.extent % width, 1);
     for (int half = width / 2; half >= 1; half /= 2) {
-      InVectors(code_, half, lanes, [&](const Expr& i) {
-        code_.Store(partial, {i}, Combine(stage, partial({i}), partial({i + half})));
+      ForEachSlot({1, half}, [&](const Expr&, const Expr& lane) {
+        code_.Store(partial, {0, lane},
+                    Combine(stage, partial({0, lane}), partial({0, lane + half})));
       });
     }
-    Store(stage, point, 0, 0, Combine(stage, partial({0}), rest({})));
+    Store(stage, point, 0, 0, Combine(stage, partial({0, 0}), rest({0, 0})));
   });
 }
 

@@ -32,9 +32,19 @@ class RowBlockWriter {
   tir::Expr ForRow(const tir::Expr& expr, const tir::Expr& copy, const tir::Expr& lane) const;
 
  private:
-  using RowBody = std::function<void(const tir::Expr& copy, const tir::Expr& lane)>;
+  using SlotBody = std::function<void(const tir::Expr& copy, const tir::Expr& lane)>;
+  using Term = std::function<tir::Expr(const tir::Expr& copy, const tir::Expr& lane)>;
 
-  void ForEachRow(const RowBody& body);
+  /// Values that are computed side by side, in `copies` unrolled groups of `width` lanes.
+  struct Slots {
+    int copies;
+    int width;
+  };
+
+  void ForEachSlot(Slots slots, const SlotBody& body);
+  /// A buffer with the reduction of `term` over `taps` for each slot.
+  tir::Buffer Reduce(const te::Stage& stage, const std::vector<te::Axis>& taps, Slots slots,
+                     const Term& term);
   void Store(const te::Stage& stage, const tir::VarMap& point, const tir::Expr& copy,
              const tir::Expr& lane, const tir::Expr& value);
   /// With vectors across the rows.

@@ -5,6 +5,7 @@
 
 #include "kernels/computation.h"
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/runs.h"
 #include "kernels/estimate.h"
 #include "tir/op.h"
 
@@ -27,6 +28,9 @@ constexpr int kMostTileVectors = 8;
 constexpr int kUnroll = 4;
 /// A reduction this short, such as one row of a small filter, is unrolled whole.
 constexpr int64_t kShortReduction = 7;
+
+/// This many products round to within about 5e-5 of their sum, even if all are equal.
+constexpr int64_t kLongestRun = 4096;
 
 int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
@@ -62,17 +66,21 @@ std::vector<Expr> RowOperands(tir::Builder& code, const TileProduct& product, co
   return operands;
 }
 
-void MultiplyRows(tir::Builder& code, const TileProduct& product, const Expr& first_row, int height,
-                  int columns, int lanes, const SumConsumer& consume) {
-  DataType dtype = product.left.dtype();
-  std::vector<Expr> operands = RowOperands(code, product, first_row, height);
+tir::Buffer ZeroSums(tir::Builder& code, DataType dtype, int height, int columns, int lanes) {
   tir::Buffer sums = code.Allocate("sums", dtype, {height, columns});
   code.Unrolled("row", height, [&](const Expr& row) {
     InVectors(code, columns, lanes, [&](const Expr& column) {
       code.Store(sums, {row, column}, tir::Const(dtype, 0));
     });
   });
+  return sums;
+}
 
+/// The whole reduction in registers.
+tir::Buffer SumProducts(tir::Builder& code, const TileProduct& product, const Expr& first_row,
+                        int height, int columns, int lanes) {
+  std::vector<Expr> operands = RowOperands(code, product, first_row, height);
+  tir::Buffer sums = ZeroSums(code, product.left.dtype(), height, columns, lanes);
   auto step = [&](tir::VarMap point) {
     for (int row = 0; row < height; ++row) {
       Expr left = code.Bind("left", tir::Substitute(operands[row], point));
@@ -97,7 +105,35 @@ void MultiplyRows(tir::Builder& code, const TileProduct& product, const Expr& fi
       code.Unrolled("k", count, [&](const Expr& k) { step(at(start + k)); });
     });
   });
+  return sums;
+}
 
+tir::Buffer SumProductsInRuns(tir::Builder& code, const TileProduct& product, const Expr& first_row,
+                              int height, int columns, int lanes) {
+  tir::Buffer totals = ZeroSums(code, product.left.dtype(), height, columns, lanes);
+  ForEachRun(code, product.reduction, kLongestRun,
+             [&](const std::vector<te::Axis>& axes, const tir::VarMap& point) {
+               TileProduct run{axes,
+                               product.row,
+                               tir::Substitute(product.left, point),
+                               product.column,
+                               tir::Substitute(product.right, point),
+                               tir::Substitute(product.prefetches, point)};
+               tir::Buffer sums = SumProducts(code, run, first_row, height, columns, lanes);
+               code.Unrolled("row", height, [&](const Expr& row) {
+                 InVectors(code, columns, lanes, [&](const Expr& column) {
+                   code.Store(totals, {row, column}, totals({row, column}) + sums({row, column}));
+                 });
+               });
+             });
+  return totals;
+}
+
+void MultiplyRows(tir::Builder& code, const TileProduct& product, const Expr& first_row, int height,
+                  int columns, int lanes, const SumConsumer& consume) {
+  auto* sum = NeedsRuns(product.left.dtype(), product.reduction, kLongestRun) ? SumProductsInRuns
+                                                                              : SumProducts;
+  tir::Buffer sums = sum(code, product, first_row, height, columns, lanes);
   for (int row = 0; row < height; ++row) {
     InVectors(code, columns, lanes, [&](const Expr& column) {
       consume(row, column, sums({row, column}));

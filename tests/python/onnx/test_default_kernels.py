@@ -141,3 +141,19 @@ def test_the_register_tile_neither_spills_nor_reloads(cpu):
     assert products >= 48
     assert not [line for line in loop if re.search(r"%rsp|%rbp|\bsp\b", line) and "mm" in line]
     assert len(loop) < 2 * products
+
+
+@pytest.mark.parametrize("image", ["1,16,512,512", "N,16,H,W"])
+def test_long_sums_of_equal_terms_keep_their_digits(image):
+    model = with_weights(
+        f"""(float[{image}] x) => (float across, float along, float product)
+            <int64[2] rows = {{16, -1}}> {{
+            channels_last = Conv(x, w)  across = GlobalAveragePool(channels_last)
+            along = ReduceMean <keepdims = 0> (x)
+            flat = Reshape(x, rows)  product = Gemm <transB = 1> (flat, flat) }}""",
+        w=np.eye(16, dtype=np.float32).reshape(16, 16, 1, 1),
+    )
+    across, along, product = compile_model(model)(np.full((1, 16, 512, 512), 0.7, np.float32))
+    np.testing.assert_allclose(across, 0.7, rtol=2e-5)
+    np.testing.assert_allclose(along, 0.7, rtol=2e-5)
+    np.testing.assert_allclose(product, 0.49 * 512 * 512, rtol=1e-4)
