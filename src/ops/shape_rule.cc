@@ -82,6 +82,24 @@ Expr ClampedBound(const Expr& bound, const Expr& extent, const Expr& low, const 
   return tir::Min(tir::Max(tir::MakeSelect(bound < 0, bound + extent, bound), low), high);
 }
 
+/// How far a forward slice with constant bounds reaches, if that is positive. Where it can, this
+/// names `size` just once, so that the shapes along a chain of slices do not double at each one.
+Expr ForwardDistance(int64_t start, int64_t stop, const Expr& size) {
+  // The slice begins at the greatest of `begins` and ends at the least of `ends`.
+  Exprs begins{start >= 0 ? std::min(start, kMaxSize) : 0};
+  if (start < 0 && start > -kMaxSize) begins.push_back(size + start);
+  Exprs ends{size + std::clamp<int64_t>(stop, -kMaxSize, 0)};
+  if (stop >= 0 && stop < kMaxSize) ends.emplace_back(stop);
+  Expr distance;
+  for (const Expr& begin : begins) {
+    for (const Expr& end : ends) {
+      const Expr candidate = arith::Simplify(end - begin);
+      distance = distance.defined() ? tir::Min(distance, candidate) : candidate;
+    }
+  }
+  return distance;
+}
+
 Values ComposeSlice(Builder& builder, const Values& inputs, const Attributes& attributes) {
   const Value& x = InputAt(inputs, 0);
   const Ints& axes = attributes.Get<Ints>("axes");
@@ -97,11 +115,15 @@ Values ComposeSlice(Builder& builder, const Values& inputs, const Attributes& at
     builder.Require(tir::NotEqual(step, 0), "a step is 0");
     const Expr forward = arith::Simplify(step > 0);
     const Expr last = tir::MakeSelect(forward, size, size - 1);
-    const Expr begin = ClampedBound(attributes.Get<Exprs>("starts")[i], size, 0, last);
-    const Expr end =
-        ClampedBound(attributes.Get<Exprs>("ends")[i], size, tir::MakeSelect(forward, 0, -1), last);
+    const Expr& start = attributes.Get<Exprs>("starts")[i];
+    const Expr& stop = attributes.Get<Exprs>("ends")[i];
+    const Expr begin = ClampedBound(start, size, 0, last);
+    const Expr end = ClampedBound(stop, size, tir::MakeSelect(forward, 0, -1), last);
+    const Expr ahead = tir::AsInt(start) && tir::AsInt(stop)
+                           ? ForwardDistance(*tir::AsInt(start), *tir::AsInt(stop), size)
+                           : end - begin;
     const Expr count =
-        tir::MakeSelect(forward, tir::CeilDiv(end - begin, step), tir::CeilDiv(begin - end, -step));
+        tir::MakeSelect(forward, tir::CeilDiv(ahead, step), tir::CeilDiv(begin - end, -step));
     begins[axes[i]] = arith::Simplify(begin);
     extents[axes[i]] = arith::Simplify(tir::Max(count, 0));
     steps[axes[i]] = step;

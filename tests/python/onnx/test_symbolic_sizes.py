@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from onnx_harness import Case, Constant, assert_same, compile_model, model_of
+from onnx_harness import Case, Constant, assert_same, compile_model, model_of, parse
 
 OPSET = 22
 
@@ -51,3 +51,19 @@ def test_windows():
         window = {"kernel_shape": [size], "strides": [stride], "dilations": [dilation]}
         cases.append(Case(operator, *operands, **window, **attributes))
     check_lengths(cases, range(5, 12))
+
+
+def test_a_chain_of_slices_keeps_its_shapes_small():
+    bounds = [(1, -1), (1, 2**62), (-60, -1), (0, 50), (-45, 2**62)] * 5
+    nodes = [
+        f"""start{i} = Constant <value_ints = [{start}]> ()
+            end{i} = Constant <value_ints = [{end}]> ()
+            part{i} = Slice(x{i}, start{i}, end{i})  x{i + 1} = Neg(part{i})"""
+        for i, (start, end) in enumerate(bounds)
+    ]
+    run = compile_model(parse(f"(float[N] x0) => (float[M] x25) {{ {' '.join(nodes)} }}"))
+    for length in [0, 9, 21, 40, 100]:
+        x = expected = np.arange(length, dtype=np.float32)
+        for start, end in bounds:
+            expected = -expected[start:end]
+        assert_same(run(x), [expected])
