@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tvm._runtime import Device, Module
 from tvm.error import InvalidInputError
 from tvm.runtime._timing import BenchmarkResult
@@ -30,7 +32,7 @@ class _Signature:
         self._positions |= {tensor.name: position for position, tensor in enumerate(self.inputs)}
 
     def arrange(self, by_position: Sequence[Any], by_name: dict[str, Any]) -> list[Any]:
-        """The arguments in the order of the inputs."""
+        """The arguments in the order of the inputs, with NumPy's scalars as tensors."""
         given = dict(enumerate(by_position))
         for name, value in by_name.items():
             position = self._positions.get(name)
@@ -43,7 +45,8 @@ class _Signature:
             given[position] = value
         if missing := [each for position, each in enumerate(self.inputs) if position not in given]:
             raise InvalidInputError(f"{self.name} was given no value for {_names(missing)}")
-        return [given[position] for position in range(len(given))]
+        values = [given[position] for position in range(len(given))]
+        return [np.asarray(each) if isinstance(each, np.generic) else each for each in values]
 
 
 def _names(tensors: Sequence[_TensorInfo]) -> str:
@@ -122,6 +125,8 @@ class VirtualMachine:
         function, arrange = self._module[func_name], self._signatures[func_name].arrange
 
         def call(*args: Any, **kwargs: Any) -> Any:
-            return function(*arrange(args, kwargs)) if kwargs else function(*args)
+            if kwargs or any(isinstance(each, np.generic) for each in args):
+                return function(*arrange(args, kwargs))
+            return function(*args)
 
         return call

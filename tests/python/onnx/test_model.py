@@ -192,3 +192,14 @@ def test_external_data_needs_the_path(tmp_path):
     path = save_with_external_weight(tmp_path / "model.onnx", "w.bin")
     with pytest.raises(InvalidInputError, match="pass the path"):
         from_onnx(onnx.load(path, load_external_data=False))
+
+
+def test_a_half_precision_gemm_is_scaled_before_it_is_rounded():
+    graph = "(float16[1,2] x) => (float16[1,1] y) { y = Gemm <alpha = 0.25, transB = 1> (x, x) }"
+    x = np.array([[256, 256]], np.float16)
+    assert_same(compile_model(parse(graph))(x), [np.array([[32768]], np.float16)])
+
+
+def test_a_numpy_scalar_is_a_tensor_of_rank_zero():
+    run = compile_model(parse("(float x) => (float y) { y = Neg(x) }"))
+    assert_same(run(np.float32(2)) + run(x=np.float32(3)), [np.float32(-2), np.float32(-3)])

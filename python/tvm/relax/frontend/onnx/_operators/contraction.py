@@ -22,9 +22,13 @@ def gemm(node: Node) -> GraphValue:
     a, b = node.input(0), node.input(1)
     if b.rank != 2 or (a.rank != 2 and node.opset < 29):
         raise InvalidInputError(f"it takes matrices, but got the shapes {a.shape} and {b.shape}")
+    alpha, bias, beta = node.attribute("alpha"), node.optional(2), node.attribute("beta")
+    # A product may overflow 16 bits before a small alpha brings it back into range.
+    dtype = a.dtype
+    if alpha != 1 and dtype == b.dtype == "float16":
+        a, b = node.cast(a, "float32"), node.cast(b, "float32")
     product = node.emit("matmul", _transposed(node, a, "transA"), _transposed(node, b, "transB"))
-    product = _scaled(node, product, node.attribute("alpha"))
-    bias, beta = node.optional(2), node.attribute("beta")
+    product = node.cast(_scaled(node, product, alpha), dtype)
     if bias is None or beta == 0:
         return product
     if bias.rank > product.rank:
