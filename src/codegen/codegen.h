@@ -24,7 +24,7 @@ struct Entry {
   Convention convention;
 };
 
-/// Text for people to read: a file extension such as "tir", "ll", "s" or "c", and the code.
+/// Text for people to read: a file extension such as "tir", "ll", "asm" or "c", and the code.
 struct Listing {
   std::string format;
   std::string text;
@@ -36,7 +36,7 @@ struct Image {
 };
 
 /// Lowers the functions, generates their code and links it. `listing_formats` asks for listings,
-/// and gets those that the back end has: "tir" from both, "ll" and "s" from LLVM, and "c" from C.
+/// and gets those that the back end has: "tir" from both, "ll" and "asm" from LLVM, and "c" from C.
 Image BuildImage(const std::vector<Entry>& entries, const target::Target& target,
                  const std::vector<std::string>& listing_formats = {});
 

@@ -25,7 +25,7 @@ class CompiledModuleNode : public runtime::ModuleNode {
     if (format == "graph") return sources_.graph;
     if (format == "host") return sources_.host;
     // A back end has only one of the two formats that can be the default.
-    std::vector<std::string> formats{format == "asm" ? "s" : format};
+    std::vector<std::string> formats{format};
     if (format.empty()) formats = {"ll", "c"};
     const codegen::Image image = codegen::BuildImage(sources_.entries, sources_.target, formats);
     if (image.listings.empty()) {

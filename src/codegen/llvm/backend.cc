@@ -126,10 +126,10 @@ Object Compile(std::span<const Program> programs, const target::Target& target,
   if (Asks(listing_formats, "ll")) {
     object.listings.push_back({"ll", TakeMessage(LLVMPrintModuleToString(module.get()))});
   }
-  if (Asks(listing_formats, "s")) {
+  if (Asks(listing_formats, "asm")) {
     // Generating code changes a module.
     auto copy = Own(LLVMCloneModule(module.get()), LLVMDisposeModule);
-    object.listings.push_back({"s", Assemble(copy.get(), machine.get(), LLVMAssemblyFile)});
+    object.listings.push_back({"asm", Assemble(copy.get(), machine.get(), LLVMAssemblyFile)});
   }
   object.elf = Assemble(module.get(), machine.get(), LLVMObjectFile);
   return object;

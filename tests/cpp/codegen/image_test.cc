@@ -56,7 +56,7 @@ TEST_P(Images, OfManyObjectsShareTheServices) {
 
 TEST_P(Images, AreTheSameFromAnyThreadWithOrWithoutListings) {
   auto other = std::async(std::launch::async, [] {
-    return Build(Target(), {"tir", "ll", "s", "c"});
+    return Build(Target(), {"tir", "ll", "asm", "c"});
   });
   std::string elf = Build(Target()).elf;
   Image listed = other.get();

@@ -59,13 +59,13 @@ std::string BlockWith(const std::string& assembly, const std::string& instructio
 class MachineCode : public ::testing::Test {
  protected:
   void SetUp() override {
-    if (testing::ListingOf(PrimFuncNode{{}, Sequence{}}, "s").empty()) {
+    if (testing::ListingOf(PrimFuncNode{{}, Sequence{}}, "asm").empty()) {
       GTEST_SKIP() << "this build has no LLVM";
     }
   }
 
   static std::string Assembly(const PrimFunc& func, const std::string& cpu) {
-    return testing::ListingOf(func, "s", target::Parse("llvm -mcpu=" + cpu));
+    return testing::ListingOf(func, "asm", target::Parse("llvm -mcpu=" + cpu));
   }
 };
 

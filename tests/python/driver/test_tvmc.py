@@ -73,6 +73,11 @@ def test_input_shapes_and_listings(succeeds):
     assert 'Gather "embed"' in Path("module.so.host").read_text()
 
 
+def test_a_listing_that_the_back_end_lacks_is_refused_before_compiling(fails):
+    assert "no asm" in fails("compile", "model.onnx", "--target", "c", "--dump-code", "asm")
+    assert not Path("module.so").exists()
+
+
 def test_random_inputs_are_valid(succeeds):
     assert "negated: float32[1, 3]" in succeeds("run", "model.so", "--device", "cpu")
     assert "negated: float32[9, 3]" in succeeds("run", "model.so", "--input-shapes", "file:[9,3]")

@@ -48,6 +48,7 @@ def execute(options: argparse.Namespace) -> None:
     start = time.monotonic()
     _check_output(options.output, options.model)
     target = tvm.target.Target(options.target)
+    _check_formats(options.dump_code, target)
     shapes = {
         name: [f"{name}_{axis}" if size == -1 else size for axis, size in enumerate(shape)]
         for name, shape in options.input_shapes.items()
@@ -73,6 +74,14 @@ def _parse_formats(text: str) -> list[str]:
         if each not in _LISTING_FORMATS:
             raise argparse.ArgumentTypeError(f"{each!r} is none of {', '.join(_LISTING_FORMATS)}")
     return formats
+
+
+def _check_formats(formats: list[str], target: tvm.target.Target) -> None:
+    uses_llvm = target.kind.name == "llvm" and tvm.support.libinfo()["USE_LLVM"] != "OFF"
+    back_end, missing = ("LLVM", ["c"]) if uses_llvm else ("C", ["ll", "asm"])
+    for each in formats:
+        if each in missing:
+            raise InvalidInputError(f"this target compiles through {back_end}: it has no {each}")
 
 
 def _check_output(output: Path, model: Path) -> None:
