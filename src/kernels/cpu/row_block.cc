@@ -57,10 +57,6 @@ int PartialSums(const Expr& extent, int lanes) {
   return width;
 }
 
-Expr Identity(const te::Stage& stage) {
-  return te::IdentityOf(*stage.reducer, stage.output->dtype);
-}
-
 }  // namespace
 
 RowBlockWriter::RowBlockWriter(tir::Builder& code, const RowProgram& program, RowBlock block,
@@ -107,35 +103,40 @@ void RowBlockWriter::ForEachSlot(Slots slots, const SlotBody& body) {
 
 tir::Buffer RowBlockWriter::Reduce(const te::Stage& stage, const std::vector<te::Axis>& taps,
                                    Slots slots, const Term& term) {
-  auto start = [&] {
-    tir::Buffer totals = code_.Allocate("totals", stage.output->dtype, {slots.copies, slots.width});
+  auto assign = [&](const tir::Buffer& buffer, const Term& value) {
     ForEachSlot(slots, [&](const Expr& copy, const Expr& lane) {
-      code_.Store(totals, {copy, lane}, Identity(stage));
+      code_.Store(buffer, {copy, lane}, tir::CastTo(buffer->dtype, value(copy, lane)));
     });
+  };
+  auto start = [&](DataType dtype) {
+    tir::Buffer totals = code_.Allocate("totals", dtype, {slots.copies, slots.width});
+    assign(totals, [&](const Expr&, const Expr&) { return te::IdentityOf(*stage.reducer, dtype); });
     return totals;
   };
-  auto add = [&](const tir::Buffer& totals, const Term& addend) {
-    ForEachSlot(slots, [&](const Expr& copy, const Expr& lane) {
-      code_.Store(totals, {copy, lane}, Combine(stage, totals({copy, lane}), addend(copy, lane)));
-    });
-  };
   auto reduce = [&](const std::vector<te::Axis>& axes, const tir::VarMap& run) {
-    tir::Buffer totals = start();
+    tir::Buffer totals = start(stage.output->dtype);
     ForEachPoint(code_, axes, {}, kMostUnrolledTaps, [&](const tir::VarMap& tap) {
-      add(totals, [&](const Expr& copy, const Expr& lane) {
-        return tir::Substitute(tir::Substitute(term(copy, lane), run), tap);
+      assign(totals, [&](const Expr& copy, const Expr& lane) {
+        return Combine(stage, totals({copy, lane}),
+                       tir::Substitute(tir::Substitute(term(copy, lane), run), tap));
       });
     });
     return totals;
   };
   if (stage.reducer != tir::BinaryOp::kAdd || !NeedsRuns(stage.output->dtype, taps, kLongestRun))
     return reduce(taps, {});
-  tir::Buffer totals = start();
+
+  // There may be very many runs too, so they are added in float64.
+  tir::Buffer wide = start(DataType::Float(64));
   ForEachRun(code_, taps, kLongestRun,
              [&](const std::vector<te::Axis>& axes, const tir::VarMap& run) {
                tir::Buffer part = reduce(axes, run);
-               add(totals, [&](const Expr& copy, const Expr& lane) { return part({copy, lane}); });
+               assign(wide, [&](const Expr& copy, const Expr& lane) {
+                 return wide({copy, lane}) + tir::CastTo(wide->dtype, part({copy, lane}));
+               });
              });
+  tir::Buffer totals = code_.Allocate("totals", stage.output->dtype, wide->shape);
+  assign(totals, [&](const Expr& copy, const Expr& lane) { return wide({copy, lane}); });
   return totals;
 }
 
