@@ -139,7 +139,8 @@ TEST_F(ControlFlow, TheBodyOfALoopIsSimplified) {
   };
   graph::Function function = Simplified(
       EmitLoop(builder, Input({}, DataType::Int(64)), Input({}, kBool), {Input({4})}, body));
-  EXPECT_EQ(Operators(function.body.nodes.at(0).regions.at(0)), "exp add");
+  // Every body starts by making its trip number a symbol.
+  EXPECT_EQ(Operators(function.body.nodes.at(0).regions.at(0)), "bind_symbols exp add");
 }
 
 TEST_F(ControlFlow, AnIfStaysWhileOnlyItsResultsShapeIsUsed) {
