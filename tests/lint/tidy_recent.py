@@ -16,13 +16,13 @@ def git(*arguments: str) -> list[str]:
 
 
 def recent_sources(build: Path) -> list[Path]:
-    """The sources under src/ that the build compiles, the newest change first."""
+    """The sources and tests that the build compiles, the newest change first."""
     commands = json.loads((build / "compile_commands.json").read_text())
     compiled = {Path(command["file"]).resolve() for command in commands}
     changed = [
-        *git("ls-files", "--others", "--exclude-standard", "src"),
-        *git("diff", "--name-only", "HEAD", "src"),
-        *git("log", "--name-only", "--format=", "src"),
+        *git("ls-files", "--others", "--exclude-standard"),
+        *git("diff", "--name-only", "HEAD"),
+        *git("log", "--name-only", "--format="),
     ]
     return [ROOT / name for name in dict.fromkeys(changed) if ROOT / name in compiled]
 

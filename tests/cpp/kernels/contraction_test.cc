@@ -90,7 +90,8 @@ TEST(Convolution, HasBordersOnSymbolicImages) {
 TEST(Winograd, HandlesPatchesAndPanelsThatOverhang) {
   KernelCase c;
   Value x = c.Conv(c.Input({1, 1, 7, 12}), c.Weight({33, 1, 1, 1}), 1, 0);
-  EXPECT_EQ(c.Check({c.Emit("relu", {c.Conv(x, c.Weight({31, 33, 3, 3}), 1, 1)})}), "gemm winograd");
+  EXPECT_EQ(c.Check({c.Emit("relu", {c.Conv(x, c.Weight({31, 33, 3, 3}), 1, 1)})}),
+            "gemm winograd");
 }
 
 }  // namespace
