@@ -31,6 +31,7 @@ class Monomial {
   Monomial CommonFactor(const Monomial& other) const;
 
   /// The lexicographic order, which multiplication preserves.
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the comparison with 0 for a pointer
   friend auto operator<=>(const Monomial&, const Monomial&) = default;
 
  private:
@@ -44,6 +45,7 @@ struct Term {
 
   /// Nothing unless `other`, whose coefficient is positive, divides this.
   std::optional<Term> Over(const Term& other) const;
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the comparison with 0 for a pointer
   friend auto operator<=>(const Term&, const Term&) = default;
 };
 
