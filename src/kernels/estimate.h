@@ -10,6 +10,8 @@
 
 namespace tvm::kernels {
 
+inline int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
 /// The value of an integer expression when its variables have typical sizes.
 int64_t Estimate(const tir::Expr& size);
 /// The number of points in a box.

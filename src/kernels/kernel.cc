@@ -6,6 +6,7 @@
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/injective.h"
 #include "kernels/cpu/rows.h"
+#include "kernels/cpu/scalar_math.h"
 #include "kernels/cpu/winograd.h"
 #include "kernels/storage.h"
 #include "tir/builder.h"
@@ -63,6 +64,7 @@ std::vector<Kernel> GenerateKernels(const Computation& computation,
                                     const target::Target& target) {
   Computation flat = ApplyLayouts(computation, input_layouts, output_layout);
   Draft draft = ChooseTemplate(flat, target);
+  if (cpu::CallsScalarMath(flat)) draft.slow_path = "it calls the C library for each element";
   graph::TensorType output_type{computation.output->dtype, computation.output->shape,
                                 output_layout};
   draft.body =

@@ -75,8 +75,11 @@ class GemmWriter {
 
   Draft Write() {
     Draft draft{tir::IsInt(product_.rows[0].extent, 1) ? "gemv" : "gemm"};
-    if (HasGuards(product_.left))
+    if (HasGuards(product_.left)) {
       draft.slow_path = "its padding has no fixed width, so each element is tested";
+    } else if (product_.left.As<tir::Cast>() != nullptr) {
+      draft.slow_path = "an operand is converted in the innermost loop";
+    }
     packed_ = Pack(draft);
 
     Expr sweeps = tir::CeilDiv(tiling_.count(), config_.tiles_per_sweep);

@@ -15,8 +15,7 @@ using tir::Expr;
 
 namespace {
 
-// The core that the cost formula assumes. Recent x86 and Arm cores are all close to it.
-constexpr double kMultiplyAddsPerCycle = 2;
+// The rest of the core that the cost formula assumes.
 constexpr double kLoadsPerCycle = 2;
 constexpr double kMultiplyAddLatency = 4;
 /// Loads that fit beside the arithmetic still miss the cache at times, so fewer is better.
@@ -31,8 +30,6 @@ constexpr int64_t kShortReduction = 7;
 
 /// This many products round to within about 5e-5 of their sum, even if all are equal.
 constexpr int64_t kLongestRun = 4096;
-
-int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 /// For one step of the reduction.
 double TileCycles(double rows, int vectors) {

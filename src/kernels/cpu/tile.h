@@ -10,6 +10,9 @@
 
 namespace tvm::kernels::cpu {
 
+/// Of whole vectors. Recent x86 and Arm cores are all close to this.
+inline constexpr double kMultiplyAddsPerCycle = 2;
+
 /// Sums that stay in registers: `rows` broadcast elements times `vectors` vectors.
 struct TileShape {
   int rows;

@@ -12,7 +12,6 @@ using tir::Expr;
 
 namespace {
 
-constexpr double kVectorMultiplyAddsPerCycle = 2;
 /// A core's share of the memory's bandwidth. A model's weights are not in cache when it needs them.
 constexpr double kWeightBytesPerCycle = 3.5;
 /// To transform one vector of a patch, either way, for each of its products.
@@ -25,8 +24,6 @@ constexpr int64_t kPatchesPerTask = 24;
 constexpr int64_t kSharedPatchesPerTask = 96;
 /// With fewer tasks than this for each core, one of them waits too long for the last.
 constexpr int64_t kFewestTasksPerCore = 4;
-
-int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 /// The patches of `side` outputs. A symbolic number of images counts as one.
 int64_t CountPatches(const Convolution3x3& convolution, int side) {
@@ -43,7 +40,7 @@ double Cycles(const Convolution3x3& convolution, int side, const target::CpuFact
   double products = (side + 2) * (side + 2);
   double vectors = static_cast<double>(CountPatches(convolution, side)) * products /
                    LanesOf(DataType::Float(32), cpu);
-  double arithmetic = vectors * channels * filters / kVectorMultiplyAddsPerCycle;
+  double arithmetic = vectors * channels * filters / kMultiplyAddsPerCycle;
   double memory = products * channels * filters * sizeof(float) / kWeightBytesPerCycle;
   return std::max(arithmetic, memory) +
          (side > 1 ? vectors * (channels + filters) * kTransformCycles : 0);

@@ -17,6 +17,13 @@ TEST(Fusion, MakesOneKernelOfAnElementwiseDiamond) {
   }
 }
 
+TEST(Fusion, ReportsMathThatHasNoVectorForm) {
+  KernelCase c;
+  EXPECT_EQ(c.Check({c.Emit("sin", {c.Input({10001})}), c.Emit("sin", {c.Input({9})}),
+                     c.Emit("exp", {c.Input({10001})})}),
+            "injective(slow) injective injective");
+}
+
 TEST(Fusion, StoresAnIntermediateThatSomethingElseNeeds) {
   KernelCase c;
   Value product = c.Emit("matmul", {c.Input({4, 4}), c.Weight({4, 4})});
