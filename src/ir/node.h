@@ -48,6 +48,14 @@ class Handle {
   using KindList = std::tuple<Kinds...>;
 
   Handle() = default;
+  Handle(const Handle&) = default;
+  Handle(Handle&&) noexcept = default;
+  /// By value, since `other` may be a field of the node that this handle is about to release.
+  Handle& operator=(Handle other) noexcept {
+    node_.swap(other.node_);
+    kind_ = other.kind_;
+    return *this;
+  }
 
   template <typename Kind>
   requires(std::is_same_v<Kind, Kinds> || ...) Handle(Kind node)  // NOLINT: a node is its handle
