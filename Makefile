@@ -55,8 +55,7 @@ test-sanitizers: .venv/has-pybind11
 	$(call configure,build-asan,-DCMAKE_CXX_FLAGS="-fsanitize=address -fsanitize=undefined \
 	  -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -g1")
 	$(call compile,build-asan) --target cpptest
-	@# The linker installs a signal stack of its own, which AddressSanitizer would try to unmap.
-	ASAN_OPTIONS=allocator_may_return_null=1:use_sigaltstack=0 $(call ctest,build-asan)
+	ASAN_OPTIONS=allocator_may_return_null=1 $(call ctest,build-asan)
 
 test-threads: .venv/has-pybind11
 	$(call configure,build-tsan,-DUSE_LLVM=OFF -DCMAKE_CXX_FLAGS="-fsanitize=thread -g1")

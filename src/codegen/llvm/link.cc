@@ -3,6 +3,7 @@
 #include <lld/Common/Driver.h>
 #include <llvm/Support/Signals.h>
 
+#include <csignal>
 #include <mutex>
 
 #include "support/error.h"
@@ -13,6 +14,23 @@ namespace tvm::codegen {
 namespace {
 
 std::shared_mutex linker_mutex;
+
+/// Lends the thread a signal stack. LLVM would otherwise leave one of its own behind on each thread
+/// that links, in place of the application's.
+class LentSignalStack {
+ public:
+  LentSignalStack() {
+    stack_t lent{.ss_sp = memory_.data(), .ss_flags = 0, .ss_size = memory_.size()};
+    sigaltstack(&lent, &previous_);
+  }
+  LentSignalStack(const LentSignalStack&) = delete;
+  ~LentSignalStack() { sigaltstack(&previous_, nullptr); }
+
+ private:
+  /// More than LLVM asks for.
+  std::vector<char> memory_ = std::vector<char>(256 << 10);
+  stack_t previous_{};
+};
 
 }  // namespace
 
@@ -25,6 +43,7 @@ void RunLinker(const std::vector<std::string>& arguments) {
   llvm::raw_string_ostream stream(log);
 
   std::unique_lock lock(linker_mutex);
+  LentSignalStack signal_stack;
   lld::Result result = lld::lldMain(command, stream, stream, {{lld::Gnu, &lld::elf::link}});
   // To clean up its output the linker takes over signals, which belong to the application.
   llvm::sys::unregisterHandlers();
