@@ -17,7 +17,7 @@ function(tvm_write_libinfo path)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${git_folder}/logs/HEAD")
   endif()
   set(LLVM_VERSION "${TVM_LLVM_VERSION}")
-  set(CUDA_VERSION "")
+  set(CUDA_VERSION "${TVM_CUDA_VERSION}")
   set(TVM_CXX_COMPILER_PATH "${CMAKE_CXX_COMPILER}")
   set(TVM_VERSION "${PROJECT_VERSION}")
 

@@ -21,9 +21,6 @@ tvm_optimize(tvm_precompiled 1)
 
 foreach(layer IN LISTS TVM_RUNTIME_LAYERS TVM_COMPILER_LAYERS)
   tvm_sources(sources src/${layer})
-  if(NOT USE_LLVM)
-    list(FILTER sources EXCLUDE REGEX "/src/codegen/llvm/")
-  endif()
   if(NOT sources)
     set(sources "${TVM_EMPTY_SOURCE}")
   endif()
@@ -40,7 +37,8 @@ endforeach()
 
 target_sources(tvm_support_layer PRIVATE "${TVM_LIBINFO_SOURCE}")
 target_link_libraries(tvm_support_layer PRIVATE tvm_xxhash)
-target_link_libraries(tvm_runtime_layer PRIVATE tvm_dmlc)
+target_link_libraries(tvm_runtime_layer PRIVATE tvm_dmlc tvm_gpu_headers)
+target_link_libraries(tvm_codegen_layer PRIVATE tvm_gpu_headers)
 set_property(SOURCE src/runtime/thread_count.cc APPEND PROPERTY
   COMPILE_DEFINITIONS TVM_USE_THREADS=$<BOOL:${USE_THREADS}>)
 if(USE_LLVM)
@@ -72,4 +70,5 @@ target_link_options(tvm_runtime PRIVATE LINKER:-z,nodelete)
 add_custom_target(runtime DEPENDS tvm_runtime)
 
 tvm_library(tvm ${TVM_COMPILER_LAYERS})
-target_link_libraries(tvm PUBLIC tvm_runtime PRIVATE $<TARGET_NAME_IF_EXISTS:tvm_llvm>)
+target_link_libraries(tvm PUBLIC tvm_runtime
+  PRIVATE $<TARGET_NAME_IF_EXISTS:tvm_llvm> $<TARGET_NAME_IF_EXISTS:tvm_glslang>)

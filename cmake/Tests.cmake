@@ -7,7 +7,8 @@ add_custom_target(cpptest)
 # Tests spend their time in the libraries, so optimizing them would only slow the build.
 function(tvm_test_options target)
   target_include_directories(${target} PRIVATE tests/cpp)
-  target_link_libraries(${target} PRIVATE tvm_private_headers GTest::gmock GTest::gtest)
+  target_link_libraries(${target} PRIVATE
+    tvm_private_headers tvm_gpu_headers GTest::gmock GTest::gtest)
   # CMake would compile a program's own files with -fPIE, which the precompiled header is not for.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_compile_options(${target} PRIVATE -fPIC)

@@ -56,9 +56,18 @@ function(tvm_optimize target level)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O${level}>)
 endfunction()
 
-# Lists the .cc files in and under a folder of the source tree.
+# Lists the .cc files in and under a folder of the source tree. It leaves out each subfolder that is
+# named after a back end which is off.
 function(tvm_sources variable folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cc")
+  set(root "${PROJECT_SOURCE_DIR}/${folder}")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/*.cc")
+  foreach(back_end IN ITEMS llvm cuda opencl vulkan rocm)
+    string(TOUPPER USE_${back_end} option)
+    if(NOT ${option})
+      list(FILTER sources EXCLUDE REGEX "(^|/)${back_end}/")
+    endif()
+  endforeach()
+  list(TRANSFORM sources PREPEND "${root}/")
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 

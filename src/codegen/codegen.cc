@@ -19,7 +19,7 @@ constexpr int64_t kNodesPerObject = 5000;
 
 Backend ChooseBackend([[maybe_unused]] const target::Target& target) {
 #ifdef TVM_USE_LLVM
-  if (target.kind == "llvm") return LlvmBackend(target);
+  if (target.kind != "c") return LlvmBackend(target);
 #endif
   return CBackend();
 }

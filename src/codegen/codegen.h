@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "runtime/gpu/device_code.h"
 #include "target/target.h"
 #include "tir/function.h"
 
@@ -33,6 +35,7 @@ struct Listing {
 struct Image {
   std::string elf;  ///< A shared object.
   std::vector<Listing> listings;
+  std::optional<runtime::DeviceCode> device_code{};  ///< For a GPU target, what `elf` launches.
 };
 
 /// Lowers the functions, generates their code and links it. `listing_formats` asks for listings,

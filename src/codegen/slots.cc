@@ -27,7 +27,7 @@ std::pair<Buffer, Expr> Cell(DataType dtype) {
 }
 
 Expr AddressOf(const Buffer& buffer, int64_t position) {
-  return MakeCall(Intrinsic::kAddressOf, {MakeLoad(buffer, {position})});
+  return tir::AddressOf(MakeLoad(buffer, {position}));
 }
 
 }  // namespace

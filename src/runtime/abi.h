@@ -67,6 +67,15 @@ struct Services {
   /// The message takes the values in order: "{}" shows an integer, "{dtype}" the 32 bits of a
   /// DLDataType, and "{shape}" the shape of the DLTensor at that address. "{{" shows "{".
   int (*raise_error)(int32_t kind, const char* message, const int64_t* values, int32_t value_count);
+
+  // These act on the GPU that the call is for, in order, and do not wait for it.
+
+  /// Starts a kernel of the library's device code. `values` are its blocks along x, y and z, and
+  /// then its arguments. With no blocks it does nothing. Returns 0, or -1 after raising an error.
+  int (*launch_kernel)(int64_t kernel, const int64_t* values);
+  /// As the host's workspace, in the GPU's memory. It may be freed once its last use is launched.
+  void* (*allocate_device_workspace)(int64_t bytes);
+  void (*free_device_workspace)(void* memory);
 };
 
 /// A library exports a `const Services*` of this name, which is null until our loader sets it.

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <dlpack/dlpack.h>
+
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "runtime/gpu/limits.h"
 
 namespace tvm::target {
 
@@ -19,9 +24,22 @@ struct CpuFacts {
   int cores = 4;
 };
 
+/// What the compiler knows about a GPU.
+struct GpuFacts {
+  DLDeviceType device;
+  std::string arch{};  ///< Such as "sm_90" or "gfx942". Empty for OpenCL and Vulkan.
+  runtime::GpuLimits limits{};
+  /// How many consecutive threads can shuffle values. It is 1 where the compiler cannot know.
+  int subgroup_size = 1;
+  /// Whether it has `mma.sync`, `ldmatrix` and `cp.async`.
+  bool has_tensor_cores = false;
+  /// Whether tensor cores may multiply float32, which they first round to TF32.
+  bool allows_tf32 = false;
+};
+
 /// Plain data about the machine that will run the code.
 struct Target {
-  std::string kind;  ///< "llvm" or "c".
+  std::string kind;  ///< "llvm", "c", "cuda", "opencl", "vulkan" or "rocm".
   std::string triple;
   std::string cpu;  ///< What to tune for: LLVM's name of a CPU, or "native".
   /// The instruction-set features that the code may use, by LLVM's names. The loader checks them.
@@ -29,6 +47,8 @@ struct Target {
   CpuFacts facts;
   /// Forbids restructuring contractions.
   bool strict_math = false;
+  /// Set if kernels run on a GPU. The fields above then describe its host.
+  std::optional<GpuFacts> gpu{};
 
   bool Has(std::string_view feature) const;
 };

@@ -112,6 +112,14 @@ void Builder::Assert(Expr condition, std::string message, std::vector<Expr> valu
   Append(tir::Assert{{}, std::move(condition), std::move(message), std::move(values)});
 }
 
+void Builder::Tile(TileOp op, std::vector<TileAxis> layout, const Body& body, int64_t stages) {
+  Append(tir::Tile{{}, op, std::move(layout), Scoped(body), stages});
+}
+
+void Builder::Instruction(InstructionOp op, std::vector<Expr> args) {
+  Append(tir::Instruction{{}, op, std::move(args)});
+}
+
 void Builder::Append(Stmt stmt) { stmts_.push_back(std::move(stmt)); }
 
 Stmt Builder::Finish() {

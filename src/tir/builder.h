@@ -30,6 +30,8 @@ class Builder {
   void Nest(const std::string& name, const std::vector<Expr>& extents, const NestBody& body);
   void While(Expr condition, const Body& body);
   void If(Expr condition, const Body& then_case, const Body& else_case = nullptr);
+  /// A tile statement. `body` writes its loop nest.
+  void Tile(TileOp op, std::vector<TileAxis> layout, const Body& body, int64_t stages = 1);
 
   /// Names a value until the end of the scope. A constant or a variable is returned as it is.
   Expr Bind(const std::string& name, Expr value);
@@ -40,6 +42,7 @@ class Builder {
   void Store(const Buffer& buffer, std::vector<Expr> indices, Expr value);
   void Evaluate(Expr value);
   void Assert(Expr condition, std::string message, std::vector<Expr> values = {});
+  void Instruction(InstructionOp op, std::vector<Expr> args = {});
   void Append(Stmt stmt);
 
   /// All that was written. The builder is then empty.

@@ -102,7 +102,10 @@ class Var : public Expr {
 
 enum class Scope {
   kGlobal,
-  kLocal,  ///< Private to the enclosing task: registers or the stack if it is small.
+  kLocal,   ///< Private to the enclosing task or GPU thread: registers or the stack if it is small.
+  kShared,  ///< One for each GPU block, which all of its threads see.
+  /// One for each GPU block, spread over its threads' registers. Only a `Tile` may touch it.
+  kFragment,
 };
 
 struct BufferNode {

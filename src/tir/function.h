@@ -14,6 +14,8 @@ using FunctionAttribute = std::variant<int64_t, std::string>;
 
 /// With the value 1, promises that no buffer that the function writes overlaps another.
 inline constexpr auto kNoAlias = "tir.noalias";
+/// With the value 1, says that the function and its buffers are the host's, whatever the target.
+inline constexpr auto kIsHostFunction = "tir.is_host_func";
 
 struct PrimFuncNode {
   std::vector<Param> params;  ///< A variable that first appears as a dimension is bound by it.

@@ -63,6 +63,8 @@ Expr MakeBroadcast(Expr value, int lanes);
 Expr MakeLet(Var var, Expr value, Expr body);
 /// Any intrinsic but `kReinterpret`. The result's type follows from the arguments.
 Expr MakeCall(Intrinsic op, std::vector<Expr> args);
+/// The address of an element.
+inline Expr AddressOf(Expr load) { return MakeCall(Intrinsic::kAddressOf, {std::move(load)}); }
 /// a * b + c, for integers too.
 Expr MulAdd(Expr a, Expr b, Expr c);
 

@@ -25,13 +25,31 @@ std::string_view NameOf(Intrinsic op) {
 }
 
 std::string_view NameOf(ForKind kind) {
-  static constexpr std::array kNames{"serial", "parallel", "vectorized", "unroll"};
+  static constexpr std::array kNames{"serial",      "parallel",   "vectorized", "unroll",
+                                     "blockIdx.x",  "blockIdx.y", "blockIdx.z", "threadIdx.x",
+                                     "threadIdx.y", "threadIdx.z"};
   return kNames.at(static_cast<size_t>(kind));
 }
 
 std::string_view NameOf(IterKind kind) { return kind == IterKind::kSpatial ? "spatial" : "reduce"; }
 
-std::string_view NameOf(Scope scope) { return scope == Scope::kGlobal ? "global" : "local"; }
+std::string_view NameOf(Scope scope) {
+  static constexpr std::array kNames{"global", "local", "shared", "local.fragment"};
+  return kNames.at(static_cast<size_t>(scope));
+}
+
+std::string_view NameOf(TileOp op) {
+  static constexpr std::array kNames{"map", "copy", "multiply", "reduce", "pipeline"};
+  return kNames.at(static_cast<size_t>(op));
+}
+
+std::string_view NameOf(InstructionOp op) {
+  static constexpr std::array kNames{"launch",       "barrier",       "shuffle_xor",
+                                     "exchange",     "copy_async",    "commit_copies",
+                                     "await_copies", "load_matrices", "multiply_matrices"};
+  static_assert(kNames.size() == static_cast<size_t>(InstructionOp::kMultiplyMatrices) + 1);
+  return kNames.at(static_cast<size_t>(op));
+}
 
 std::string_view NameOf(ErrorKind kind) {
   static constexpr std::array kNames{"InvalidInputError", "UnsupportedError", "DeviceError",

@@ -14,6 +14,8 @@ std::string_view NameOf(Intrinsic op);
 std::string_view NameOf(ForKind kind);
 std::string_view NameOf(IterKind kind);
 std::string_view NameOf(Scope scope);
+std::string_view NameOf(TileOp op);
+std::string_view NameOf(InstructionOp op);
 /// The class of Python's exception.
 std::string_view NameOf(ErrorKind kind);
 

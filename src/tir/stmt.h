@@ -14,9 +14,10 @@ namespace tvm::tir {
 
 struct StmtNode {};
 
-class Stmt : public ir::Handle<StmtNode, struct Store, struct Sequence, struct For, struct While,
-                               struct If, struct Bind, struct Allocate, struct View,
-                               struct Evaluate, struct Assert, struct Block> {
+class Stmt
+    : public ir::Handle<StmtNode, struct Store, struct Sequence, struct For, struct While,
+                        struct If, struct Bind, struct Allocate, struct View, struct Evaluate,
+                        struct Assert, struct Block, struct Tile, struct Instruction> {
  public:
   using Handle::Handle;
 };
@@ -49,7 +50,22 @@ enum class ForKind {
   kParallel,    ///< Iterations are independent, and may run on any threads.
   kVectorized,  ///< Iterations are independent, and become lanes. The extent is a constant.
   kUnrolled,    ///< The extent is a constant.
+  // Iterations are independent, and are the blocks of a GPU kernel.
+  kBlockX,
+  kBlockY,
+  kBlockZ,
+  // Iterations are independent, and are the threads of a block. Inside another loop of the same
+  // kind, the threads share work that each iteration of the outer loop would do alike.
+  kThreadX,
+  kThreadY,
+  kThreadZ,
 };
+
+inline bool IsBlockLoop(ForKind kind) {
+  return kind >= ForKind::kBlockX && kind <= ForKind::kBlockZ;
+}
+inline bool IsThreadLoop(ForKind kind) { return kind >= ForKind::kThreadX; }
+inline bool IsGpuLoop(ForKind kind) { return kind >= ForKind::kBlockX; }
 
 /// Runs `var` from `min` to `min + extent - 1`, and not at all if the extent is not positive.
 struct For : StmtNode {
@@ -177,6 +193,90 @@ struct Block : StmtNode {
     return std::tuple{Field{"name", &Block::name}, Field{"iters", &Block::iters},
                       Field{"predicate", &Block::predicate}, Field{"init", &Block::init},
                       Field{"body", &Block::body}};
+  }
+};
+
+/// How a block's threads share one axis of a tile. Its positions are numbered
+///
+///   ((group * repeats + repeat) * lanes + lane) * run + element
+///
+/// and a thread has those of one group and one lane. Threads are numbered in row-major order by
+/// their groups on each axis, and then by their lanes. The sums of `mma.sync` and of `wgmma` have
+/// 8 lanes with runs of 1 along rows, and 4 lanes with runs of 2 along columns.
+struct TileAxis {
+  int64_t groups = 1;
+  int64_t lanes = 1;
+  int64_t run = 1;
+
+  bool operator==(const TileAxis&) const = default;
+
+  static constexpr auto kName = "TileAxis";
+  static constexpr auto Fields() {
+    return std::tuple{Field{"groups", &TileAxis::groups}, Field{"lanes", &TileAxis::lanes},
+                      Field{"run", &TileAxis::run}};
+  }
+};
+
+/// Each comment shows the statement's body.
+enum class TileOp {
+  kMap,       ///< for i, j: anything, for independent points
+  kCopy,      ///< for i, j: shared[...] = a value that reads only global memory
+  kMultiply,  ///< for i, j, k: sums[i, j] += left(i, k) * right(k, j)
+  kReduce,    ///< for i, j: result[i] = reducer(result[i], value(i, j))
+  kPipeline,  ///< for k: copies, and then what reads them
+};
+
+/// Work that all threads of a GPU block do together. It means just what its body does, a plain loop
+/// nest, and `op` and `layout` say how it is to be carried out.
+struct Tile : StmtNode {
+  TileOp op;
+  std::vector<TileAxis> layout;  ///< For the outer loops of the body. A pipeline has none.
+  Stmt body;
+  int64_t stages = 1;  ///< How many iterations of a pipeline have their copies under way at once.
+
+  static constexpr auto kName = "Tile";
+  static constexpr auto Fields() {
+    return std::tuple{Field{"op", &Tile::op}, Field{"layout", &Tile::layout},
+                      Field{"body", &Tile::body}, Field{"stages", &Tile::stages}};
+  }
+};
+
+/// Each comment starts with the arguments. A place is the `Intrinsic::kAddressOf` of the first
+/// element that is touched.
+enum class InstructionOp {
+  /// kernel, blocks along x, y and z, and a place or an int64 for each of the kernel's parameters.
+  /// Only the host runs this one, and only GPU threads run the others.
+  kLaunch,
+  /// Waits for the block's threads, and orders their accesses to shared and global memory.
+  kBarrier,
+  /// result (a local place), value, mask. Takes the value of the lane `lane ^ mask` of the
+  /// subgroup.
+  kShuffleXor,
+  /// result (a local place), target (a global place), value. Swaps an int32 atomically.
+  kExchange,
+  /// to (a shared place), from (a global place), bytes (4, 8 or 16), condition. Starts a copy, or a
+  /// fill with zeros that reads nothing where the condition is false.
+  kCopyAsync,
+  /// Closes a group of the copies that this thread has started.
+  kCommitCopies,
+  /// count. Waits until at most that many of this thread's groups are under way.
+  kAwaitCopies,
+  /// to (a local place of 16 bytes), row (a shared place), transposed. PTX's `ldmatrix.x4`.
+  kLoadMatrices,
+  /// sums, left, right (local places). PTX's `mma.sync.row.col` into float32: m16n8k16 on float16
+  /// or
+  /// bfloat16, and m16n8k8 on float32, which it rounds to TF32.
+  kMultiplyMatrices,
+};
+
+/// An operation of a GPU or its driver. Only lowering writes these.
+struct Instruction : StmtNode {
+  InstructionOp op;
+  std::vector<Expr> args{};
+
+  static constexpr auto kName = "Instruction";
+  static constexpr auto Fields() {
+    return std::tuple{Field{"op", &Instruction::op}, Field{"args", &Instruction::args}};
   }
 };
 

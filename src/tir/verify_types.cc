@@ -144,6 +144,17 @@ bool IsValid(const Block& node) {
          });
 }
 
+bool IsValid(const Tile& node) {
+  return node.body.defined() && node.stages >= 1 &&
+         std::all_of(node.layout.begin(), node.layout.end(), [](const TileAxis& axis) {
+           return axis.groups >= 1 && axis.lanes >= 1 && axis.run >= 1;
+         });
+}
+
+bool IsValid(const Instruction& node) {
+  return std::all_of(node.args.begin(), node.args.end(), std::mem_fn(&Expr::defined));
+}
+
 template <typename H>
 void VerifyNode(const H& handle) {
   handle.Visit([&]<typename Node>(const Node& node) {

@@ -234,4 +234,10 @@ void RoutineEmitter::Emit(const tir::Block& block) {
   throw InternalError("the block \"", block.name, "\" was not lowered");
 }
 
+void RoutineEmitter::Emit(const tir::Tile&) { throw InternalError("a tile was not lowered"); }
+
+void RoutineEmitter::Emit(const tir::Instruction& instruction) {
+  throw InternalError("a CPU cannot run ", tir::Stmt(instruction));
+}
+
 }  // namespace tvm::codegen

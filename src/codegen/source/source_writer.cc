@@ -170,6 +170,12 @@ void SourceWriter::Write(const tir::Bind& bind) {
 
 void SourceWriter::Write(const tir::Evaluate& evaluate) { Line(Value(evaluate.value) + ";"); }
 
+void SourceWriter::Write(const tir::Tile&) { throw InternalError("a tile was not lowered"); }
+
+void SourceWriter::Write(const tir::Instruction& instruction) {
+  throw InternalError("a CPU cannot run ", tir::Stmt(instruction));
+}
+
 void SourceWriter::Write(const tir::Block& block) {
   throw InternalError("the block \"", block.name, "\" was not lowered");
 }

@@ -63,6 +63,8 @@ class SourceWriter {
   void Write(const tir::Bind& bind);
   void Write(const tir::Evaluate& evaluate);
   void Write(const tir::Block& block);
+  void Write(const tir::Tile& tile);
+  void Write(const tir::Instruction& instruction);
   std::string Choose(const tir::Call& call);
 
   std::string text_;

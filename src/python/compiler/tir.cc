@@ -21,6 +21,8 @@ py::object ToPython(const T& value) {
     return py::cast(value.ToString());
   } else if constexpr (std::is_same_v<T, tir::IterVar>) {
     return WrapNode({value});
+  } else if constexpr (std::is_same_v<T, tir::TileAxis>) {
+    return py::make_tuple(value.groups, value.lanes, value.run);
   } else {
     return py::cast(value);
   }

@@ -158,6 +158,12 @@ class Executor {
     for (const IterVar& iter : node.iters) values_.Unbind(iter.var);
   }
 
+  void Execute(const Tile& node) { Run(node.body); }
+
+  static void Execute(const Instruction& node) {
+    throw InternalError("the interpreter cannot run ", Stmt(node));
+  }
+
   Memory memory_;
   Evaluator values_{memory_};
 };

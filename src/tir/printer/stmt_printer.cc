@@ -195,6 +195,20 @@ class StmtPrinter {
     });
   }
 
+  void Write(const Tile& node) {
+    std::vector<std::string> axes;
+    for (const TileAxis& axis : node.layout) {
+      axes.push_back(Text("(", axis.groups, ", ", axis.lanes, ", ", axis.run, ")"));
+    }
+    const std::string detail =
+        node.op == TileOp::kPipeline ? Text("stages=", node.stages) : "layout=" + ListText(axes);
+    Nested(Text("with T.tile(\"", NameOf(node.op), "\", ", detail, ")"), [&] { Print(node.body); });
+  }
+
+  void Write(const Instruction& node) {
+    Line("T.", NameOf(node.op), "(", exprs_.List(node.args), ")");
+  }
+
   void Axes(const std::vector<IterVar>& iters) {
     const auto is_whole_loop = [&](const IterVar& iter) {
       const auto loop = extents_.find(Var::From(iter.value));
