@@ -15,6 +15,14 @@ struct Prepared {
   tir::Expr operator()(const std::vector<tir::Expr>& indices) const;
 };
 
+/// A kernel that leaves intermediate results, such as partial sums, for a later one.
+struct Phase {
+  std::string name;
+  /// The only global buffer that `body` writes. It is planned in scratch, and has any shape.
+  tir::Buffer output;
+  tir::Stmt body;
+};
+
 /// What a template or rule writes for a computation.
 struct Draft {
   std::string name;
@@ -24,6 +32,8 @@ struct Draft {
   std::vector<Computation> preparations{};
   /// Why this kernel is much slower than the machine allows, if it is.
   std::string slow_path{};
+  /// These run in order, after the preparations and before `body`. Each may read all before it.
+  std::vector<Phase> phases{};
 
   /// Asks for the tensor whose element at `axes` is `value`, an expression over `source`'s inputs.
   Prepared Prepare(const Computation& source, const std::string& tensor_name,

@@ -80,6 +80,12 @@ std::vector<Kernel> GenerateKernels(const Computation& computation,
     kernels.push_back(Package(packing, available, packed, {packed->dtype, packed->shape}));
     available.push_back(packed);
   }
+  for (const Phase& phase : draft.phases) {
+    const tir::Buffer& partial = phase.output;
+    kernels.push_back(
+        Package({phase.name, phase.body}, available, partial, {partial->dtype, partial->shape}));
+    available.push_back(partial);
+  }
   kernels.push_back(Package(draft, available, flat.output, output_type));
   return kernels;
 }
