@@ -15,7 +15,8 @@ struct Description {
   std::map<std::string, std::string> options;
 };
 
-/// Reads text such as "llvm -mcpu=x86-64-v3 -num-cores=8". An option with no value has "1".
+/// Reads text such as "llvm -mcpu=x86-64-v3 -num-cores=8". An option with no value has "1". A tag
+/// such as "nvidia/nvidia-h100" may stand in the place of the kind.
 Description ParseDescription(const std::string& text);
 
 /// Throws for a kind, option, triple, CPU or feature that is not known.

@@ -1,5 +1,5 @@
 """Descriptions of the machine that will run the code."""
 
-from tvm.target._target import Target, TargetKind
+from tvm.target._target import Target, TargetKind, list_tags
 
-__all__ = ["Target", "TargetKind"]
+__all__ = ["Target", "TargetKind", "list_tags"]

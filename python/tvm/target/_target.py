@@ -21,8 +21,8 @@ class Target(_compiler.Target):
     """A machine to compile for.
 
     `target` is text such as "llvm -mcpu=x86-64-v3", a dict such as
-    {"kind": "llvm", "mcpu": "x86-64-v3"}, that dict as JSON, or another Target. With no CPU and no
-    triple it means this machine. A CPU runs its own host code, so `host` must have the same triple.
+    {"kind": "llvm", "mcpu": "x86-64-v3"}, that dict as JSON, a tag such as "nvidia/nvidia-h100", or
+    another Target. A bare kind means this machine's CPU or GPU. `host` must have the same triple.
     """
 
     def __init__(
@@ -31,15 +31,41 @@ class Target(_compiler.Target):
         host: "str | Mapping[str, Any] | Target | None" = None,
     ) -> None:
         self._kind, self._options = _describe(target)
+        host = self._options.pop("host", host)
         super().__init__(self._kind, self._options)
         if host is not None and Target(host).mtriple != self.mtriple:
             raise UnsupportedError(
-                f'the CPU target "{self}" cannot have the host "{host}", which is another machine'
+                f'the target "{self}" cannot have the host "{host}", which is another machine'
             )
 
     @property
     def kind(self) -> TargetKind:
         return TargetKind(self._kind)
+
+    @property
+    def mcpu(self) -> str:
+        """The CPU, or the AMD GPU."""
+        return self.arch if self._kind == "rocm" else self._cpu
+
+    @property
+    def arch(self) -> str:
+        """The architecture of a CUDA or ROCm GPU, as in "sm_90". Empty for other kinds."""
+        return str(self._gpu.get("arch", ""))
+
+    @property
+    def max_num_threads(self) -> int:
+        """The most threads in a GPU's block."""
+        return int(self._gpu.get("max_num_threads", 1))
+
+    @property
+    def max_shared_memory_per_block(self) -> int:
+        """In bytes."""
+        return int(self._gpu.get("max_shared_memory_per_block", 0))
+
+    @property
+    def thread_warp_size(self) -> int:
+        """How many threads run in step, or 1 where that is not known before the code runs."""
+        return int(self._gpu.get("thread_warp_size", 1))
 
     @property
     def mattr(self) -> list[str]:
@@ -48,14 +74,8 @@ class Target(_compiler.Target):
 
     def export(self) -> dict[str, Any]:
         """A dict from which an equal Target can be made."""
-        exported: dict[str, Any] = {"kind": self._kind, **self._options}
-        if "mattr" in exported:
-            exported["mattr"] = exported["mattr"].split(",")
-        if "num-cores" in exported:
-            exported["num-cores"] = int(exported["num-cores"])
-        if "strict_math" in exported:
-            exported["strict_math"] = exported["strict_math"] in ("1", "true")
-        return exported
+        options = {name: _from_text(name, text) for name, text in self._options.items()}
+        return {"kind": self._kind, **options}
 
     @staticmethod
     def current(allow_none: bool = True) -> "Target | None":
@@ -70,9 +90,9 @@ class Target(_compiler.Target):
     def from_device(device: str | runtime.Device) -> "Target":
         """The target that fits a device of this machine."""
         found = runtime.device(device)
-        if found.type != "cpu":
-            raise UnsupportedError(f"this build cannot compile for the device {found}")
-        return Target("llvm")
+        if found.type == "cpu":
+            return Target("llvm")
+        return Target({"kind": found.type, "from_device": found.index})
 
     def __enter__(self) -> "Target":
         _entered.set((*_entered.get(), self))
@@ -97,6 +117,11 @@ class Target(_compiler.Target):
         return Target, (str(self),)
 
 
+def list_tags() -> dict[str, Target]:
+    """The named targets."""
+    return {tag: Target(text) for tag, text in _compiler.target_tags()}
+
+
 def _describe(target: object) -> tuple[str, dict[str, str]]:
     """The kind, and the options as text."""
     if isinstance(target, Target):
@@ -113,12 +138,25 @@ def _describe(target: object) -> tuple[str, dict[str, str]]:
     options = {str(name): _as_text(value) for name, value in target.items()}
     if options.get("mattr") == "":
         del options["mattr"]
+    if "tag" in options:
+        kind, tagged = _compiler.parse_target(options.pop("tag"))
+        options = {"kind": kind, **tagged, **options}
     if "kind" not in options:
         raise InvalidInputError(f'the target {target!r} needs a "kind", such as "llvm"')
     return options.pop("kind"), options
 
 
+def _from_text(name: str, text: str) -> object:
+    if name == "mattr":
+        return text.split(",")
+    if name in ("strict_math", "tf32"):
+        return text in ("1", "true")
+    return int(text) if text.isdecimal() else text
+
+
 def _as_text(value: object) -> str:
+    if isinstance(value, Mapping):
+        return json.dumps(dict(value))
     if isinstance(value, list | tuple):
         return ",".join(map(str, value))
     return str(value).lower() if isinstance(value, bool) else str(value)

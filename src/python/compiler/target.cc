@@ -2,13 +2,29 @@
 #include <pybind11/stl.h>
 
 #include "python/compiler/bindings.h"
+#include "target/gpus.h"
 #include "target/options.h"
 
 namespace tvm::python {
 
 namespace py = pybind11;
 
+namespace {
+
+py::dict GpuAttributes(const target::Target& target) {
+  py::dict attributes;
+  if (!target.gpu) return attributes;
+  attributes["arch"] = target.gpu->arch;
+  attributes["max_num_threads"] = target.gpu->limits.threads_per_block;
+  attributes["max_shared_memory_per_block"] = target.gpu->limits.shared_bytes;
+  attributes["thread_warp_size"] = target.gpu->subgroup_size;
+  return attributes;
+}
+
+}  // namespace
+
 void BindTarget(py::module_& module) {
+  module.def("target_tags", target::KnownTags);
   module.def("parse_target", [](const std::string& text) {
     target::Description description = target::ParseDescription(text);
     return std::pair(description.kind, description.options);
@@ -19,7 +35,8 @@ void BindTarget(py::module_& module) {
         return target::MakeTarget({kind, options});
       }))
       .def_readonly("mtriple", &target::Target::triple)
-      .def_readonly("mcpu", &target::Target::cpu)
+      .def_readonly("_cpu", &target::Target::cpu)
+      .def_property_readonly("_gpu", GpuAttributes)
       .def_readonly("_features", &target::Target::features);
 }
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+// The GPUs that can be named, so that compiling needs no device.
+
+namespace tvm::target {
+
+struct GpuArchitecture {
+  std::string name;
+  int64_t shared_kilobytes;  ///< The most that one block can ask for.
+  int64_t compute_units;     ///< Of a typical member.
+  int subgroup_size;
+};
+
+/// The first of each is the baseline.
+const std::vector<GpuArchitecture>& CudaArchitectures();
+const std::vector<GpuArchitecture>& RocmArchitectures();
+
+/// Each tag, and the target that it stands for.
+const std::vector<std::pair<std::string, std::string>>& KnownTags();
+
+}  // namespace tvm::target
