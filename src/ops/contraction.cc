@@ -1,4 +1,6 @@
 // Sums of products: matmul and conv, as in ops.h. Each is one reduction of load * load.
+//
+//   wide_matmul wide_conv     the same, but sums of 16-bit floats are left as float32
 
 #include "ops/broadcast.h"
 #include "ops/families.h"
@@ -7,7 +9,7 @@
 namespace tvm::ops {
 namespace {
 
-Tensor DefineMatmul(Operands& operands) {
+Tensor DefineWideMatmul(Operands& operands) {
   const Tensor& a = operands.input(0);
   const Tensor& b = operands.input(1);
   ExpectSameDtype(a, b);
@@ -35,11 +37,10 @@ Tensor DefineMatmul(Operands& operands) {
     if (has_columns) at_b.push_back(i.back());
     return Widened(a(at_a)) * Widened(b(at_b));
   };
-  return Narrowed(operands, operands.Reduce("matmul", BinaryOp::kAdd, shape, {depth}, product),
-                  a->dtype);
+  return operands.Reduce("matmul", BinaryOp::kAdd, shape, {depth}, product);
 }
 
-Tensor DefineConv(Operands& operands) {
+Tensor DefineWideConv(Operands& operands) {
   const Tensor& x = operands.input(0);
   const Tensor& weight = operands.input(1);
   ExpectSameDtype(x, weight);
@@ -66,15 +67,22 @@ Tensor DefineConv(Operands& operands) {
     return Widened(window.Load(source, tir::Const(x->dtype, 0))) *
            Widened(weight(WithAxis(k, 0, i[1])));
   };
-  const Tensor sum = operands.Reduce("conv", BinaryOp::kAdd, window.ResultShape(filters),
-                                     WithoutAxis(weight->shape, 0), product);
-  return Narrowed(operands, sum, x->dtype);
+  return operands.Reduce("conv", BinaryOp::kAdd, window.ResultShape(filters),
+                         WithoutAxis(weight->shape, 0), product);
+}
+
+template <Tensor (*kDefineWide)(Operands&)>
+Tensor InOperandType(Operands& operands) {
+  return Narrowed(operands, kDefineWide(operands), operands.input(0)->dtype);
 }
 
 }  // namespace
 
 std::vector<Operator> ContractionOperators() {
-  return {{"matmul", DefineMatmul}, {"conv", DefineConv}};
+  return {{"matmul", InOperandType<DefineWideMatmul>},
+          {"conv", InOperandType<DefineWideConv>},
+          {"wide_matmul", DefineWideMatmul},
+          {"wide_conv", DefineWideConv}};
 }
 
 }  // namespace tvm::ops

@@ -7,13 +7,13 @@ from tvm.relax._build import build
 from tvm.runtime.vm import VirtualMachine
 
 if TYPE_CHECKING:
-    from tvm.relax import frontend
+    from tvm.relax import frontend, transform
 
-__all__ = ["VirtualMachine", "build", "frontend"]
+__all__ = ["VirtualMachine", "build", "frontend", "transform"]
 
 
 def __getattr__(name: str) -> Any:
-    # Running a model must work without the compiler, which the importers need.
-    if name == "frontend":
+    # Running a model must work without the compiler, which these need.
+    if name in ("frontend", "transform"):
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -3,6 +3,7 @@
 
 #include "graph/graph.h"
 #include "ir/module.h"
+#include "optimize/mixed_precision.h"
 #include "python/compiler/bindings.h"
 #include "support/error.h"
 #include "tir/printer.h"
@@ -64,6 +65,15 @@ py::dict AllFunctions(const ir::IRModule& mod) {
   return functions;
 }
 
+ir::IRModule ToMixedPrecision(ir::IRModule mod, const std::string& dtype) {
+  for (auto& [name, function] : mod.functions) {
+    if (const auto* graph = function.As<graph::Function>()) {
+      function = {optimize::ToMixedPrecision(*graph, DataType::Parse(dtype)), GraphScript};
+    }
+  }
+  return mod;
+}
+
 }  // namespace
 
 void BindIr(py::module_& module) {
@@ -81,6 +91,7 @@ void BindIr(py::module_& module) {
       .def("__repr__", &ir::IRModule::Script)
       .def("show", [](const ir::IRModule& mod) { py::print(mod.Script()); })
       .attr("__module__") = "tvm.ir";
+  module.def("to_mixed_precision", ToMixedPrecision);
 }
 
 }  // namespace tvm::python

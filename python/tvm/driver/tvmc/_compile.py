@@ -36,6 +36,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help='such as "image:[1,3,224,224] mask:[1,128]"; -1 leaves a dimension symbolic',
     )
     parser.add_argument(
+        "--mixed-precision",
+        action="store_true",
+        help="give matrix products, convolutions and attention 16-bit operands",
+    )
+    parser.add_argument(
+        "--mixed-precision-calculation-type",
+        choices=("float16", "bfloat16"),
+        help="the type of those operands, which implies --mixed-precision (default: float16)",
+    )
+    parser.add_argument(
         "--dump-code",
         type=_parse_formats,
         default=[],
@@ -58,6 +68,10 @@ def execute(options: argparse.Namespace) -> None:
         from tvm.relax.frontend.onnx import from_onnx
 
         model = from_onnx(options.model, shape_dict=shapes)
+        if options.mixed_precision or options.mixed_precision_calculation_type:
+            progress("Converting to mixed precision", None)
+            dtype = options.mixed_precision_calculation_type or "float16"
+            model = tvm.relax.transform.ToMixedPrecision(dtype=dtype)(model)
         module, report = compile_with_report(model, target, options.output, progress)
         for listing in options.dump_code:
             progress(f"Listing the code as {listing}", None)

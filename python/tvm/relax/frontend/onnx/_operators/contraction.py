@@ -24,11 +24,9 @@ def gemm(node: Node) -> GraphValue:
         raise InvalidInputError(f"it takes matrices, but got the shapes {a.shape} and {b.shape}")
     alpha, bias, beta = node.attribute("alpha"), node.optional(2), node.attribute("beta")
     # A product may overflow 16 bits before a small alpha brings it back into range.
-    dtype = a.dtype
-    if alpha != 1 and dtype == b.dtype == "float16":
-        a, b = node.cast(a, "float32"), node.cast(b, "float32")
-    product = node.emit("matmul", _transposed(node, a, "transA"), _transposed(node, b, "transB"))
-    product = node.cast(_scaled(node, product, alpha), dtype)
+    matmul = "wide_matmul" if alpha != 1 and a.dtype == "float16" else "matmul"
+    product = node.emit(matmul, _transposed(node, a, "transA"), _transposed(node, b, "transB"))
+    product = node.cast(_scaled(node, product, alpha), a.dtype)
     if bias is None or beta == 0:
         return product
     if bias.rank > product.rank:
