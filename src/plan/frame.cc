@@ -126,7 +126,8 @@ std::optional<tir::PrimFunc> Frame::FinishStretch() {
     body = tir::Bind{{}, symbol, tir::CastTo(symbol.dtype(), Read(symbols_.at(symbol))), body};
   }
   range_checks_.push_back(body);
-  return tir::PrimFuncNode{{slots_}, tir::MakeSequence(std::exchange(range_checks_, {}))};
+  return tir::PrimFuncNode{
+      {slots_}, tir::MakeSequence(std::exchange(range_checks_, {})), {{tir::kIsHostFunction, 1}}};
 }
 
 }  // namespace tvm::plan

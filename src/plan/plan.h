@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,6 +16,9 @@ namespace tvm::plan {
 
 /// All that an artifact needs to run its graph functions.
 struct Plan {
+  /// The most that one of the device's buffers may hold. Set it before adding functions.
+  int64_t buffer_bytes = std::numeric_limits<int64_t>::max();
+
   runtime::Program program;
   evaluate::KernelSet routines;  ///< The code of each of the program's.
   evaluate::ConstantSet constants;

@@ -22,6 +22,8 @@ namespace tvm::runtime {
 
 inline constexpr std::string_view kDeviceCodeSection = "device";
 
+inline constexpr std::array kGpuKinds = {kDLCUDA, kDLOpenCL, kDLVulkan, kDLROCM};
+
 /// As many as fit the 128 bytes of push constants that every device has.
 inline constexpr size_t kVulkanPushedArguments = 16;
 
@@ -69,6 +71,8 @@ struct DeviceCode {
   std::vector<std::string> features{};
   std::vector<CodeUnit> units{};
   std::vector<KernelInfo> kernels{};
+  /// The names of the manifest's functions that take tensors on the host, and launch nothing.
+  std::vector<std::string> host_functions{};
 };
 
 std::string WriteDeviceCode(const DeviceCode& code);

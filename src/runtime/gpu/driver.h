@@ -26,6 +26,8 @@ struct GpuInfo {
   std::vector<std::string> features{};  ///< As in DeviceCode.
   GpuLimits limits{};
   int64_t memory_bytes = 0;
+  std::string version{};  ///< "9.0": the compute capability, or the version of OpenCL or Vulkan.
+  int64_t warp_size = 0;  ///< 0 if it is not known.
 };
 
 /// A kernel that is ready to run on one GPU.
@@ -38,6 +40,34 @@ struct GpuLaunch {
   const GpuKernel* kernel;
   std::array<int64_t, 3> blocks;  ///< Each is positive, and within the device's limits.
   std::vector<int64_t> arguments;
+};
+
+/// A stream of CUDA or HIP, which may be another library's. 0 is the legacy default stream.
+using GpuStream = uintptr_t;
+
+/// How a GPU's work is ordered with that of other libraries. Each thread gives its work through a
+/// stream of its choice. Our own work still runs in the order in which it is given, whatever the
+/// streams, so memory and executors are safe to use on any.
+class GpuStreams {
+ public:
+  /// In `WaitFor`, every stream. The host then waits.
+  static constexpr GpuStream kAll = ~GpuStream{0};
+
+  virtual GpuStream Create() = 0;
+  /// Threads that have chosen it go back to the default stream.
+  virtual void Destroy(GpuStream stream) = 0;
+
+  /// This thread's choice.
+  virtual GpuStream Current() = 0;
+  virtual void Choose(GpuStream stream) = 0;
+
+  /// Our later work runs after all that the stream has been given so far.
+  virtual void WaitFor(GpuStream stream) = 0;
+  /// The stream's later work runs after all of ours so far.
+  virtual void HoldBack(GpuStream stream) = 0;
+
+ protected:
+  ~GpuStreams() = default;
 };
 
 /// One device. Any thread may use it. Work runs in the order in which it is given, each step seeing
@@ -73,6 +103,9 @@ class Gpu {
   virtual void Synchronize() = 0;
   /// The seconds that the device's own clock counts over the work that `give_work` gives. Waits.
   virtual double Time(const std::function<void()>& give_work) = 0;
+
+  /// Null unless other libraries can share the device's streams and addresses.
+  virtual GpuStreams* streams() { return nullptr; }
 };
 
 /// A back end's devices, which last as long as the process. A back end looks for them once, and
@@ -88,7 +121,12 @@ const GpuList& OpenClGpus();
 const GpuList& VulkanGpus();
 const GpuList& RocmGpus();
 
-/// Any kind's. One that this build lacks has none.
+inline constexpr std::string_view kForkedReason =
+    "this process was forked from one that had opened the GPU's driver, which does not survive a "
+    "fork. Start processes by \"spawn\" instead";
+
+/// Any kind's. There are none of a kind that this build lacks, or that was looked for before this
+/// process was forked: no driver survives that.
 const GpuList& GpusOf(DLDeviceType kind);
 
 }  // namespace tvm::runtime

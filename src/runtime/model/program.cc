@@ -1,87 +1,40 @@
 #include "runtime/model/program.h"
 
+#include <algorithm>
 #include <iterator>
 #include <type_traits>
 
-#include "runtime/binary.h"
+#include "runtime/record_coding.h"
 #include "support/error.h"
 
 namespace tvm::runtime {
 namespace {
 
-constexpr uint32_t kProgramVersion = 1;
+constexpr uint32_t kPlainVersion = 1;
+/// Adds `constant_cuts`. A program with none is written as the plain version, for older runtimes.
+constexpr uint32_t kCutVersion = 2;
 
-/// Visits a record's fields in their stored order, which both directions thus share.
-template <typename Record, typename Visitor>
-void VisitFields(Record& record, Visitor& visit) {
-  using Type = std::remove_const_t<Record>;
-  if constexpr (std::is_same_v<Type, Instruction>) {
-    visit(record.opcode, record.operands);
-  } else if constexpr (std::is_same_v<Type, Dimension>) {
-    visit(record.slot, record.symbol);
-  } else if constexpr (std::is_same_v<Type, TensorInfo>) {
-    visit(record.name, record.alias, record.dtype, record.shape, record.buffer);
-  } else if constexpr (std::is_same_v<Type, StateInfo>) {
-    visit(record.name, record.buffer, record.offset, record.bytes);
-  } else if constexpr (std::is_same_v<Type, HostFunction>) {
-    visit(record.name, record.inputs, record.outputs, record.states, record.buffer_count,
-          record.slots, record.origins, record.code);
-  } else if constexpr (std::is_same_v<Type, Routine>) {
-    visit(record.symbol, record.name);
-  } else {
-    visit(record.routines, record.functions);
-  }
-}
-
-struct Encoder {
-  template <typename... Fields>
-  void operator()(const Fields&... fields) {
-    (Write(fields), ...);
-  }
-
-  void Write(const std::string& text) { writer.WriteString(text); }
-  void Write(DataType dtype) { writer.WriteString(dtype.ToString()); }
-  void Write(Opcode opcode) { writer.Write<uint8_t>(static_cast<uint8_t>(opcode)); }
-  template <typename Item>
-  void Write(const std::vector<Item>& items) {
-    writer.WriteCount(items.size());
-    for (const Item& item : items) Write(item);
-  }
-  template <typename Field>
-  void Write(const Field& field) {
-    if constexpr (std::is_arithmetic_v<Field>) {
-      writer.Write<Field>(field);
+struct ProgramFields {
+  template <typename Record, typename Visitor>
+  static void Visit(Record& record, Visitor& visit) {
+    using Type = std::remove_const_t<Record>;
+    if constexpr (std::is_same_v<Type, Instruction>) {
+      visit(record.opcode, record.operands);
+    } else if constexpr (std::is_same_v<Type, Dimension>) {
+      visit(record.slot, record.symbol);
+    } else if constexpr (std::is_same_v<Type, TensorInfo>) {
+      visit(record.name, record.alias, record.dtype, record.shape, record.buffer);
+    } else if constexpr (std::is_same_v<Type, StateInfo>) {
+      visit(record.name, record.buffer, record.offset, record.bytes);
+    } else if constexpr (std::is_same_v<Type, HostFunction>) {
+      visit(record.name, record.inputs, record.outputs, record.states, record.buffer_count,
+            record.slots, record.origins, record.code);
+    } else if constexpr (std::is_same_v<Type, Routine>) {
+      visit(record.symbol, record.name);
     } else {
-      VisitFields(field, *this);
+      visit(record.routines, record.functions);
     }
   }
-
-  BinaryWriter writer;
-};
-
-struct Decoder {
-  template <typename... Fields>
-  void operator()(Fields&... fields) {
-    (Read(fields), ...);
-  }
-
-  void Read(std::string& text) { text = reader.ReadString(); }
-  void Read(DataType& dtype) { dtype = DataType::Parse(reader.ReadString()); }
-  void Read(Opcode& opcode) { opcode = static_cast<Opcode>(reader.Read<uint8_t>()); }
-  template <typename Item>
-  void Read(std::vector<Item>& items) {
-    for (size_t count = reader.ReadCount(); count > 0; --count) Read(items.emplace_back());
-  }
-  template <typename Field>
-  void Read(Field& field) {
-    if constexpr (std::is_arithmetic_v<Field>) {
-      field = reader.Read<Field>();
-    } else {
-      VisitFields(field, *this);
-    }
-  }
-
-  BinaryReader reader;
 };
 
 struct OpcodeInfo {
@@ -149,19 +102,28 @@ std::string OperandKinds(const Instruction& instruction) {
 }
 
 std::string WriteProgram(const Program& program) {
-  Encoder encode;
-  encode(kProgramVersion, program);
+  RecordEncoder<ProgramFields> encode;
+  if (program.constant_cuts.empty()) {
+    encode(kPlainVersion, program);
+  } else {
+    encode(kCutVersion, program, program.constant_cuts);
+  }
   return encode.writer.bytes();
 }
 
 Program ReadProgram(std::string_view bytes, const std::string& subject) {
-  Decoder decode{BinaryReader(bytes, subject)};
-  if (const auto version = decode.reader.Read<uint32_t>(); version != kProgramVersion) {
+  RecordDecoder<ProgramFields> decode{BinaryReader(bytes, subject)};
+  const auto version = decode.reader.Read<uint32_t>();
+  if (version != kPlainVersion && version != kCutVersion) {
     throw Unsupported(subject, " holds a model of format version ", version,
-                      ", and this runtime reads version ", kProgramVersion, ". Upgrade libtvm.");
+                      ", and this runtime reads up to version ", kCutVersion, ". Upgrade libtvm.");
   }
   Program program;
   decode(program);
+  if (version == kCutVersion) decode(program.constant_cuts);
+  if (!std::is_sorted(program.constant_cuts.begin(), program.constant_cuts.end())) {
+    decode.reader.Fail("its constants are cut out of order");
+  }
   if (!decode.reader.at_end()) decode.reader.Fail("its program is longer than its contents");
   for (const HostFunction& function : program.functions) {
     if (!IsValid(function, program)) decode.reader.Fail("its program has an index out of range");

@@ -112,6 +112,8 @@ struct Routine {
 struct Program {
   std::vector<Routine> routines;
   std::vector<HostFunction> functions;
+  /// The offsets, between tensors, at which the constants are cut to fit a GPU's buffers.
+  std::vector<uint64_t> constant_cuts{};
 };
 
 std::string WriteProgram(const Program& program);
