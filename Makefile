@@ -9,6 +9,11 @@ python := .venv/bin/python
 export PATH := $(VENV)/bin:$(PATH)
 export ORT_DISABLE_TELEMETRY := 1
 
+GPU_BACK_ENDS := -DUSE_CUDA=AUTO -DUSE_OPENCL=AUTO -DUSE_VULKAN=AUTO -DUSE_ROCM=AUTO
+# Their headers, and drivers that run on the CPU.
+GPU_PACKAGES := glslang-dev glslang-tools libamdhip64-dev libvulkan-dev mesa-vulkan-drivers \
+  ocl-icd-opencl-dev oclgrind pocl-opencl-icd spirv-headers spirv-tools vulkan-validationlayers
+
 # $(call configure,DIRECTORY,OPTIONS)
 configure = cmake -S . -B $(1) -G Ninja -DPython_EXECUTABLE="$(VENV)/bin/python" $(2) $(CMAKE_ARGS)
 # Ninja would start more jobs than there are cores, which costs memory and gains nothing.
@@ -18,12 +23,16 @@ ctest = ctest --test-dir $(1) --output-on-failure --no-tests=error
 FULL_TESTS := test test-large test-math test-options test-sanitizers test-threads test-no-llvm \
   test-packaging
 
-.PHONY: build demo bench lint format test-full $(FULL_TESTS) clean
+.PHONY: build demo bench lint format test-full $(FULL_TESTS) clean \
+  gpu-packages headers build-gpu test-gpu bench-gpu
 .NOTPARALLEL:
 
 build: .venv/has-demo
-	$(call configure,build,-DTVM_BUILD_PYTHON_MODULE=ON)
+	$(call configure,build,-DTVM_BUILD_PYTHON_MODULE=ON $(GPU_BACK_ENDS))
 	$(call compile,build)
+
+gpu-packages:
+	3rdparty/install-packages.sh $(GPU_PACKAGES)
 
 demo: build
 	$(python) apps/demo/demo.py
@@ -31,14 +40,14 @@ demo: build
 bench: build .venv/has-bench
 	$(python) apps/benchmark/benchmark.py
 
-test: build .venv/has-test
+test: gpu-packages build .venv/has-test
 	$(call compile,build) --target cpptest
 	$(call ctest,build)
 	$(python) -m pytest
 
 test-full: $(FULL_TESTS)
 
-test-large: build .venv/has-test .venv/has-bench
+test-large: gpu-packages build .venv/has-test .venv/has-bench
 	$(python) -m pytest -m large
 
 test-math: build
@@ -51,8 +60,8 @@ test-options: .venv/has-test
 test-packaging: build .venv/has-test
 	$(python) -m pytest tests/packaging/test_cmake_package.py tests/packaging/test_pip.py
 
-test-sanitizers: .venv/has-pybind11
-	$(call configure,build-asan,-DCMAKE_CXX_FLAGS="-fsanitize=address -fsanitize=undefined \
+test-sanitizers: gpu-packages .venv/has-pybind11
+	$(call configure,build-asan,$(GPU_BACK_ENDS) -DCMAKE_CXX_FLAGS="-fsanitize=address -fsanitize=undefined \
 	  -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -g1")
 	$(call compile,build-asan) --target cpptest
 	ASAN_OPTIONS=allocator_may_return_null=1 $(call ctest,build-asan)
@@ -69,16 +78,43 @@ test-no-llvm: .venv/has-test
 	$(call ctest,build-no-llvm)
 	TVM_LIBRARY_PATH="$(CURDIR)/build-no-llvm" $(python) -m pytest
 
+# These three install nothing, so that they work on a GPU machine with no network. The header-only
+# dependencies can travel there in 3rdparty/headers, which `make headers` fills.
+carried := $(wildcard $(CURDIR)/3rdparty/headers)
+DLPACK_PATH ?= $(carried)
+DMLC_PATH ?= $(carried)
+XXHASH_PATH ?= $(carried)
+gpu_python = PYTHONPATH="$(CURDIR)/python" TVM_LIBRARY_PATH="$(CURDIR)/build-gpu" $(PYTHON)
+
+build-gpu:
+	cmake -S . -B build-gpu -DUSE_CUDA=ON -DUSE_LLVM=OFF -DUSE_GTEST=OFF \
+	  -DTVM_BUILD_PYTHON_MODULE=ON -DPython_EXECUTABLE="$$(command -v $(PYTHON))" \
+	  -DDLPACK_PATH="$(DLPACK_PATH)" -DDMLC_PATH="$(DMLC_PATH)" -DXXHASH_PATH="$(XXHASH_PATH)" \
+	  $(CMAKE_ARGS)
+	$(call compile,build-gpu) --target all cuda_emulator
+
+test-gpu: build-gpu
+	$(gpu_python) -m pytest tests/python/gpu $(ARGS)
+
+bench-gpu: build-gpu
+	$(gpu_python) apps/benchmark/benchmark_gpu.py $(ARGS)
+
+headers:
+	3rdparty/install-packages.sh
+	mkdir -p 3rdparty/headers
+	cp -r /usr/include/dlpack /usr/include/dmlc /usr/include/xxhash.h 3rdparty/headers
+
 cpp_files = git ls-files -z --cached --others --exclude-standard '*.cc' '*.h'
 
-lint: .venv/has-lint
+lint: gpu-packages .venv/has-lint
 	3rdparty/install-packages.sh clang-format-14 clang-tidy-14
 	$(cpp_files) | xargs -0 clang-format-14 --dry-run --Werror
 	$(python) -m ruff format --check
 	$(python) -m ruff check
 	$(python) -m mypy
 	$(python) tests/lint/check_layers.py
-	$(call configure,build-lint,-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DTVM_BUILD_PYTHON_MODULE=ON)
+	$(call configure,build-lint,-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DTVM_BUILD_PYTHON_MODULE=ON \
+	  $(GPU_BACK_ENDS))
 	$(python) tests/lint/tidy_recent.py build-lint
 
 format: .venv/has-lint

@@ -1,0 +1,106 @@
+"""The speed models in PyTorch, with their published weights or with random ones."""
+
+from collections.abc import Callable
+from typing import Any
+
+import timm
+import torch
+import transformers
+
+from models import Arrays, Model, image_inputs, text_inputs
+
+Network = tuple[torch.nn.Module, Arrays]
+
+
+class _FirstOutput(torch.nn.Module):
+    """Gives a Transformers model positional inputs and one output: logits or last hidden state."""
+
+    def __init__(self, network: torch.nn.Module, input_names: list[str]) -> None:
+        super().__init__()
+        self.network = network
+        self.input_names = input_names
+
+    def forward(self, *inputs: torch.Tensor) -> Any:
+        return self.network(**dict(zip(self.input_names, inputs, strict=True)))[0]
+
+
+def _fitted_to_noise(name: str, **options: Any) -> Network:
+    """Seeded weights, with batch norms fitted to noise so that activations keep their scale."""
+    network = timm.create_model(name, **options).train()
+    for module in network.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.momentum = 1.0
+    with torch.no_grad():
+        network(torch.randn(8, 3, 224, 224))
+    return network, image_inputs()
+
+
+def _resnet(name: str, pretrained: bool) -> Network:
+    if not pretrained:
+        return _fitted_to_noise(name, zero_init_last=False)
+    return timm.create_model(f"hf_hub:timm/{name}.a1_in1k", pretrained=True), image_inputs()
+
+
+def _vision_transformer(pretrained: bool) -> Network:
+    loader = transformers.AutoModelForImageClassification
+    if pretrained:
+        network = loader.from_pretrained("google/vit-base-patch16-224")
+    else:
+        network = loader.from_config(transformers.ViTConfig(num_labels=1000))
+    return _FirstOutput(network, ["pixel_values"]), image_inputs()
+
+
+def _text_model(loader: Any, name: str, config: Any, pretrained: bool) -> Network:
+    config.use_cache = False
+    if pretrained:
+        network = loader.from_pretrained(name, use_cache=False)
+    else:
+        network = loader.from_config(config)
+    inputs = text_inputs(network.config.vocab_size)
+    return _FirstOutput(network, list(inputs)), inputs
+
+
+def _bert(name: str, pretrained: bool, **sizes: int) -> Network:
+    return _text_model(transformers.AutoModel, name, transformers.BertConfig(**sizes), pretrained)
+
+
+_NETWORKS: dict[str, Callable[[bool], Network]] = {
+    "resnet18": lambda pretrained: _resnet("resnet18", pretrained),
+    "resnet50": lambda pretrained: _resnet("resnet50", pretrained),
+    "mobilenetv2": lambda _: _fitted_to_noise("mobilenetv2_100"),
+    "minilm": lambda pretrained: _bert(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        pretrained,
+        hidden_size=384,
+        num_hidden_layers=6,
+        intermediate_size=1536,
+    ),
+    "bert": lambda pretrained: _bert("google-bert/bert-base-uncased", pretrained),
+    "vit": _vision_transformer,
+    "gpt2": lambda pretrained: _text_model(
+        transformers.AutoModelForCausalLM,
+        "openai-community/gpt2",
+        transformers.GPT2Config(),
+        pretrained,
+    ),
+}
+
+
+def create(name: str, pretrained: bool) -> Network:
+    torch.manual_seed(0)
+    network, inputs = _NETWORKS[name](pretrained)
+    return network.eval(), inputs
+
+
+def export(network: torch.nn.Module, inputs: Arrays, model: Model) -> None:
+    torch.onnx.export(
+        network,
+        tuple(torch.from_numpy(array) for array in inputs.values()),
+        model.onnx_file,
+        input_names=list(inputs),
+        output_names=["output"],
+        opset_version=18,
+        external_data=False,
+        verbose=False,
+    )
+    model.save_inputs(inputs)
