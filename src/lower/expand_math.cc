@@ -152,4 +152,6 @@ PrimFunc ExpandMath(const PrimFunc& func) {
   return func.WithBody(RewriteExprs(func->body, ExpandCall));
 }
 
+Stmt ExpandAllMath(const Stmt& stmt) { return RewriteExprs(stmt, ExpandCall); }
+
 }  // namespace tvm::lower

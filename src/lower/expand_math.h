@@ -11,4 +11,11 @@ namespace tvm::lower {
 /// pass may reassociate floats.
 tir::PrimFunc ExpandMath(const tir::PrimFunc& func);
 
+/// For a device that has no math library, or an imprecise one: spells out every intrinsic from
+/// `kExp` to `kAtanh`, and the remainders of floats, on float32 and float64 of any lanes. What is
+/// left is arithmetic with `kMulAdd` (fused or not), `kSqrt`, `kAbs`, `kTrunc`, `kReinterpret`,
+/// `Select`, `Let`, and int32, uint32, int64 and uint64 operations. The 64-bit integers occur only
+/// with float64.
+tir::Stmt ExpandAllMath(const tir::Stmt& stmt);
+
 }  // namespace tvm::lower

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "arith/region.h"
 #include "tir/traverse.h"
 
 namespace tvm::schedule {
@@ -55,6 +54,20 @@ Stmt PlaceAllocation(const Stmt& body, const Buffer& buffer) {
   size_t depth = InnermostDepth(accesses);
   if (depth == 0) return Allocate{{}, buffer, WithoutAllocation(body, buffer)};
   return AllocateIn(body, accesses[0].loops[depth - 1]->var, buffer);
+}
+
+arith::Box BoxInUse(std::vector<arith::Access> accesses, size_t depth) {
+  if (accesses[0].buffer->scope != Scope::kShared) return arith::TouchedBox(accesses, depth);
+  std::vector<const For*> order;
+  std::vector<const For*> threads;
+  for (const For* loop : accesses[0].OuterLoops(depth).loops) {
+    (IsThreadLoop(loop->kind) ? threads : order).push_back(loop);
+  }
+  const size_t fixed = order.size();
+  order.insert(order.end(), threads.begin(), threads.end());
+  for (arith::Access& access : accesses)
+    std::copy(order.begin(), order.end(), access.loops.begin());
+  return arith::TouchedBox(accesses, fixed);
 }
 
 Stmt SinkAllocations(const Stmt& body) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arith/access.h"
+#include "arith/region.h"
 
 // A buffer lives in the innermost loop across whose iterations it carries no value. Each iteration
 // then has its own, so a parallel loop may hold a cache or recompute a producer.
@@ -12,6 +12,10 @@ tir::Stmt WithoutAllocation(const tir::Stmt& body, const tir::Buffer& buffer);
 
 /// Allocates `buffer` in that loop, or around all of `body`, in place of any allocation it has.
 tir::Stmt PlaceAllocation(const tir::Stmt& body, const tir::Buffer& buffer);
+
+/// What one iteration of the first `depth` loops touches of a buffer. A GPU block has one copy of a
+/// shared buffer, so for that it is what all iterations of the thread loops among them touch.
+arith::Box BoxInUse(std::vector<arith::Access> accesses, size_t depth);
 
 /// Moves each allocation to that loop, if it is further in.
 tir::Stmt SinkAllocations(const tir::Stmt& body);

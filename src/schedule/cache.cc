@@ -15,6 +15,7 @@
 #include "schedule/dataflow.h"
 #include "schedule/dependence.h"
 #include "schedule/nest.h"
+#include "tir/spelling.h"
 
 namespace tvm::schedule {
 namespace {
@@ -31,7 +32,7 @@ Buffer BufferAt(const Step& step, const std::vector<Buffer>& buffers, int64_t in
 }
 
 Buffer MakeCache(const Stmt& body, const Buffer& buffer, Scope scope) {
-  std::string name = buffer->name + (scope == Scope::kLocal ? "_local" : "_global");
+  std::string name = Text(buffer->name, "_", NameOf(scope));
   return Buffer(UnusedBlockName(body, name), buffer->dtype, buffer->shape, scope);
 }
 

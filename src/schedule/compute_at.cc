@@ -42,6 +42,13 @@ struct Move {
     return access.loops.size() >= outer.size() && access.loops[outer.size() - 1] == outer.back();
   }
 
+  /// Makes the destination the loop around the thread loops, if there is one.
+  void LeaveThreadLoops() {
+    auto first = std::find_if(outer.begin(), outer.end(),
+                              [](const For* loop) { return IsThreadLoop(loop->kind); });
+    if (first != outer.begin()) outer.erase(first, outer.end());
+  }
+
   /// The function's body with the block in `nest`, just before its first consumer in the loop.
   Stmt Apply(const Nest& nest, const std::vector<Expr>& conditions) const {
     Stmt body =
@@ -83,7 +90,7 @@ std::vector<Expr> StayWithinInputs(const Move& move, const std::vector<Access>& 
   std::vector<Expr> conditions;
   for (size_t depth : depths) {
     if (depth >= move.outer.size()) break;
-    arith::Box box = arith::TouchedBox(reads, depth);
+    arith::Box box = BoxInUse(reads, depth);
     for (size_t dimension = 0; dimension < box.size(); ++dimension) {
       const Expr& value = nest.values()[move.moved.iter_of_dimension[dimension]];
       conditions.push_back(box[dimension].min <= value);
@@ -141,7 +148,7 @@ void ComputeAt(PrimFunc& func, const BlockRef& name, const LoopRef& loop,
     if (!move.IsInside(read)) step.Refuse(read, " is read outside ", loop->name, ".");
     RequireWritten(step, move.accesses, read);
   }
-  arith::Box needed = arith::TouchedBox(reads, move.outer.size());
+  arith::Box needed = BoxInUse(reads, move.outer.size());
   for (size_t dimension = 0; dimension < needed.size(); ++dimension) {
     move.box[move.moved.iter_of_dimension[dimension]] = needed[dimension];
   }
@@ -161,6 +168,7 @@ void ReverseComputeAt(PrimFunc& func, const BlockRef& name, const LoopRef& loop,
   if (write == move.accesses.rend()) {
     step.Refuse("nothing that the block reads is written inside ", loop->name, ".");
   }
+  if (write->buffer->scope == Scope::kShared) move.LeaveThreadLoops();
   if (arith::ReductionDepth(*write) < move.outer.size()) {
     step.Refuse(*write, " is not finished in one iteration of ", loop->name,
                 ", which is or lies in a reduction loop.");

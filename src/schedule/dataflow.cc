@@ -137,6 +137,10 @@ std::vector<Expr> Producer::Domain() const {
   return extents;
 }
 
+bool IsProducer(const std::vector<Access>& accesses, const Block& block) {
+  return std::holds_alternative<Producer>(MatchProducer(accesses, block));
+}
+
 Producer RequireProducer(const Step& step, const std::vector<Access>& accesses,
                          const Block& block) {
   auto match = MatchProducer(accesses, block);

@@ -27,6 +27,7 @@ struct Producer {
   std::vector<tir::Expr> Domain() const;
 };
 
+bool IsProducer(const std::vector<arith::Access>& accesses, const tir::Block& block);
 Producer RequireProducer(const Step& step, const std::vector<arith::Access>& accesses,
                          const tir::Block& block);
 

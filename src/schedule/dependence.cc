@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arith/inverse.h"
+#include "schedule/gpu_loops.h"
 #include "tir/equality.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
@@ -73,7 +74,7 @@ void RequireIndependentLoops(const Step& step, const Stmt& body) {
   std::vector<const For*> loops;
   VisitStmts(body, [&](const Stmt& stmt) {
     const auto* loop = stmt.As<For>();
-    if (loop && (loop->kind == ForKind::kParallel || loop->kind == ForKind::kVectorized)) {
+    if (loop && loop->kind != ForKind::kSerial && loop->kind != ForKind::kUnrolled) {
       loops.push_back(loop);
     }
   });
@@ -81,14 +82,15 @@ void RequireIndependentLoops(const Step& step, const Stmt& body) {
   std::vector<Access> accesses = step.Accesses(body);
   for (const For* loop : loops) {
     for (const Conflict& conflict : FindConflicts(accesses, {loop})) {
+      if (IsThreadReduction(conflict, *loop)) continue;
       const Block* block = conflict.write.block;
       if (block && arith::Feeds(*loop, *block, IterKind::kReduce)) {
         step.Refuse(Describe(conflict, *loop), ". Use rfactor(", loop->var->name, ") first.");
       }
-      step.Refuse(Describe(conflict, *loop), ", so it cannot be ",
-                  loop->kind == ForKind::kParallel ? "parallel." : "vectorized.");
+      step.Refuse(Describe(conflict, *loop), ", so it cannot be ", DescribeKind(loop->kind), ".");
     }
   }
+  RequireThreadsAgree(step, body, accesses);
 }
 
 }  // namespace tvm::schedule

@@ -25,7 +25,7 @@ std::vector<Conflict> FindConflicts(const std::vector<arith::Access>& accesses,
 /// `iterations of k all write C[i, j] in block "C"`, and the like.
 std::string Describe(const Conflict& conflict, const tir::For& carrier);
 
-/// Refuses a body in which iterations of a parallel or vectorized loop conflict.
+/// Refuses a body in which iterations of a parallel, vectorized or bound loop conflict.
 void RequireIndependentLoops(const Step& step, const tir::Stmt& body);
 
 }  // namespace tvm::schedule

@@ -3,6 +3,8 @@
 //   for i in range(8):           for i in T.parallel(8):
 //       B[i] = A[i]                  B[i] = A[i]
 
+#include <utility>
+
 #include "schedule/dependence.h"
 #include "tir/op.h"
 
@@ -18,9 +20,9 @@ void SetKind(const char* primitive, PrimFunc& func, const LoopRef& ref, ForKind 
   if (kind != ForKind::kParallel && !AsInt(loop.extent)) {
     step.Refuse("the extent ", loop.extent, " is not a constant. Split the loop first.");
   }
-  loop.kind = kind;
+  const bool was_bound = IsGpuLoop(std::exchange(loop.kind, kind));
   Stmt body = Replace(path, loop);
-  if (kind != ForKind::kUnrolled) RequireIndependentLoops(step, body);
+  if (kind != ForKind::kUnrolled || was_bound) RequireIndependentLoops(step, body);
   func = func.WithBody(body);
 }
 

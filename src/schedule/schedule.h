@@ -36,6 +36,9 @@ void Reorder(tir::PrimFunc& func, const std::vector<LoopRef>& loops);
 void Parallel(tir::PrimFunc& func, const LoopRef& loop);
 void Vectorize(tir::PrimFunc& func, const LoopRef& loop);
 void Unroll(tir::PrimFunc& func, const LoopRef& loop);
+/// `thread_axis` is blockIdx, threadIdx or vthread, with .x, .y or .z. A virtual thread's loop is
+/// checked as a thread's, and stays serial.
+void BindToAxis(tir::PrimFunc& func, const LoopRef& loop, const std::string& thread_axis);
 
 /// Makes `consumers`, or all readers if there are none, read a copy of the `index`th buffer that
 /// `block` reads. Returns the block that copies.
@@ -47,9 +50,11 @@ BlockRef CacheWrite(tir::PrimFunc& func, const BlockRef& block, int64_t index, t
                     const std::vector<BlockRef>& consumers = {});
 
 /// Moves a producer into a loop of its consumers, to compute what each iteration needs.
+/// For a shared buffer, that is what all of the block's threads need.
 void ComputeAt(tir::PrimFunc& func, const BlockRef& block, const LoopRef& loop,
                bool preserve_unit_loops = false);
 /// Moves a consumer into a loop of its producers, to use what each iteration makes.
+/// One that reads a shared buffer goes after the thread loops, to use what all threads made.
 void ReverseComputeAt(tir::PrimFunc& func, const BlockRef& block, const LoopRef& loop,
                       bool preserve_unit_loops = false);
 void ComputeInline(tir::PrimFunc& func, const BlockRef& block);

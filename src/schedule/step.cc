@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tir/builder.h"
+#include "tir/spelling.h"
 #include "tir/traverse.h"
 
 namespace tvm::schedule {
@@ -119,11 +120,12 @@ void Step::RequireStableBounds(const For& loop) const {
 
 void Step::RequireSerial(const For& loop) const {
   if (loop.kind == ForKind::kSerial) return;
-  Refuse(loop.var->name, " is already ",
-         loop.kind == ForKind::kParallel     ? "parallel"
-         : loop.kind == ForKind::kVectorized ? "vectorized"
-                                             : "unrolled",
-         ". Do this step first.");
+  Refuse(loop.var->name, " is already ", DescribeKind(loop.kind), ". Do this step first.");
+}
+
+std::string DescribeKind(ForKind kind) {
+  if (kind == ForKind::kUnrolled) return "unrolled";
+  return Text(IsGpuLoop(kind) ? "bound to " : "", NameOf(kind));
 }
 
 std::vector<const For*> LoopsOn(const Path& path) {

@@ -39,6 +39,9 @@ class Step {
   std::string name_;
 };
 
+/// "parallel", "bound to threadIdx.x", and so on.
+std::string DescribeKind(tir::ForKind kind);
+
 /// Outermost first, with the last statement if it is a loop.
 std::vector<const tir::For*> LoopsOn(const Path& path);
 

@@ -21,7 +21,9 @@ struct ArrayArgument {
 using Argument = std::variant<ArrayArgument, int64_t, double>;
 
 /// Runs a function in any form, slowly. Throws at an access out of bounds, a read of uninitialized
-/// memory, or a conflict between iterations of a parallel or vectorized loop.
+/// memory, or a conflict between iterations of a parallel, vectorized or GPU loop, or between
+/// points of a `Tile`. Threads may share the terms of a block's reduction, and the work of an inner
+/// loop on their own axis.
 void Interpret(const PrimFunc& func, const std::vector<Argument>& arguments);
 
 }  // namespace tvm::tir

@@ -13,7 +13,12 @@ from tvm.tir._trace import BlockRV, LoopRV, Trace, traced
 
 __all__ = ["BlockRV", "LoopRV", "Schedule", "ScheduleError", "Trace"]
 
-_SCOPES = {"global": Scope.GLOBAL, "local": Scope.LOCAL}
+_SCOPES = {
+    "global": Scope.GLOBAL,
+    "local": Scope.LOCAL,
+    "shared": Scope.SHARED,
+    "shared.dyn": Scope.SHARED,
+}
 _Handle = TypeVar("_Handle", BlockRV, LoopRV)
 
 
@@ -144,6 +149,14 @@ class Schedule:
         self._funcs[func].unroll(var)
 
     @traced
+    def bind(self, loop: LoopRV, thread_axis: str) -> None:
+        """Makes a loop's iterations the blocks or threads of a GPU, along an axis."""
+        func, (var,) = self._resolve("bind", loops=[loop])
+        if not isinstance(thread_axis, str):
+            raise ScheduleError(f"bind: thread_axis must be a string, not {thread_axis!r}.")
+        self._funcs[func].bind(var, thread_axis)
+
+    @traced
     def cache_read(
         self,
         block: BlockRV | str,
@@ -267,5 +280,5 @@ def _factor(factor: int | PrimExpr | None) -> PrimExpr | None:
 
 def _scope(step: str, name: str) -> Scope:
     if name not in _SCOPES:
-        raise ScheduleError(f"{step}: storage_scope is {name!r}, but must be 'global' or 'local'.")
+        raise ScheduleError(f"{step}: storage_scope is {name!r}, but must be in {list(_SCOPES)}.")
     return _SCOPES[name]

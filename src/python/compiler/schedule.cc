@@ -34,7 +34,8 @@ void BindSchedule(py::module_& module) {
   py::register_local_exception_translator(TranslateRefusal);
   py::enum_<tir::Scope>(module, "Scope")
       .value("GLOBAL", tir::Scope::kGlobal)
-      .value("LOCAL", tir::Scope::kLocal);
+      .value("LOCAL", tir::Scope::kLocal)
+      .value("SHARED", tir::Scope::kShared);
   py::class_<Decomposition>(module, "Decomposition")
       .def_readonly("init", &Decomposition::init)
       .def_readonly("update", &Decomposition::update);
@@ -50,6 +51,7 @@ void BindSchedule(py::module_& module) {
       .def("parallel", AsMethod(Parallel))
       .def("vectorize", AsMethod(Vectorize))
       .def("unroll", AsMethod(Unroll))
+      .def("bind", AsMethod(BindToAxis))
       .def("cache_read", AsMethod(CacheRead))
       .def("cache_write", AsMethod(CacheWrite))
       .def("compute_at", AsMethod(ComputeAt))

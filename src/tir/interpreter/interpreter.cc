@@ -1,6 +1,7 @@
 #include "tir/interpreter.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "support/error.h"
 #include "support/interrupt.h"
@@ -11,6 +12,11 @@
 namespace tvm::tir {
 namespace interpreter {
 namespace {
+
+size_t IndependentAxes(const Tile& tile) {
+  if (tile.op == TileOp::kReduce) return 1;
+  return tile.op == TileOp::kMultiply ? 2 : tile.layout.size();
+}
 
 class Executor {
  public:
@@ -81,10 +87,20 @@ class Executor {
     for (const Stmt& stmt : node.stmts) Run(stmt);
   }
 
-  void Execute(const For& node) {
+  /// Runs `body` with accesses in `role` for the open thread loops that `applies` picks.
+  template <typename Predicate, typename Body>
+  void WithRole(Role role, const Predicate& applies, const Body& body) {
+    std::vector<std::pair<Var, Role>> previous;
+    for (const For* loop : thread_loops_) {
+      if (applies(*loop)) previous.emplace_back(loop->var, memory_.SetRole(loop->var, role));
+    }
+    body();
+    for (const auto& [var, old_role] : previous) memory_.SetRole(var, old_role);
+  }
+
+  void Iterate(const For& node, bool concurrent) {
     const int64_t min = values_.Integer(node.min);
     const int64_t extent = values_.Integer(node.extent);
-    const bool concurrent = node.kind == ForKind::kParallel || node.kind == ForKind::kVectorized;
     if (concurrent) memory_.BeginConcurrent(node.var);
     for (int64_t i = 0; i < extent; ++i) {
       CheckInterrupt();
@@ -94,6 +110,19 @@ class Executor {
     }
     values_.Unbind(node.var);
     if (concurrent) memory_.EndConcurrent();
+  }
+
+  void Execute(const For& node) {
+    if (!IsThreadLoop(node.kind)) {
+      const bool ordered = node.kind == ForKind::kSerial || node.kind == ForKind::kUnrolled;
+      return Iterate(node, !ordered || tile_loops_.contains(&node));
+    }
+    const auto is_on_same_axis = [&](const For& outer) { return outer.kind == node.kind; };
+    WithRole(Role::kCooperative, is_on_same_axis, [&] {
+      thread_loops_.push_back(&node);
+      Iterate(node, /*concurrent=*/true);
+      thread_loops_.pop_back();
+    });
   }
 
   void Execute(const While& node) {
@@ -153,12 +182,26 @@ class Executor {
       values_.Bind(iter.var, Scalar::Integer(value));
       if (iter.kind == IterKind::kReduce && value != 0) begins_reduction = false;
     }
-    if (node.init.defined() && begins_reduction) Run(node.init);
-    Run(node.body);
+    const auto is_reduced_over = [&](const For& loop) {
+      return std::any_of(node.iters.begin(), node.iters.end(), [&](const IterVar& iter) {
+        return iter.kind == IterKind::kReduce && Uses(iter.value, loop.var);
+      });
+    };
+    WithRole(Role::kCombining, is_reduced_over, [&] {
+      if (node.init.defined() && begins_reduction) Run(node.init);
+      Run(node.body);
+    });
     for (const IterVar& iter : node.iters) values_.Unbind(iter.var);
   }
 
-  void Execute(const Tile& node) { Run(node.body); }
+  void Execute(const Tile& node) {
+    const For* loop = node.body.As<For>();
+    for (size_t count = IndependentAxes(node); count > 0 && loop != nullptr; --count) {
+      tile_loops_.insert(loop);
+      loop = loop->body.As<For>();
+    }
+    Run(node.body);
+  }
 
   static void Execute(const Instruction& node) {
     throw InternalError("the interpreter cannot run ", Stmt(node));
@@ -166,6 +209,8 @@ class Executor {
 
   Memory memory_;
   Evaluator values_{memory_};
+  std::vector<const For*> thread_loops_;       ///< Those that are open.
+  std::unordered_set<const For*> tile_loops_;  ///< Those over the independent points of a tile.
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "support/checked.h"
 #include "support/error.h"
@@ -56,6 +57,12 @@ Array Memory::View(const Buffer& buffer, std::vector<int64_t> shape, int64_t add
   return array;
 }
 
+Role Memory::SetRole(const Var& var, Role role) {
+  auto loop = std::find_if(loops_.begin(), loops_.end(),
+                           [&](const ConcurrentLoop& open) { return open.var.same_as(var); });
+  return std::exchange(loop->role, role);
+}
+
 int64_t Memory::Access(const Array& array, int64_t position, bool writes) {
   const int bytes = array.buffer->dtype.bytes();
   const Region* region = array.region;
@@ -65,12 +72,13 @@ int64_t Memory::Access(const Array& array, int64_t position, bool writes) {
   }
   for (size_t depth = region->private_to; depth < loops_.size(); ++depth) {
     ConcurrentLoop& loop = loops_[depth];
+    if (loop.role == Role::kCooperative) continue;
     const int64_t now = loop.iteration;
-    Touch& touch =
-        loop.touches.try_emplace(region->data + offset, Touch{now, now, false}).first->second;
+    Touch& touch = loop.touches.try_emplace(region->data + offset, Touch{now, now}).first->second;
     if (touch.iteration != now) touch.other = now;
     touch.written |= writes;
-    if (touch.written && touch.iteration != touch.other) {
+    touch.exclusive |= loop.role == Role::kExclusive;
+    if (touch.written && touch.exclusive && touch.iteration != touch.other) {
       throw InternalError("iterations ", touch.iteration, " and ", touch.other, " of ",
                           loop.var->name, " conflict at ", ElementText(array, position));
     }

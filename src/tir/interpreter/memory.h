@@ -29,6 +29,13 @@ struct Array {
   Region* region = nullptr;  ///< Null for a view of an address that belongs to nothing.
 };
 
+/// What an access is to a concurrent loop around it.
+enum class Role {
+  kExclusive,    ///< No other iteration may write the element, or touch it if this one does.
+  kCombining,    ///< Part of a reduction, which other iterations may take part in too.
+  kCooperative,  ///< Work that all iterations share, so that it belongs to none.
+};
+
 /// The interpreter's storage, which traps every access that a real machine would get wrong.
 class Memory {
  public:
@@ -46,17 +53,21 @@ class Memory {
   void BeginConcurrent(const Var& var) { loops_.push_back({var}); }
   void EndConcurrent() { loops_.pop_back(); }
   void SetIteration(int64_t iteration) { loops_.back().iteration = iteration; }
+  /// Changes the role of accesses in the open loop over `var`, and returns the old one.
+  Role SetRole(const Var& var, Role role);
 
  private:
   struct Touch {
     int64_t iteration;  ///< The first to touch the element.
     int64_t other;      ///< Another that has read it, or the same.
-    bool written;
+    bool written = false;
+    bool exclusive = false;  ///< Whether any access had that role.
   };
 
   struct ConcurrentLoop {
     Var var;
     int64_t iteration = 0;
+    Role role = Role::kExclusive;
     std::unordered_map<const std::byte*, Touch> touches{};
   };
 

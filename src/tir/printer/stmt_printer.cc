@@ -143,8 +143,11 @@ class StmtPrinter {
     if (!IsInt(node.min, 0)) limits = {node.min, node.min + node.extent};
     const std::string range = nest.size() > 1                 ? "T.grid"
                               : node.kind == ForKind::kSerial ? "range"
+                              : IsGpuLoop(node.kind)          ? "T.thread_binding"
                                                               : Text("T.", NameOf(node.kind));
-    Nested(Text("for ", Join(vars), " in ", range, "(", exprs_.List(limits), ")"),
+    const std::string axis =
+        IsGpuLoop(node.kind) ? ", thread=" + ir::Quoted(NameOf(node.kind)) : "";
+    Nested(Text("for ", Join(vars), " in ", range, "(", exprs_.List(limits), axis, ")"),
            [&] { Print(nest.back()->body); });
     exprs_.names().Release(mark);
   }

@@ -12,6 +12,20 @@ namespace tvm::schedule {
 using namespace tir;
 using te::Indices;
 
+namespace {
+
+/// With its GPU loops run in sequence.
+PrimFunc ForCpu(const PrimFunc& func) {
+  return func.WithBody(RewriteStmts(func->body, [](const Stmt& stmt) -> Stmt {
+    if (!stmt.As<For>() || !IsGpuLoop(stmt.As<For>()->kind)) return stmt;
+    For loop = *stmt.As<For>();
+    loop.kind = ForKind::kSerial;
+    return loop;
+  }));
+}
+
+}  // namespace
+
 PrimFunc Matmul(const Expr& rows, const Expr& columns, const Expr& depth) {
   te::DefinitionBuilder define;
   Buffer a = define.Placeholder("A", kInt, {rows, depth});
@@ -62,7 +76,7 @@ testing::AssertionResult SameResults(const PrimFunc& before, const PrimFunc& aft
   const std::vector<std::pair<const char*, std::function<PrimFunc()>>> forms = {
       {"scheduled", [&] { return after; }},
       {"compacted", [&] { return lower::CompactBuffers(after); }},
-      {"lowered", [&] { return lower::Lower(after, target::Target{}); }}};
+      {"lowered", [&] { return lower::Lower(ForCpu(after), target::Target{}); }}};
   for (const auto& [name, make] : forms) {
     try {
       PrimFunc func = make();

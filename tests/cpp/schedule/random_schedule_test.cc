@@ -116,6 +116,8 @@ struct Site {
   const LoopRef& loop() const { return loops[index]; }
 };
 
+Scope RandomScope(Dice& dice) { return dice.OneOf<Scope>({Scope::kLocal, Scope::kShared}); }
+
 using Primitive = std::function<void(PrimFunc&, const Site&, Dice&)>;
 
 const std::map<std::string, Primitive> kPrimitives = {
@@ -143,10 +145,18 @@ const std::map<std::string, Primitive> kPrimitives = {
     {"parallel", [](PrimFunc& func, const Site& site, Dice&) { Parallel(func, site.loop()); }},
     {"vectorize", [](PrimFunc& func, const Site& site, Dice&) { Vectorize(func, site.loop()); }},
     {"unroll", [](PrimFunc& func, const Site& site, Dice&) { Unroll(func, site.loops.back()); }},
-    {"cache_read", [](PrimFunc& func, const Site& site,
-                      Dice& dice) { CacheRead(func, site.block, dice.Below(2), Scope::kLocal); }},
+    {"bind",
+     [](PrimFunc& func, const Site& site, Dice& dice) {
+       BindToAxis(func, site.loop(),
+                  dice.OneOf<const char*>({"blockIdx.x", "blockIdx.y", "threadIdx.x", "threadIdx.x",
+                                           "threadIdx.y", "vthread.x"}));
+     }},
+    {"cache_read",
+     [](PrimFunc& func, const Site& site, Dice& dice) {
+       CacheRead(func, site.block, dice.Below(2), RandomScope(dice));
+     }},
     {"cache_write", [](PrimFunc& func, const Site& site,
-                       Dice&) { CacheWrite(func, site.block, 0, Scope::kLocal); }},
+                       Dice& dice) { CacheWrite(func, site.block, 0, RandomScope(dice)); }},
     {"compute_at", [](PrimFunc& func, const Site& site,
                       Dice& dice) { ComputeAt(func, site.block, site.other, dice.Below(2)); }},
     {"reverse_compute_at",

@@ -100,6 +100,57 @@ TEST_F(Interpreter, TrapsConflictsBetweenIterations) {
   EXPECT_EQ(Run(), "");
 }
 
+TEST_F(Interpreter, TrapsConflictsBetweenBlocksAndBetweenThreads) {
+  for (ForKind kind : {ForKind::kBlockY, ForKind::kThreadX}) {
+    code_.Loop(kind, "i", 4, [&](Expr i) { code_.Store(x_, {0}, x_({0}) + x_({i})); });
+    EXPECT_THAT(Run(), HasSubstr("iterations 0 and 1 of i conflict at x[0]"));
+  }
+}
+
+TEST_F(Interpreter, ThreadsShareAnInnerLoopOnTheirOwnAxis) {
+  for (ForKind inner : {ForKind::kThreadX, ForKind::kThreadY}) {
+    const Buffer tile = code_.Allocate("tile", kInt, {4}, Scope::kShared);
+    code_.Loop(ForKind::kThreadX, "i", 4, [&](Expr i) {
+      code_.Loop(inner, "j", 4, [&](Expr j) { code_.Store(tile, {j}, x_({j})); });
+      code_.Store(y_, {i}, tile({3 - i}));
+    });
+    EXPECT_EQ(Run(),
+              inner == ForKind::kThreadX ? "" : "iterations 0 and 1 of i conflict at tile[0]");
+  }
+  EXPECT_THAT(output_, ElementsAre(0, 4, -1, 3));
+}
+
+TEST_F(Interpreter, ThreadsMayShareAReductionButNotSeeItUnfinished) {
+  auto sum = [&](const Expr& i) {
+    const Var k("k");
+    code_.Append(Block{{},
+                       "sum",
+                       {{k, 4, IterKind::kReduce, i}},
+                       BoolConst(true),
+                       MakeStore(y_, {0}, 0),
+                       MakeStore(y_, {0}, y_({0}) + x_({k}))});
+  };
+  code_.Loop(ForKind::kThreadX, "i", 4, sum);
+  EXPECT_EQ(Run(), "");
+  EXPECT_EQ(output_[0], 6);
+  code_.Loop(ForKind::kBlockX, "i", 4, sum);
+  EXPECT_THAT(Run(), HasSubstr("conflict at y[0]"));
+  code_.Loop(ForKind::kThreadX, "i", 4, [&](Expr i) {
+    sum(i);
+    code_.Store(x_, {i}, y_({0}));
+  });
+  EXPECT_THAT(Run(), HasSubstr("conflict at y[0]"));
+}
+
+TEST_F(Interpreter, TrapsConflictsBetweenPointsOfATile) {
+  for (TileOp op : {TileOp::kMap, TileOp::kReduce}) {
+    code_.Tile(op, {{}, {}}, [&] {
+      code_.Nest("i", {2, 2}, [&](const auto& i) { code_.Store(x_, {i[0]}, x_({i[0]}) + 1); });
+    });
+    EXPECT_EQ(Run().find("conflict at x[0]") != std::string::npos, op == TileOp::kMap);
+  }
+}
+
 TEST_F(Interpreter, AViewSharesItsOwnersMemory) {
   const Buffer bytes("bytes", DataType::UInt(8), {8});
   const Expr last = MakeCall(Intrinsic::kAddressOf, {y_({3})});

@@ -146,7 +146,9 @@ def test_a_module_of_several_functions():
     [
         (lambda sch, i: sch.get_block("D"), r"The blocks are \[C\]"),
         (lambda sch, i: sch.work_on("other"), "no PrimFunc 'other'"),
-        (lambda sch, i: sch.cache_read("C", 0, "shared"), "storage_scope is 'shared'"),
+        (lambda sch, i: sch.cache_read("C", 0, "warp"), "storage_scope is 'warp'"),
+        (lambda sch, i: sch.bind(i, "threadIdx.w"), 'thread_axis is "threadIdx.w"'),
+        (lambda sch, i: sch.bind(i, 0), "thread_axis must be a string"),
         (lambda sch, i: sch.cache_write("C", 1, "local"), "there is no buffer 1"),
         (lambda sch, i: sch.split(i, [None, 2.5]), "a factor must be"),
         (lambda sch, i: sch.split(i, [None, 2**70]), "a factor must be"),
