@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ir/identity_map.h"
+#include "tir/stmt.h"
+
+namespace tvm::lower::tiles {
+
+/// Permutes the chunks within each row of a shared buffer, by an exclusive or with bits of the
+/// row's number. The same chunk of consecutive rows then covers all 32 banks, with no padding.
+struct Swizzle {
+  int64_t chunk_bytes = 16;
+  /// If true, the rows that are read together are not 8 consecutive ones but 4 pairs, 8 apart.
+  bool reads_pairs = false;
+};
+
+using Swizzles = ir::IdentityMap<tir::Buffer, Swizzle>;
+
+/// Moves every access to the buffers, whose last two dimensions are rows and columns.
+tir::Stmt ApplySwizzles(const tir::Stmt& stmt, const Swizzles& swizzles);
+
+}  // namespace tvm::lower::tiles
