@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "lower/lower.h"
+#include "testing/vulkan_validation.h"
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
