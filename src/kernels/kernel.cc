@@ -1,36 +1,16 @@
 #include "kernels/kernel.h"
 
-#include "kernels/contraction.h"
-#include "kernels/cpu/attention.h"
-#include "kernels/cpu/border.h"
-#include "kernels/cpu/gemm.h"
+#include <algorithm>
+
 #include "kernels/cpu/injective.h"
-#include "kernels/cpu/rows.h"
-#include "kernels/cpu/scalar_math.h"
-#include "kernels/cpu/winograd.h"
+#include "kernels/cpu/templates.h"
+#include "kernels/gpu/injective.h"
+#include "kernels/gpu/templates.h"
 #include "kernels/storage.h"
-#include "tir/builder.h"
 
 namespace tvm::kernels {
 
 namespace {
-
-/// The most specific template that fits, for a computation over storage.
-Draft ChooseTemplate(const Computation& computation, const target::Target& target) {
-  const target::CpuFacts& cpu = target.facts;
-  if (computation.stages.size() == 1) return cpu::Injective(computation, cpu);
-  if (std::optional<Contraction> contraction = MatchContraction(computation)) {
-    auto convolution =
-        target.strict_math ? std::nullopt : cpu::MatchConvolution3x3(computation, *contraction);
-    if (auto config = convolution ? cpu::ChooseWinogradConfig(*convolution, cpu) : std::nullopt) {
-      return cpu::Winograd(computation, *convolution, *config, cpu);
-    }
-    return cpu::Gemm(computation, *contraction, cpu::ChooseGemmConfig(*contraction, cpu), cpu);
-  }
-  RowProgram program = AsRowProgram(computation);
-  if (std::optional<Draft> attention = cpu::Attention(computation, program, cpu)) return *attention;
-  return cpu::Rows(program, cpu);
-}
 
 /// Wraps a draft in a function of those of the `available` buffers that it reads.
 Kernel Package(const Draft& draft, const std::vector<tir::Buffer>& available,
@@ -56,6 +36,22 @@ Kernel Package(const Draft& draft, const std::vector<tir::Buffer>& available,
   return kernel;
 }
 
+Kernel Packing(const Computation& preparation, const std::vector<tir::Buffer>& available,
+               const target::Target& target) {
+  const tir::Buffer& packed = preparation.output;
+  auto package = [&](const Draft& draft) {
+    Kernel kernel =
+        Package({"pack", draft.body}, available, packed, {packed->dtype, packed->shape});
+    kernel.is_packing = true;
+    return kernel;
+  };
+  Kernel on_host = package(cpu::Injective(preparation, target.facts));
+  on_host.folds = on_host.symbols.empty() &&
+                  std::all_of(on_host.arguments.begin(), on_host.arguments.end(),
+                              [&](int input) { return preparation.inputs.at(input).is_constant; });
+  return on_host.folds || !target.gpu ? on_host : package(gpu::Injective(preparation, *target.gpu));
+}
+
 }  // namespace
 
 std::vector<Kernel> GenerateKernels(const Computation& computation,
@@ -63,22 +59,17 @@ std::vector<Kernel> GenerateKernels(const Computation& computation,
                                     const graph::Layout& output_layout,
                                     const target::Target& target) {
   Computation flat = ApplyLayouts(computation, input_layouts, output_layout);
-  Draft draft = ChooseTemplate(flat, target);
-  if (cpu::CallsScalarMath(flat)) draft.slow_path = "it calls the C library for each element";
   graph::TensorType output_type{computation.output->dtype, computation.output->shape,
                                 output_layout};
-  draft.body =
-      tir::MakeSequence({cpu::WriteBorder(flat.output, output_type, target.facts), draft.body});
+  Draft draft = target.gpu ? gpu::ChooseTemplate(flat, output_type, *target.gpu)
+                           : cpu::ChooseTemplate(flat, output_type, target);
 
   std::vector<tir::Buffer> available;
   for (const Input& input : flat.inputs) available.push_back(input.buffer);
   std::vector<Kernel> kernels;
   for (const Computation& preparation : draft.preparations) {
-    Draft packing = cpu::Injective(preparation, target.facts);
-    packing.name = "pack";
-    const tir::Buffer& packed = preparation.output;
-    kernels.push_back(Package(packing, available, packed, {packed->dtype, packed->shape}));
-    available.push_back(packed);
+    kernels.push_back(Packing(preparation, available, target));
+    available.push_back(preparation.output);
   }
   for (const Phase& phase : draft.phases) {
     const tir::Buffer& partial = phase.output;

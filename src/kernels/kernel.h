@@ -19,10 +19,14 @@ struct Kernel {
   graph::TensorType output_type;
   /// Why it is much slower than the machine allows, or empty.
   std::string slow_path;
+  /// Whether it only rearranges inputs.
+  bool is_packing = false;
+  /// Whether it packs constants. It then runs at compile time, on a CPU whatever the target.
+  bool folds = false;
 };
 
 /// The default kernels for a computation over logical indices, in the order in which they run. The
-/// last gives the output, and any others pack its operands.
+/// last gives the output, and any others pack its operands or leave partial results.
 std::vector<Kernel> GenerateKernels(const Computation& computation,
                                     const std::vector<graph::Layout>& input_layouts,
                                     const graph::Layout& output_layout,

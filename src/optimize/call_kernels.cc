@@ -4,6 +4,7 @@
 
 #include "graph/constant.h"
 #include "graph/structural.h"
+#include "kernels/gpu/procedure.h"
 #include "kernels/kernel.h"
 #include "support/interrupt.h"
 
@@ -14,18 +15,21 @@ using graph::Value;
 
 namespace {
 
-Node CallProcedure(const Node& node) {
+Node CallProcedure(const Node& node, const target::Target& target) {
   const tir::PrimFunc& func = node.procedure->func;
+  kernels::Draft draft = target.gpu ? kernels::gpu::Procedure(func->body, *target.gpu)
+                                    : kernels::Draft{"procedure", func->body};
   std::vector<tir::Buffer> buffers;
   for (const tir::Param& param : func->params) buffers.push_back(std::get<tir::Buffer>(param));
   std::vector<tir::Var> symbols = kernels::FreeSymbols(buffers, func->body);
   std::vector<tir::Param> params = func->params;
   params.insert(params.end(), symbols.begin(), symbols.end());
   graph::Attributes attributes{{"kernel", tir::PrimFunc(tir::PrimFuncNode{
-                                              params, func->body, {{tir::kNoAlias, int64_t{1}}}})},
+                                              params, draft.body, {{tir::kNoAlias, int64_t{1}}}})},
                                {"symbols", graph::Exprs(symbols.begin(), symbols.end())},
                                {"name", node.op->name},
                                {"in_place", int64_t{node.procedure->updates_in_place ? 1 : 0}}};
+  if (!draft.slow_path.empty()) attributes.entries["slow_path"] = draft.slow_path;
   return {&graph::kCallKernel, attributes, node.inputs, node.outputs, {}, node.sources};
 }
 
@@ -51,7 +55,7 @@ class KernelCaller {
   void Add(const Step& step) {
     const Node& node = step.node;
     if (!step.computation) {
-      nodes_.push_back(node.procedure ? CallProcedure(node) : node);
+      nodes_.push_back(node.procedure ? CallProcedure(node, target_) : node);
     } else if (step.view_offset.defined()) {
       nodes_.push_back({&graph::kView,
                         {{"offset", graph::Exprs{step.view_offset}}},
@@ -75,22 +79,30 @@ class KernelCaller {
       layouts.push_back(input->type.layout);
     }
     const Value& output = step.node.outputs[0];
+    // The copy of a constant is made at compile time, on a CPU.
+    bool folds = step.is_relayout && available[0].is_constant();
+    target::Target target = target_;
+    if (folds) target.gpu.reset();
     std::vector<kernels::Kernel> kernels =
-        kernels::GenerateKernels(*step.computation, layouts, output->type.layout, target_);
+        kernels::GenerateKernels(*step.computation, layouts, output->type.layout, target);
     for (size_t i = 0; i + 1 < kernels.size(); ++i) {
-      available.push_back(Rearrange(
-          CallOf(kernels[i], step, available, graph::ValueNode{"packed", kernels[i].output_type})));
+      const kernels::Kernel& kernel = kernels[i];
+      Node call =
+          CallOf(kernel, step, available,
+                 graph::ValueNode{kernel.is_packing ? "packed" : "partial", kernel.output_type});
+      if (!kernel.is_packing) nodes_.push_back(call);
+      available.push_back(kernel.is_packing ? Rearrange(call, kernel.folds) : call.outputs[0]);
     }
     Node call = CallOf(kernels.back(), step, available, output);
     if (step.is_relayout) {
-      folded_[output] = Rearrange(call);
+      folded_[output] = Rearrange(call, folds);
     } else {
       nodes_.push_back(call);
     }
   }
 
-  /// The output of a call that only moves elements. It is made once, and if possible ahead of time.
-  Value Rearrange(const Node& call) {
+  /// The output of a call that only moves elements. It is made once, and ahead of time if it folds.
+  Value Rearrange(const Node& call, bool folds) {
     auto same_value = [](const Value& a, const Value& b) { return a.same_as(b); };
     std::vector<Node>& earlier = rearranged_[call.inputs.empty() ? Value() : call.inputs[0]];
     for (const Node& other : earlier) {
@@ -100,9 +112,6 @@ class KernelCaller {
         return other.outputs[0];
       }
     }
-    bool folds =
-        call.attributes.Get<graph::Exprs>("symbols").empty() &&
-        std::all_of(call.inputs.begin(), call.inputs.end(), std::mem_fn(&Value::is_constant));
     earlier.push_back(call);
     if (folds) {
       earlier.back().outputs[0] = graph::MakeRecipe(call);

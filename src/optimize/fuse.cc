@@ -42,10 +42,22 @@ bool ReadsWindow(const Formula::Read& read) {
                      });
 }
 
+/// How many tensors the nodes read that none of them computes.
+size_t CountInputs(const std::vector<const Formula*>& members) {
+  ir::IdentitySet<Value> inputs;
+  for (const Formula* member : members)
+    inputs.insert(member->node().inputs.begin(), member->node().inputs.end());
+  for (const Formula* member : members) inputs.erase(member->node().outputs[0]);
+  return inputs.size();
+}
+
 class Fuser {
  public:
-  explicit Fuser(const graph::Region& region)
-      : region_(region), formulas_(region.nodes.size()), uses_(region.nodes.size()) {
+  Fuser(const graph::Region& region, size_t most_inputs)
+      : region_(region),
+        most_inputs_(most_inputs),
+        formulas_(region.nodes.size()),
+        uses_(region.nodes.size()) {
     for (size_t i = 0; i < region.nodes.size(); ++i) {
       CheckInterrupt();
       const graph::Node& node = region.nodes[i];
@@ -90,6 +102,14 @@ class Fuser {
 
   const Value& OutputOf(size_t node) const { return region_.nodes[node].outputs[0]; }
 
+  /// Whether one kernel can take the inputs of the group and of one more node.
+  bool HasRoom(const Group& group, const Formula& formula) const {
+    if (most_inputs_ == SIZE_MAX) return true;
+    std::vector<const Formula*> members = MembersOf(group);
+    members.push_back(&formula);
+    return CountInputs(members) <= most_inputs_;
+  }
+
   /// Follows the readers of a reduction in order, and stops after the last node at which no other
   /// value of the group is still wanted. The group runs at that node's place.
   void TakeEpilogue(size_t main) {
@@ -107,7 +127,9 @@ class Fuser {
            ir::IdentitySet<Value>(formula.node().inputs.begin(), formula.node().inputs.end())) {
         if (sizes.count(input) != 0) size += sizes[input] * std::ssize(formula.ReadsOf(input));
       }
-      if (size > kLargestGroup || !epilogue.Extend(formula)) break;
+      if (size > kLargestGroup || !HasRoom({{}, &*formulas_[main], epilogue.steps()}, formula) ||
+          !epilogue.Extend(formula))
+        break;
       sizes[OutputOf(next)] = size;
       members.push_back(next);
       if (waiting.empty()) complete = members.size();
@@ -145,7 +167,8 @@ class Fuser {
     if (!uses || uses->empty()) return false;
     for (const auto& [group, use] : *uses) {
       bool repeats_work = (use.is_repeated || uses->size() > 1) && !formula.is_linear_copy();
-      if (repeats_work || groups_.at(group).size + use.copies * SizeOf(formula) > kLargestGroup)
+      if (repeats_work || groups_.at(group).size + use.copies * SizeOf(formula) > kLargestGroup ||
+          !HasRoom(groups_.at(group).group, formula))
         return false;
     }
     for (const auto& [position, use] : *uses) {
@@ -158,6 +181,7 @@ class Fuser {
   }
 
   const graph::Region& region_;
+  size_t most_inputs_;
   std::vector<std::optional<Formula>> formulas_;
   ir::IdentityMap<Value, std::set<size_t>> readers_;
   /// Groups are known by the position of their last node.
@@ -168,6 +192,8 @@ class Fuser {
 
 }  // namespace
 
-std::vector<Step> Fuse(const graph::Region& region) { return Fuser(region).Run(); }
+std::vector<Step> Fuse(const graph::Region& region, size_t most_inputs) {
+  return Fuser(region, most_inputs).Run();
+}
 
 }  // namespace tvm::optimize

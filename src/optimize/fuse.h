@@ -8,7 +8,8 @@ namespace tvm::optimize {
 
 /// Merges nodes so that their intermediates never reach memory. A reduction takes the elementwise
 /// operators, reshapes and transposes after it. An injective node moves into its readers if that
-/// repeats no arithmetic. Nested regions are left as they are.
-std::vector<Step> Fuse(const graph::Region& region);
+/// repeats no arithmetic. Nested regions are left as they are. No merge makes a group that
+/// reads more than `most_inputs` tensors.
+std::vector<Step> Fuse(const graph::Region& region, size_t most_inputs);
 
 }  // namespace tvm::optimize

@@ -14,13 +14,6 @@ using tir::Expr;
 
 namespace {
 
-std::vector<const Formula*> MembersOf(const Group& group) {
-  std::vector<const Formula*> members = group.prologue;
-  members.push_back(group.main);
-  for (const EpilogueStep& step : group.epilogue) members.push_back(step.formula);
-  return members;
-}
-
 bool ChecksIndices(const Formula& formula) {
   return std::any_of(formula.stages().begin(), formula.stages().end(), [](const te::Stage& stage) {
     return kernels::Calls(stage.value, tir::Intrinsic::kCheckedIndex);
@@ -139,6 +132,13 @@ Expr ViewOffset(const Group& group, const kernels::Computation& computation) {
 }
 
 }  // namespace
+
+std::vector<const Formula*> MembersOf(const Group& group) {
+  std::vector<const Formula*> members = group.prologue;
+  members.push_back(group.main);
+  for (const EpilogueStep& step : group.epilogue) members.push_back(step.formula);
+  return members;
+}
 
 Step Compose(const Group& group) {
   Step step = Composer(group).Compose();

@@ -25,6 +25,9 @@ struct Group {
   std::vector<EpilogueStep> epilogue;
 };
 
+/// The prologue, the main node and the epilogue.
+std::vector<const Formula*> MembersOf(const Group& group);
+
 /// One step of a region after fusion: a computation, or a node that has no compute definition.
 struct Step {
   /// For a computation, only its inputs, its output and its sources are set.

@@ -4,13 +4,31 @@
 #include "optimize/choose_layouts.h"
 #include "optimize/fuse.h"
 #include "optimize/rewrites.h"
+#include "tir/op.h"
 
 namespace tvm::optimize {
 
 namespace {
 
+/// How many tensors one kernel may read. A GPU limits all of a kernel's arguments, so half of them
+/// are left for its output, its sizes and its failures.
+size_t MostInputs(const target::Target& target) {
+  return target.gpu ? static_cast<size_t>(target.gpu->limits.arguments / 2) : SIZE_MAX;
+}
+
+/// A GPU kernel takes each tensor to be aligned, so a slice is a view only if it surely is.
+void CopyUnalignedSlices(std::vector<Step>& steps) {
+  for (Step& step : steps) {
+    if (!step.view_offset.defined()) continue;
+    tir::Expr bytes = step.view_offset * step.node.outputs[0].dtype().bytes();
+    if (!arith::CanProveEqual(bytes % runtime::kGpuTensorAlignment, 0)) step.view_offset = {};
+  }
+}
+
 graph::Region ToKernelCalls(const graph::Region& region, const target::Target& target) {
-  std::vector<Step> steps = ChooseLayouts(Fuse(region), region.results);
+  std::vector<Step> steps = Fuse(region, MostInputs(target));
+  if (target.gpu) CopyUnalignedSlices(steps);
+  steps = ChooseLayouts(std::move(steps), region.results);
   for (Step& step : steps) {
     for (graph::Region& nested : step.node.regions) nested = ToKernelCalls(nested, target);
   }
@@ -21,6 +39,7 @@ graph::Region ToKernelCalls(const graph::Region& region, const target::Target& t
 
 graph::Function Optimize(const graph::Function& function, const target::Target& target) {
   graph::Function result = SimplifyGraph(function, target.strict_math);
+  if (target.gpu) result = SplitConcats(result, MostInputs(target));
   result.body = ToKernelCalls(result.body, target);
   return result;
 }

@@ -41,4 +41,7 @@ graph::Function RecognizeLayerNorm(const graph::Function& function);
 /// its row even if it is masked.
 graph::Function RecognizeAttention(const graph::Function& function);
 
+/// Joins more than `most_inputs` tensors in several rounds. `SimplifyGraph` does not run this one.
+graph::Function SplitConcats(const graph::Function& function, size_t most_inputs);
+
 }  // namespace tvm::optimize

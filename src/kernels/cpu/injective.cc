@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/loops.h"
 #include "kernels/estimate.h"
+#include "kernels/merge_axes.h"
 #include "schedule/schedule.h"
 #include "tir/op.h"
 
@@ -16,45 +17,15 @@ namespace {
 /// A longer innermost loop is cut into runs of this many vectors, which threads can share.
 constexpr int64_t kVectorsPerRun = 128;
 
-/// Whether every load in `accesses` steps along `outer` as it would past the end of `inner`.
-bool Continues(const std::vector<const tir::Load*>& accesses, const te::Axis& outer,
-               const te::Axis& inner) {
-  arith::Analyzer analyzer;
-  return std::all_of(accesses.begin(), accesses.end(), [&](const tir::Load* access) {
-    Expr position = tir::Flatten(access->indices, access->buffer->shape);
-    std::optional<Expr> outer_stride = analyzer.StrideOf(position, outer.var);
-    std::optional<Expr> inner_stride = analyzer.StrideOf(position, inner.var);
-    return outer_stride && inner_stride &&
-           analyzer.CanProveEqual(*outer_stride, *inner_stride * inner.extent);
-  });
-}
-
-/// Whether `value` uses `var` other than in the indices of loads.
-bool ComputesWith(const Expr& value, const tir::Var& var) {
-  Expr arithmetic = tir::RewriteExprs(value, [](const Expr& expr) -> Expr {
-    return expr.As<tir::Load>() != nullptr ? tir::Var("element", expr.dtype()) : expr;
-  });
-  return tir::Uses(arithmetic, var);
-}
-
 /// The axes in the order of the output's storage, with the innermost ones merged for as long as
 /// every access is linear across them, so that short rows still fill vectors.
-std::vector<te::Axis> MergeAxes(Expr& value, Expr& destination, std::vector<te::Axis> axes) {
+std::vector<te::Axis> MergeInnermost(Expr& value, Expr& destination, std::vector<te::Axis> axes) {
   axes = InMemoryOrder(axes, destination);
   while (axes.size() >= 2) {
-    const te::Axis& outer = axes[axes.size() - 2];
-    const te::Axis& inner = axes.back();
-    std::vector<const tir::Load*> accesses = LoadsOf(value);
-    accesses.push_back(destination.As<tir::Load>());
-    if (ComputesWith(value, outer.var) || ComputesWith(value, inner.var) ||
-        !Continues(accesses, outer, inner))
-      break;
-    te::Axis merged{tir::Var("i"), arith::Simplify(outer.extent * inner.extent)};
-    tir::VarMap along_inner{{outer.var, 0}, {inner.var, merged.var}};
-    value = tir::Substitute(value, along_inner);
-    destination = tir::Substitute(destination, along_inner);
+    auto merged = MergePair(axes[axes.size() - 2], axes.back(), {&value, &destination});
+    if (!merged) break;
     axes.pop_back();
-    axes.back() = merged;
+    axes.back() = *merged;
   }
   return axes;
 }
@@ -90,7 +61,8 @@ void ScheduleNest(tir::PrimFunc& func, const schedule::BlockRef& block, std::vec
 Draft Injective(const Computation& computation, const target::CpuFacts& cpu) {
   Expr value = computation.result().value;
   Expr destination = computation.output(computation.output_indices);
-  std::vector<te::Axis> axes = MergeAxes(value, destination, SpatialAxes(computation.result()));
+  std::vector<te::Axis> axes =
+      MergeInnermost(value, destination, SpatialAxes(computation.result()));
 
   // The schedule sees a dense result in loop order, and the stores are redirected afterwards.
   te::Stage stage{tir::Buffer("result", value.dtype(), ExtentsOf(axes)), {}, value};

@@ -1,0 +1,44 @@
+#include "kernels/cpu/templates.h"
+
+#include "kernels/contraction.h"
+#include "kernels/cpu/attention.h"
+#include "kernels/cpu/border.h"
+#include "kernels/cpu/gemm.h"
+#include "kernels/cpu/injective.h"
+#include "kernels/cpu/rows.h"
+#include "kernels/cpu/scalar_math.h"
+#include "kernels/cpu/winograd.h"
+#include "tir/builder.h"
+
+namespace tvm::kernels::cpu {
+
+namespace {
+
+Draft WriteInterior(const Computation& computation, const target::Target& target) {
+  const target::CpuFacts& cpu = target.facts;
+  if (computation.stages.size() == 1) return Injective(computation, cpu);
+  if (std::optional<Contraction> contraction = MatchContraction(computation)) {
+    auto convolution =
+        target.strict_math ? std::nullopt : MatchConvolution3x3(computation, *contraction);
+    if (auto config = convolution ? ChooseWinogradConfig(*convolution, cpu) : std::nullopt) {
+      return Winograd(computation, *convolution, *config, cpu);
+    }
+    return Gemm(computation, *contraction, ChooseGemmConfig(*contraction, cpu), cpu);
+  }
+  RowProgram program = AsRowProgram(computation);
+  if (std::optional<Draft> attention = Attention(computation, program, cpu)) return *attention;
+  return Rows(program, cpu);
+}
+
+}  // namespace
+
+Draft ChooseTemplate(const Computation& computation, const graph::TensorType& output_type,
+                     const target::Target& target) {
+  Draft draft = WriteInterior(computation, target);
+  if (CallsScalarMath(computation)) draft.slow_path = "it calls the C library for each element";
+  draft.body =
+      tir::MakeSequence({WriteBorder(computation.output, output_type, target.facts), draft.body});
+  return draft;
+}
+
+}  // namespace tvm::kernels::cpu

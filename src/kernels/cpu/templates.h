@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graph/type.h"
+#include "kernels/draft.h"
+#include "target/target.h"
+
+namespace tvm::kernels::cpu {
+
+/// The most specific template that fits a computation over storage, with the border of its output.
+Draft ChooseTemplate(const Computation& computation, const graph::TensorType& output_type,
+                     const target::Target& target);
+
+}  // namespace tvm::kernels::cpu

@@ -1,0 +1,66 @@
+#include "kernels/gpu/gemv.h"
+
+#include "kernels/estimate.h"
+#include "kernels/gpu/rows.h"
+#include "tir/op.h"
+
+namespace tvm::kernels::gpu {
+
+using tir::Expr;
+
+namespace {
+
+/// Each row or column reads the other operand again, from a cache that is about this many times as
+/// fast as memory.
+constexpr int64_t kMostRereads = 4;
+
+bool IsFew(const std::vector<te::Axis>& axes) {
+  return EstimateVolume(ExtentsOf(axes)) <= kMostRereads;
+}
+
+std::vector<te::Axis> Joined(std::vector<te::Axis> outer, const std::vector<te::Axis>& inner) {
+  outer.insert(outer.end(), inner.begin(), inner.end());
+  return outer;
+}
+
+/// `weight`, read from a copy in the order of `axes` and in the type that it is stored in.
+Expr Packed(Draft& draft, const Computation& computation, const Expr& weight,
+            const std::vector<te::Axis>& axes) {
+  const auto* cast = weight.As<tir::Cast>();
+  bool widens = cast != nullptr && cast->value.dtype().bytes() < weight.dtype().bytes();
+  Prepared packed = draft.Prepare(computation, "weights", axes, widens ? cast->value : weight);
+  return tir::CastTo(weight.dtype(), packed(VarsOf(axes)));
+}
+
+}  // namespace
+
+bool IsThin(const Contraction& contraction) {
+  return IsFew(contraction.rows) || IsFew({contraction.column}) || contraction.reduction.empty();
+}
+
+Draft Gemv(const Computation& computation, const Contraction& contraction,
+           const target::GpuFacts& gpu) {
+  const auto& [batch, rows, column, reduction, left, right, total, result, indices] = contraction;
+  std::vector<te::Axis> columns = Joined(batch, {column});
+  bool packs = computation.ReadsOnlyConstants(right);
+  std::vector<te::Axis> terms = InMemoryOrder(reduction, packs ? left : left * right);
+  Draft packing;
+  Expr weight = packs ? Packed(packing, computation, right, Joined(columns, terms)) : right;
+
+  std::vector<te::Axis> outputs;
+  if (!IsFew(rows)) {
+    outputs = Joined(InMemoryOrder(Joined(batch, rows), left), {column});
+  } else if (packs || LargestStride(right, column.var) > 1) {
+    outputs = Joined(columns, rows);
+  } else {
+    outputs = Joined(Joined(batch, rows), {column});
+  }
+  Reduction sum{total, tir::BinaryOp::kAdd, terms, left * weight};
+  Draft draft =
+      Rows(WithMergedAxes({outputs, {sum}, {}, result, computation.output(indices)}), gpu);
+  draft.name = "gemv";
+  draft.preparations = packing.preparations;
+  return draft;
+}
+
+}  // namespace tvm::kernels::gpu

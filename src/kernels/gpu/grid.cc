@@ -1,0 +1,82 @@
+#include "kernels/gpu/grid.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "arith/analyzer.h"
+#include "kernels/estimate.h"
+#include "tir/op.h"
+
+namespace tvm::kernels::gpu {
+
+using tir::Expr;
+
+namespace {
+
+/// Several blocks of this size fit on any multiprocessor, so one's barriers leave it busy.
+constexpr int64_t kMostThreads = 256;
+/// A smaller block would leave lanes of the widest subgroup idle.
+constexpr int64_t kFewestThreads = 64;
+/// No tensor that fits in memory needs more blocks.
+constexpr int64_t kAmpleBlocks = std::numeric_limits<int32_t>::max();
+
+void BoundLoop(tir::Builder& code, tir::ForKind kind, const std::string& name, const Expr& extent,
+               const tir::Builder::LoopBody& body) {
+  if (!tir::IsInt(extent, 1)) return code.Loop(kind, name, extent, body);
+  // The builder would leave out this loop, and with it the launch.
+  tir::Builder outer = std::exchange(code, {});
+  body(0);
+  outer.Append(tir::For{{}, tir::Var(name), 0, extent, kind, code.Finish()});
+  code = std::move(outer);
+}
+
+}  // namespace
+
+int64_t ThreadsPerBlock(const target::GpuFacts& gpu) {
+  int64_t most = std::min({kMostThreads, gpu.limits.threads_per_block, gpu.limits.threads[0]});
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(most)));
+}
+
+void ForEachBlock(tir::Builder& code, const Expr& count, const target::GpuFacts& gpu,
+                  const tir::Builder::LoopBody& body) {
+  Expr blocks = arith::Simplify(count);
+  int64_t width = gpu.limits.blocks[0];
+  if (width >= kAmpleBlocks || arith::CanProve(blocks <= width))
+    return BoundLoop(code, tir::ForKind::kBlockX, "block", blocks, body);
+  if (std::optional<int64_t> known = tir::AsInt(blocks))
+    width = CeilDiv(*known, CeilDiv(*known, width));
+  code.Loop(tir::ForKind::kBlockY, "y", tir::CeilDiv(blocks, width), [&](const Expr& y) {
+    BoundLoop(code, tir::ForKind::kBlockX, "x", tir::Min(blocks, width), [&](const Expr& x) {
+      Expr block = code.Bind("block", y * width + x);
+      IfInside(code, block, blocks, width, [&] { body(block); });
+    });
+  });
+}
+
+void ForEachThread(tir::Builder& code, int64_t threads, const tir::Builder::LoopBody& body) {
+  BoundLoop(code, tir::ForKind::kThreadX, "thread", threads, body);
+}
+
+void ForEachItem(tir::Builder& code, const Expr& count, const target::GpuFacts& gpu,
+                 const tir::Builder::LoopBody& body) {
+  // Few items go in small blocks, so that every multiprocessor gets some.
+  int64_t threads = ThreadsPerBlock(gpu);
+  while (tir::AsInt(count) && threads > kFewestThreads &&
+         Estimate(count) < threads * gpu.limits.compute_units)
+    threads /= 2;
+  ForEachBlock(code, tir::CeilDiv(count, threads), gpu, [&](const Expr& block) {
+    ForEachThread(code, threads, [&](const Expr& thread) {
+      Expr item = code.Bind("item", block * threads + thread);
+      IfInside(code, item, count, threads, [&] { body(item); });
+    });
+  });
+}
+
+void IfInside(tir::Builder& code, const Expr& index, const Expr& count, const Expr& step,
+              const tir::Builder::Body& body) {
+  code.If(arith::CanProveEqual(count % step, 0) ? tir::BoolConst(true) : index < count, body);
+}
+
+}  // namespace tvm::kernels::gpu
