@@ -157,6 +157,9 @@ class CompileReport:
     state_bytes: int
     scratch_bytes: int | None
     cpu_features: list[str]
+    gpu_kind: str
+    gpu_arch: str
+    gpu_features: list[str]
     slow_paths: dict[str, list[str]]
 
 def compile(

@@ -22,6 +22,7 @@ struct Backend {
   /// Makes a shared object that names the C and math libraries as its dependencies.
   std::string (*link)(const std::vector<Object>& objects, const target::Target& target);
   Float16Casts float16_casts;
+  std::vector<std::string> listing_formats;
 };
 
 bool Asks(const std::vector<std::string>& listing_formats, const std::string& format);

@@ -4,8 +4,10 @@
 #include <set>
 
 #include "codegen/backend.h"
+#include "codegen/gpu/device_backend.h"
 #include "codegen/jobs.h"
 #include "codegen/packed_arguments.h"
+#include "lower/gpu/lower_gpu.h"
 #include "lower/lower.h"
 #include "support/error.h"
 #include "tir/traverse.h"
@@ -57,6 +59,21 @@ std::vector<std::span<const Program>> Partition(std::span<const Program> program
   return parts;
 }
 
+bool RunsOnGpu(const tir::PrimFunc& func, const target::Target& target) {
+  auto mark = func->attrs.find(tir::kIsHostFunction);
+  return target.gpu &&
+         (mark == func->attrs.end() || mark->second != tir::FunctionAttribute(int64_t{1}));
+}
+
+Listing ListLoops(const std::string& name, const lower::GpuProgram& program) {
+  std::string text = Text("# ", name, "\n", program.host, "\n");
+  for (const lower::DeviceKernel& kernel : program.kernels) {
+    text += Text("# ", kernel.name, ", in each of ", ListText(kernel.threads), " threads\n",
+                 kernel.body, "\n");
+  }
+  return {"tir", text};
+}
+
 /// One listing for each format that any of the pieces has.
 std::vector<Listing> MergeListings(const std::vector<std::string>& formats,
                                    const std::vector<Listing>& pieces) {
@@ -77,22 +94,56 @@ bool Asks(const std::vector<std::string>& listing_formats, const std::string& fo
   return std::find(listing_formats.begin(), listing_formats.end(), format) != listing_formats.end();
 }
 
+std::vector<std::string> ListingFormats(const target::Target& target) {
+  std::vector<std::string> formats = ChooseBackend(target).listing_formats;
+  if (target.gpu) {
+    const std::vector<std::string> own = DeviceListingFormats(target.gpu->device);
+    formats.insert(formats.begin(), own.begin(), own.end());
+  }
+  formats.emplace_back("tir");
+  return formats;
+}
+
 Image BuildImage(const std::vector<Entry>& entries, const target::Target& target,
                  const std::vector<std::string>& listing_formats) {
   CheckNames(entries);
+  if (target.gpu) RequireDeviceBackend(target.gpu->device);
   Backend backend = ChooseBackend(target);
-  std::vector<Program> programs(entries.size());
+  std::vector<lower::GpuProgram> lowered(entries.size());
   std::vector<Listing> listings(entries.size());
   RunJobs(entries.size(), [&](size_t index) {
-    Entry entry = entries[index];
+    const Entry& entry = entries[index];
     CheckDimensionsCanBeBound(entry.name, entry.func->params);
-    entry.func = lower::Lower(entry.func, target);
-    programs[index] = MakeProgram(entry, backend.float16_casts);
-    if (Asks(listing_formats, "tir")) {
-      listings[index] = {"tir", Text("# ", entry.name, "\n", entry.func, "\n")};
-    }
+    lowered[index] = RunsOnGpu(entry.func, target)
+                         ? lower::LowerForGpu(entry.name, entry.func, target)
+                         : lower::GpuProgram{lower::Lower(entry.func, target), {}};
+    if (Asks(listing_formats, "tir")) listings[index] = ListLoops(entry.name, lowered[index]);
   });
 
+  std::vector<Placement> placements(entries.size());
+  std::vector<lower::DeviceKernel> kernels;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    if (!RunsOnGpu(entries[index].func, target)) continue;
+    placements[index] = {target.gpu->device, std::ssize(kernels)};
+    kernels.insert(kernels.end(), lowered[index].kernels.begin(), lowered[index].kernels.end());
+  }
+  Image image;
+  if (target.gpu) {
+    DeviceObject object = CompileKernels(std::move(kernels), *target.gpu, listing_formats);
+    image.device_code = std::move(object.code);
+    for (const Entry& entry : entries) {
+      if (entry.convention == Convention::kPacked && !RunsOnGpu(entry.func, target)) {
+        image.device_code->host_functions.push_back(entry.name);
+      }
+    }
+    listings.insert(listings.end(), object.listings.begin(), object.listings.end());
+  }
+
+  std::vector<Program> programs(entries.size());
+  RunJobs(entries.size(), [&](size_t index) {
+    const Entry host{entries[index].name, lowered[index].host, entries[index].convention};
+    programs[index] = MakeProgram(host, backend.float16_casts, placements[index]);
+  });
   std::vector<std::span<const Program>> parts = Partition(programs);
   std::vector<Object> objects(parts.size());
   RunJobs(parts.size(), [&](size_t index) {
@@ -102,7 +153,9 @@ Image BuildImage(const std::vector<Entry>& entries, const target::Target& target
   for (const Object& object : objects) {
     listings.insert(listings.end(), object.listings.begin(), object.listings.end());
   }
-  return {backend.link(objects, target), MergeListings(listing_formats, listings)};
+  image.elf = backend.link(objects, target);
+  image.listings = MergeListings(listing_formats, listings);
+  return image;
 }
 
 }  // namespace tvm::codegen

@@ -39,8 +39,11 @@ struct Image {
 };
 
 /// Lowers the functions, generates their code and links it. `listing_formats` asks for listings,
-/// and gets those that the back end has: "tir" from both, "ll" and "asm" from LLVM, and "c" from C.
+/// and gets those that are among the target's `ListingFormats`.
 Image BuildImage(const std::vector<Entry>& entries, const target::Target& target,
                  const std::vector<std::string>& listing_formats = {});
+
+/// The listings that a target has. The first is the source of its kernels.
+std::vector<std::string> ListingFormats(const target::Target& target);
 
 }  // namespace tvm::codegen

@@ -105,7 +105,8 @@ Expr ExpandDivision(const Binary& division) {
 Expr ExpandOperation(const Expr& expr, Float16Casts casts) {
   if (const auto* cast = expr.As<Cast>()) return ExpandCast(cast->dtype, cast->value, casts);
   if (const auto* constant = expr.As<FloatImm>(); constant && IsHalf(constant->dtype)) {
-    return NarrowToHalf(constant->dtype, Const(DataType::Float(32), constant->value), casts);
+    return Call{
+        {constant->dtype}, Intrinsic::kReinterpret, {Reinterpret(DataType::UInt(16), expr)}};
   }
   const auto* binary = expr.As<Binary>();
   return binary && binary->dtype.is_floating() ? ExpandFloatBinary(expr, *binary) : expr;

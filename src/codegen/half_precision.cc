@@ -33,7 +33,8 @@ Expr RoundOff(const Expr& bits, int count) {
 }
 
 bool HasInstructions(DataType half, Float16Casts casts) {
-  return half.code() == DataType::kFloat && casts == Float16Casts::kBackend;
+  return casts == Float16Casts::kBackendWithBfloat16 ||
+         (casts == Float16Casts::kBackend && half.code() == DataType::kFloat);
 }
 
 /// A float64 as a float32 whose last bit says whether anything was lost. Rounding that once more

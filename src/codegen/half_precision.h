@@ -7,8 +7,8 @@
 
 namespace tvm::codegen {
 
-/// Who converts between float16 and float32.
-enum class Float16Casts { kBackend, kArithmetic };
+/// Who converts between float16 and float32. bfloat16 is arithmetic unless it is named.
+enum class Float16Casts { kBackend, kBackendWithBfloat16, kArithmetic };
 
 inline bool IsHalf(DataType dtype) { return dtype.is_floating() && dtype.bits() == 16; }
 

@@ -5,6 +5,7 @@
 
 #include "codegen/expand_operations.h"
 #include "runtime/abi.h"
+#include "runtime/device_api.h"
 #include "support/error.h"
 #include "tir/builder.h"
 #include "tir/op.h"
@@ -31,8 +32,9 @@ std::pair<int64_t, int64_t> RangeOf(const Var& var) {
 
 class Unpacker {
  public:
-  Unpacker(const std::string& function, const std::vector<Param>& params, Expr arguments)
-      : function_(function), params_(params), arguments_(std::move(arguments)) {}
+  Unpacker(const std::string& function, const std::vector<Param>& params, DLDeviceType device,
+           Expr arguments)
+      : function_(function), params_(params), device_(device), arguments_(std::move(arguments)) {}
 
   Stmt Unpack(const Expr& count) {
     auto expected = static_cast<int64_t>(params_.size());
@@ -148,8 +150,12 @@ class Unpacker {
     Expr address = Name("tensor", payload + MakeSelect(is_object, abi::kObjectHeaderBytes, 0));
 
     Expr device = Read("device", kInt32, address, offsetof(DLTensor, device));
-    Require(Equal(device, int{kDLCPU}),
-            subject + " must be on the CPU, but is on a device of DLPack type {}", {device});
+    Require(Equal(device, static_cast<int>(device_)),
+            Text(subject, " must be on ",
+                 device_ == kDLCPU ? "the CPU"
+                                   : "a device of the kind " + runtime::DeviceKindName(device_),
+                 ", but is on a device of DLPack type {}"),
+            {device});
     Expr dtype = Read("dtype", kInt32, address, offsetof(DLTensor, dtype));
     Require(Equal(dtype, std::bit_cast<int32_t>(DLDataType(buffer->dtype))),
             Text(subject, " must have dtype ", buffer->dtype, ", but has {dtype}"), {dtype});
@@ -201,15 +207,19 @@ class Unpacker {
   void BindData(const Tensor& tensor) {
     Expr data = Read("data", kIndexType, tensor.address, offsetof(DLTensor, data)) +
                 Read("offset", kIndexType, tensor.address, offsetof(DLTensor, byte_offset));
-    int bytes = tensor.buffer->dtype.bytes();
+    bool on_cpu = device_ == kDLCPU;
+    int64_t bytes = on_cpu ? tensor.buffer->dtype.bytes() : runtime::kGpuTensorAlignment;
     Expr usable = NotEqual(data, 0) && Equal(MakeBinary(BinaryOp::kAnd, data, bytes - 1), 0);
     Require(usable || Equal(Product(tensor.extents), 0),
-            tensor.subject + " must have data that is aligned to its element", {});
+            Text(tensor.subject, " must have data that is aligned to ",
+                 on_cpu ? "its element" : Text(bytes, " bytes")),
+            {});
     Place(tensor.buffer, data);
   }
 
   const std::string& function_;
   const std::vector<Param>& params_;
+  DLDeviceType device_;
   Expr arguments_;
   /// Each takes the code that follows it.
   std::vector<std::function<Stmt(const Stmt&)>> steps_;
@@ -242,8 +252,8 @@ void CheckDimensionsCanBeBound(const std::string& function, const std::vector<Pa
 }
 
 Stmt UnpackArguments(const std::string& function, const std::vector<Param>& params,
-                     const Expr& arguments, const Expr& count) {
-  return Unpacker(function, params, arguments).Unpack(count);
+                     DLDeviceType device, const Expr& arguments, const Expr& count) {
+  return Unpacker(function, params, device, arguments).Unpack(count);
 }
 
 }  // namespace tvm::codegen

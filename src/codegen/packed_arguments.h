@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dlpack/dlpack.h>
+
 #include <string>
 #include <vector>
 
@@ -11,8 +13,9 @@ namespace tvm::codegen {
 void CheckDimensionsCanBeBound(const std::string& function, const std::vector<tir::Param>& params);
 
 /// Checks the `count` values of type abi::Any at `arguments` against `params`, and binds each
-/// parameter and each symbolic dimension. Errors name `function` and the argument.
+/// parameter and each symbolic dimension. Tensors must be on that kind of device. Errors name
+/// `function` and the argument.
 tir::Stmt UnpackArguments(const std::string& function, const std::vector<tir::Param>& params,
-                          const tir::Expr& arguments, const tir::Expr& count);
+                          DLDeviceType device, const tir::Expr& arguments, const tir::Expr& count);
 
 }  // namespace tvm::codegen

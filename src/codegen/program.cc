@@ -7,6 +7,7 @@
 #include "codegen/slots.h"
 #include "runtime/abi.h"
 #include "support/checked.h"
+#include "support/error.h"
 #include "tir/builder.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
@@ -88,8 +89,13 @@ ir::IdentitySet<Buffer> UnaliasedBuffers(const PrimFunc& func) {
 
 class ProgramMaker {
  public:
-  ProgramMaker(const Entry& entry, Float16Casts casts)
-      : entry_(entry), casts_(casts), unaliased_(UnaliasedBuffers(entry.func)) {}
+  ProgramMaker(const Entry& entry, Float16Casts casts, const Placement& placement)
+      : entry_(entry),
+        casts_(casts),
+        placement_(placement),
+        unaliased_(UnaliasedBuffers(entry.func)) {
+    program_.workspace_is_on_gpu = placement.device != kDLCPU;
+  }
 
   Program Make() {
     Routine exported{.name = entry_.name, .exported = true};
@@ -99,14 +105,15 @@ class ProgramMaker {
       exported.name.insert(0, runtime::abi::kFunctionPrefix);
       exported.params = {Var("handle", DataType::Handle()), arguments, count,
                          Var("result", DataType::Handle())};
-      exported.body = UnpackArguments(entry_.name, entry_.func->params, arguments, count);
+      exported.body =
+          UnpackArguments(entry_.name, entry_.func->params, placement_.device, arguments, count);
     } else {
       Var slots("slots", DataType::Handle());
       exported.params = {slots};
       exported.body = ReadSlots(entry_.func->params, slots);
     }
     exported.body = ExpandOperations(exported.body, casts_);
-    Stmt body = OutlineParallelLoops(ExpandOperations(entry_.func->body, casts_));
+    Stmt body = PackCalls(ExpandOperations(entry_.func->body, casts_));
     exported.callee = AddWorker("tvm_body_" + entry_.name, body);
     program_.routines.push_back(std::move(exported));
     return std::move(program_);
@@ -122,11 +129,30 @@ class ProgramMaker {
     return program_.routines.size() - 1;
   }
 
-  Stmt OutlineParallelLoops(const Stmt& body) {
+  /// Puts what each parallel loop and each kernel needs in an array.
+  Stmt PackCalls(const Stmt& body) {
     return RewriteStmts(body, [&](const Stmt& stmt) {
+      if (const auto* instruction = stmt.As<Instruction>()) return PackLaunch(*instruction);
       const auto* loop = stmt.As<For>();
       return loop && loop->kind == ForKind::kParallel ? Outline(*loop) : stmt;
     });
+  }
+
+  Stmt PackLaunch(const Instruction& launch) {
+    if (launch.op != InstructionOp::kLaunch) throw InternalError("a CPU cannot run ", Stmt(launch));
+    const int64_t count = std::ssize(launch.args) - 1;
+    Builder code;
+    Buffer values = code.Allocate("values", kIndexType, {count});
+    launch_values_.insert(values);
+    for (int64_t position = 0; position < count; ++position) {
+      const Expr& value = launch.args[position + 1];
+      code.Store(
+          values, {position},
+          value.dtype().is_handle() ? Reinterpret(kIndexType, value) : CastTo(kIndexType, value));
+    }
+    code.Instruction(launch.op, {placement_.first_kernel + AsInt(launch.args[0]).value(),
+                                 AddressOf(values({0}))});
+    return code.Finish();
   }
 
   Stmt Outline(const For& loop) {
@@ -153,9 +179,11 @@ class ProgramMaker {
   }
 
   void PlaceAllocations(const Stmt& stmt, int64_t stack_left) {
-    if (const auto* allocate = stmt.As<Allocate>()) {
+    const auto* allocate = stmt.As<Allocate>();
+    if (allocate && !launch_values_.contains(allocate->buffer)) {
       std::optional<int64_t> bytes = ConstantBytes(allocate->buffer);
-      if (bytes && *bytes <= std::max(stack_left, kRegisterFileBytes)) {
+      if (!program_.workspace_is_on_gpu && bytes &&
+          *bytes <= std::max(stack_left, kRegisterFileBytes)) {
         stack_left -= *bytes;
       } else {
         program_.workspace_bytes[allocate->buffer] = SaturatedBytes(allocate->buffer);
@@ -167,14 +195,16 @@ class ProgramMaker {
 
   const Entry& entry_;
   Float16Casts casts_;
+  Placement placement_;
   ir::IdentitySet<Buffer> unaliased_;
+  ir::IdentitySet<Buffer> launch_values_;  ///< These are always on the stack.
   Program program_;
 };
 
 }  // namespace
 
-Program MakeProgram(const Entry& entry, Float16Casts casts) {
-  return ProgramMaker(entry, casts).Make();
+Program MakeProgram(const Entry& entry, Float16Casts casts, const Placement& placement) {
+  return ProgramMaker(entry, casts, placement).Make();
 }
 
 int64_t StackElements(const Buffer& buffer) {

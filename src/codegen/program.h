@@ -10,7 +10,8 @@
 
 // What a back end reads: functions in the flat form of lower/lower.h, after all the work that does
 // not depend on the language. Calling conventions, closures and storage are already decided, and
-// only the operations of codegen/expand_operations.h are left.
+// only the operations of codegen/expand_operations.h are left. The only instruction is `kLaunch`,
+// with the two arguments of abi::Services::launch_kernel.
 
 namespace tvm::codegen {
 
@@ -40,10 +41,25 @@ struct Program {
   ir::IdentityMap<tir::Var, Launch> launches;
   /// The size of each allocation that is taken from the workspace. The others are on the stack.
   ir::IdentityMap<tir::Buffer, tir::Expr> workspace_bytes;
+  bool workspace_is_on_gpu = false;
+
+  /// The names that every back end's prelude gives to the services of that workspace.
+  std::string AllocateFunction() const {
+    return workspace_is_on_gpu ? "tvm_allocate_device_workspace" : "tvm_allocate_workspace";
+  }
+  std::string FreeFunction() const {
+    return workspace_is_on_gpu ? "tvm_free_device_workspace" : "tvm_free_workspace";
+  }
+};
+
+/// Where a function's buffers and kernels are.
+struct Placement {
+  DLDeviceType device = kDLCPU;
+  int64_t first_kernel = 0;  ///< The library's number for the function's kernel 0.
 };
 
 /// The program that exports `entry`, whose function must already be lowered.
-Program MakeProgram(const Entry& entry, Float16Casts casts);
+Program MakeProgram(const Entry& entry, Float16Casts casts, const Placement& placement);
 
 /// The number of elements of a buffer that is on the stack, at least 1.
 int64_t StackElements(const tir::Buffer& buffer);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "codegen/codegen.h"
+#include "codegen/gpu/device_backend.h"
 #include "driver/compiled_module.h"
 #include "driver/kernel_info.h"
 #include "driver/report.h"
@@ -43,6 +44,10 @@ Compiled Compile(const ir::IRModule& module, const target::Target& target, const
   runtime::Manifest manifest{{target.triple, target.features}, {}};
   Sources sources{.target = target};
   plan::Plan plan;
+  if (target.gpu) {
+    codegen::RequireDeviceBackend(target.gpu->device);
+    plan.buffer_bytes = target.gpu->limits.buffer_bytes;
+  }
 
   for (const auto& [name, function] : module.functions) {
     if (const auto* kernel = function.As<tir::PrimFunc>()) {
@@ -67,11 +72,15 @@ Compiled Compile(const ir::IRModule& module, const target::Target& target, const
   runtime::ArtifactWriter writer = options.path.empty()
                                        ? runtime::ArtifactWriter(image.elf, manifest)
                                        : runtime::ArtifactWriter(image.elf, manifest, options.path);
+  if (image.device_code) {
+    writer.BeginSection(std::string(runtime::kDeviceCodeSection));
+    writer.Append(runtime::WriteDeviceCode(*image.device_code));
+  }
   if (!plan.program.functions.empty()) WriteModel(writer, plan, options);
 
   Announce(options, "Writing the library");
   const std::shared_ptr<const runtime::Artifact> artifact = writer.Finish();
-  return {CompiledModule(artifact, std::move(sources)), MakeReport(plan, *artifact)};
+  return {CompiledModule(artifact, std::move(sources)), MakeReport(plan, image, *artifact)};
 }
 
 }  // namespace tvm::driver

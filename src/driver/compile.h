@@ -37,6 +37,10 @@ struct Report {
   int64_t state_bytes = 0;
   std::optional<int64_t> scratch_bytes = 0;  ///< Unset if it depends on the inputs.
   std::vector<std::string> cpu_features;
+  /// What the library needs of a GPU. The kind is empty if it runs on the CPU.
+  std::string gpu_kind;
+  std::string gpu_arch;
+  std::vector<std::string> gpu_features;
   /// For each reason why a kernel is slow, the nodes that meet it.
   std::map<std::string, std::vector<std::string>> slow_paths;
 };

@@ -1,5 +1,6 @@
 #include "driver/compiled_module.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "runtime/library.h"
@@ -24,16 +25,14 @@ class CompiledModuleNode : public runtime::ModuleNode {
   std::string GetSource(const std::string& format) const override {
     if (format == "graph") return sources_.graph;
     if (format == "host") return sources_.host;
-    // A back end has only one of the two formats that can be the default.
-    std::vector<std::string> formats{format};
-    if (format.empty()) formats = {"ll", "c"};
-    const codegen::Image image = codegen::BuildImage(sources_.entries, sources_.target, formats);
-    if (image.listings.empty()) {
+    const std::vector<std::string> formats = codegen::ListingFormats(sources_.target);
+    const std::string& chosen = format.empty() ? formats.front() : format;
+    if (std::find(formats.begin(), formats.end(), chosen) == formats.end()) {
       throw InvalidInput("this module has no code in the format \"", format,
-                         "\". The formats are graph, host and tir, with ll and asm from LLVM, or c "
-                         "from the C back end.");
+                         "\". Its formats are graph, host, ", Join(formats), ".");
     }
-    return image.listings.front().text;
+    const codegen::Image image = codegen::BuildImage(sources_.entries, sources_.target, {chosen});
+    return image.listings.empty() ? "" : image.listings.front().text;
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "runtime/device_api.h"
 #include "runtime/model/signature.h"
 
 namespace tvm::driver {
@@ -20,7 +21,8 @@ void AddTensors(const HostFunction& function, const std::vector<runtime::TensorI
 
 }  // namespace
 
-Report MakeReport(const plan::Plan& plan, const runtime::Artifact& artifact) {
+Report MakeReport(const plan::Plan& plan, const codegen::Image& image,
+                  const runtime::Artifact& artifact) {
   Report report;
   std::set<uint32_t> kernels;
   for (const HostFunction& function : plan.program.functions) {
@@ -40,6 +42,11 @@ Report MakeReport(const plan::Plan& plan, const runtime::Artifact& artifact) {
   report.constant_bytes = plan.constants.bytes();
   report.scratch_bytes = plan.scratch_bytes;
   report.cpu_features = artifact.manifest().cpu.features;
+  if (image.device_code) {
+    report.gpu_kind = runtime::DeviceKindName(image.device_code->device);
+    report.gpu_arch = image.device_code->arch;
+    report.gpu_features = image.device_code->features;
+  }
   report.slow_paths = plan.slow_paths;
   return report;
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "codegen/codegen.h"
 #include "driver/compile.h"
 #include "plan/plan.h"
 #include "runtime/artifact.h"
 
 namespace tvm::driver {
 
-Report MakeReport(const plan::Plan& plan, const runtime::Artifact& artifact);
+Report MakeReport(const plan::Plan& plan, const codegen::Image& image,
+                  const runtime::Artifact& artifact);
 
 }  // namespace tvm::driver

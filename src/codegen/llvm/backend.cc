@@ -156,7 +156,8 @@ std::string Link(const std::vector<Object>& objects, const target::Target& targe
 
 Backend LlvmBackend(const target::Target& target) {
   bool converts = target.Has("f16c") || target.Has("neon");
-  return {Compile, Link, converts ? Float16Casts::kBackend : Float16Casts::kArithmetic};
+  return {
+      Compile, Link, converts ? Float16Casts::kBackend : Float16Casts::kArithmetic, {"ll", "asm"}};
 }
 
 }  // namespace tvm::codegen

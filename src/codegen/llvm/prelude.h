@@ -3,9 +3,9 @@
 namespace tvm::codegen {
 
 /// What every module starts as: a function for each member of abi::Services, which does without the
-/// runtime if the library's pointer to that table is null.
+/// runtime if the library's pointer to that table is null. Without it there is no GPU.
 inline constexpr auto kLlvmPrelude = R"(
-%Services = type { ptr, ptr, ptr, ptr }
+%Services = type { ptr, ptr, ptr, ptr, ptr, ptr, ptr }
 
 @__tvm_services = weak global ptr null
 @llvm.used = appending global [1 x ptr] [ptr @__tvm_services], section "llvm.metadata"
@@ -66,6 +66,40 @@ hosted:
   ret void
 own:
   call void @free(ptr %memory)
+  ret void
+}
+
+define internal i32 @tvm_launch_kernel(i64 %kernel, ptr %values) nounwind {
+  %services = load ptr, ptr @__tvm_services
+  %alone = icmp eq ptr %services, null
+  br i1 %alone, label %failed, label %hosted
+hosted:
+  %member = getelementptr %Services, ptr %services, i32 0, i32 4
+  %service = load ptr, ptr %member
+  %status = call i32 %service(i64 %kernel, ptr %values)
+  ret i32 %status
+failed:
+  ret i32 -1
+}
+
+define internal ptr @tvm_allocate_device_workspace(i64 %bytes) nounwind {
+  %services = load ptr, ptr @__tvm_services
+  %alone = icmp eq ptr %services, null
+  br i1 %alone, label %failed, label %hosted
+hosted:
+  %member = getelementptr %Services, ptr %services, i32 0, i32 5
+  %service = load ptr, ptr %member
+  %memory = call ptr %service(i64 %bytes)
+  ret ptr %memory
+failed:
+  ret ptr null
+}
+
+define internal void @tvm_free_device_workspace(ptr %memory) nounwind {
+  %services = load ptr, ptr @__tvm_services
+  %member = getelementptr %Services, ptr %services, i32 0, i32 6
+  %service = load ptr, ptr %member
+  call void %service(ptr %memory)
   ret void
 }
 

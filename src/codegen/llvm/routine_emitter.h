@@ -38,7 +38,7 @@ class RoutineEmitter {
   void Emit(const tir::Assert& check);
   void Emit(const tir::Block& block);
   void Emit(const tir::Tile& tile);
-  void Emit(const tir::Instruction& instruction);
+  void Emit(const tir::Instruction& launch);
   llvm::BasicBlock* NewBlock(const llvm::Twine& name);
   llvm::AllocaInst* StackSlot(llvm::Type* type, uint64_t count, const llvm::Twine& name);
   Value* CallRoutine(const std::string& name, llvm::ArrayRef<Value*> arguments);

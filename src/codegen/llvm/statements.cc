@@ -83,7 +83,7 @@ void RoutineEmitter::FailUnless(Value* condition, const std::function<void()>& r
                         llvm::MDBuilder(module_.getContext()).createLikelyBranchWeights());
   builder_.SetInsertPoint(failed);
   if (report) report();
-  for (Value* memory : llvm::reverse(workspace_)) CallRoutine("tvm_free_workspace", {memory});
+  for (Value* memory : llvm::reverse(workspace_)) CallRoutine(program_.FreeFunction(), {memory});
   builder_.CreateRet(llvm::ConstantInt::getSigned(builder_.getInt32Ty(), -1));
   builder_.SetInsertPoint(passed);
 }
@@ -195,13 +195,13 @@ void RoutineEmitter::Emit(const tir::Bind& bind) {
 void RoutineEmitter::Emit(const tir::Allocate& allocate) {
   const tir::Buffer& buffer = allocate.buffer;
   if (auto bytes = program_.workspace_bytes.find(buffer); bytes != program_.workspace_bytes.end()) {
-    Value* memory = CallRoutine("tvm_allocate_workspace", {Emit(bytes->second)});
+    Value* memory = CallRoutine(program_.AllocateFunction(), {Emit(bytes->second)});
     FailUnless(builder_.CreateIsNotNull(memory));
     Binding(buffer) = memory;
     workspace_.push_back(memory);
     Emit(allocate.body);
     workspace_.pop_back();
-    CallRoutine("tvm_free_workspace", {memory});
+    CallRoutine(program_.FreeFunction(), {memory});
     return;
   }
   llvm::AllocaInst* slot =
@@ -236,8 +236,9 @@ void RoutineEmitter::Emit(const tir::Block& block) {
 
 void RoutineEmitter::Emit(const tir::Tile&) { throw InternalError("a tile was not lowered"); }
 
-void RoutineEmitter::Emit(const tir::Instruction& instruction) {
-  throw InternalError("a CPU cannot run ", tir::Stmt(instruction));
+void RoutineEmitter::Emit(const tir::Instruction& launch) {
+  Value* status = CallRoutine("tvm_launch_kernel", {Emit(launch.args[0]), Emit(launch.args[1])});
+  FailUnless(builder_.CreateIsNull(status));
 }
 
 }  // namespace tvm::codegen

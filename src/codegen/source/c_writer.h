@@ -28,6 +28,7 @@ class CWriter : public SourceWriter {
   void Write(const tir::Allocate& allocate) override;
   void Write(const tir::View& view) override;
   void Write(const tir::Assert& check) override;
+  void WriteInstruction(const tir::Instruction& launch) override;
   void WriteParallel(const tir::For& loop) override;
   /// If `condition` holds, runs `report`, frees the workspace and returns -1.
   void FailIf(const std::string& condition, const std::function<void()>& report = nullptr);

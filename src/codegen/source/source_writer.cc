@@ -5,12 +5,14 @@
 
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "tir/op.h"
 
 namespace tvm::codegen {
 namespace {
 
 /// Longer text gets a name. That keeps lines readable, and nesting within what compilers accept.
 constexpr size_t kLongestValue = 120;
+constexpr size_t kLongestHint = 40;
 
 const void* NodeOf(const tir::Param& param) {
   return std::visit([](const auto& named) -> const void* { return named.get(); }, param);
@@ -18,6 +20,7 @@ const void* NodeOf(const tir::Param& param) {
 
 bool IsLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+char Lowercase(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
 }  // namespace
 
@@ -34,11 +37,21 @@ void SourceWriter::Braces(const std::string& head, const std::function<void()>& 
 }
 
 std::string SourceWriter::NewName(const std::string& hint) {
-  // No keyword, type or macro starts with a letter and ends in such a number, and our own functions
-  // start with "tvm".
-  std::string name = hint.empty() || !IsLetter(hint[0]) || hint.starts_with("tvm") ? "v" : "";
-  for (char c : hint) name += IsLetter(c) || IsDigit(c) ? c : '_';
-  return name + "_" + std::to_string(name_count_++);
+  // No keyword or type ends in such a number, and a macro that does has several capitals, as
+  // M_PI_2.
+  std::string name;
+  for (char c : hint.substr(0, kLongestHint) + "_") {
+    if (IsLetter(c) || IsDigit(c)) {
+      name += name.empty() ? c : Lowercase(c);
+    } else if (!name.empty() && name.back() != '_') {
+      name += '_';
+    }
+  }
+  // These prefixes are ours and GLSL's.
+  if (name.empty() || IsDigit(name[0]) || name.starts_with("tvm") || name.starts_with("gl_")) {
+    name.insert(0, "v_");
+  }
+  return name + std::to_string(name_count_++);
 }
 
 const std::string& SourceWriter::Introduce(const tir::Param& param) {
@@ -144,9 +157,11 @@ void SourceWriter::Write(const tir::Sequence& sequence) {
 void SourceWriter::Write(const tir::For& loop) {
   if (loop.kind == tir::ForKind::kParallel) return WriteParallel(loop);
   std::string extent = Atom(loop.extent);
+  std::string zero = Value(tir::IntConst(loop.var.dtype(), 0));
   std::string index = Introduce(loop.var);
-  Braces(Text("for (", TypeName(loop.var.dtype()), " ", index, " = 0; ", index, " < ", extent,
-              "; ++", index, ")"),
+  AnnotateLoop(loop);
+  Braces(Text("for (", TypeName(loop.var.dtype()), " ", index, " = ", zero, "; ", index, " < ",
+              extent, "; ++", index, ")"),
          [&] { WriteStmt(loop.body); });
 }
 
@@ -171,10 +186,6 @@ void SourceWriter::Write(const tir::Bind& bind) {
 void SourceWriter::Write(const tir::Evaluate& evaluate) { Line(Value(evaluate.value) + ";"); }
 
 void SourceWriter::Write(const tir::Tile&) { throw InternalError("a tile was not lowered"); }
-
-void SourceWriter::Write(const tir::Instruction& instruction) {
-  throw InternalError("a CPU cannot run ", tir::Stmt(instruction));
-}
 
 void SourceWriter::Write(const tir::Block& block) {
   throw InternalError("the block \"", block.name, "\" was not lowered");

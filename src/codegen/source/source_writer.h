@@ -28,7 +28,11 @@ class SourceWriter {
   virtual void Write(const tir::Allocate& allocate) = 0;
   virtual void Write(const tir::View& view) = 0;
   virtual void Write(const tir::Assert& check) = 0;
+  virtual void WriteInstruction(const tir::Instruction& instruction) = 0;
   virtual void WriteParallel(const tir::For& loop) = 0;
+  /// May write a line before a serial loop.
+  virtual void AnnotateLoop(const tir::For& /*loop*/) {}
+  virtual std::string Converted(DataType dtype, const std::string& value);
 
   void Line(const std::string& line);
   /// Writes `head { ... }`.
@@ -47,7 +51,6 @@ class SourceWriter {
   std::string Value(const tir::Expr& expr);
   /// As `Value`, for text that will be repeated.
   std::string Atom(const tir::Expr& expr);
-  std::string Converted(DataType dtype, const std::string& value);
   /// Any operation but the remainder of floats, on atoms if it is `kMin` or `kMax`.
   std::string ScalarBinary(tir::BinaryOp op, DataType dtype, const std::string& a,
                            const std::string& b);
@@ -64,7 +67,7 @@ class SourceWriter {
   void Write(const tir::Evaluate& evaluate);
   void Write(const tir::Block& block);
   void Write(const tir::Tile& tile);
-  void Write(const tir::Instruction& instruction);
+  void Write(const tir::Instruction& instruction) { WriteInstruction(instruction); }
   std::string Choose(const tir::Call& call);
 
   std::string text_;

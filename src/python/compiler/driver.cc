@@ -39,6 +39,9 @@ void BindDriver(py::module_& module) {
       .def_readonly("state_bytes", &Report::state_bytes)
       .def_readonly("scratch_bytes", &Report::scratch_bytes)
       .def_readonly("cpu_features", &Report::cpu_features)
+      .def_readonly("gpu_kind", &Report::gpu_kind)
+      .def_readonly("gpu_arch", &Report::gpu_arch)
+      .def_readonly("gpu_features", &Report::gpu_features)
       .def_readonly("slow_paths", &Report::slow_paths);
   module.def("compile", Compile);
   module.def("verify_after_each_pass", lower::VerifyAfterEachPass);
