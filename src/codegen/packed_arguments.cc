@@ -6,6 +6,7 @@
 #include "codegen/expand_operations.h"
 #include "runtime/abi.h"
 #include "runtime/device_api.h"
+#include "runtime/gpu/limits.h"
 #include "support/error.h"
 #include "tir/builder.h"
 #include "tir/op.h"
