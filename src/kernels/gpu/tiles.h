@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
+#include "target/target.h"
 #include "tir/builder.h"
 
 // Writes the tile form of the loop IR: work that the threads of one GPU block do together. Tiles
@@ -31,12 +33,16 @@ struct Tiling {
   Tiling OneRow() const { return {1, columns, down, across}; }
 };
 
+/// A block for each point of a box. Neighbouring blocks differ along its last axis.
+void ForEachBlockIn(tir::Builder& code, const std::vector<tir::Expr>& extents,
+                    const target::GpuFacts& gpu, const tir::Builder::NestBody& body);
+
 using PointBody = std::function<void(const tir::Expr& row, const tir::Expr& column)>;
 using PointValue = std::function<tir::Expr(const tir::Expr& row, const tir::Expr& column)>;
 
 /// Registers for each point of a tiling with constant extents, until the end of the scope. The
 /// tiles that touch a fragment have the same `down` and `across`, and index it by their own row and
-/// column, or by 0 where its extent is 1.
+/// column, or by 0 where its extent is 1. Along such an axis their runs may differ.
 tir::Buffer Fragment(tir::Builder& code, const std::string& name, const Tiling& tiling,
                      DataType dtype);
 /// With `initial` at every point.

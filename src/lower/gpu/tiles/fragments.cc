@@ -24,14 +24,17 @@ Fragments::Fragments(const tir::Stmt& block) {
   });
 }
 
-void Fragments::Add(const tir::Buffer& fragment, const std::vector<tir::TileAxis>& layout) {
+void Fragments::Add(const tir::Buffer& fragment, std::vector<tir::TileAxis> layout) {
+  const std::vector<Expr>& shape = fragment->shape;
+  if (shape.size() != 2 || layout.size() != 2 || !tir::AsInt(shape[0]) || !tir::AsInt(shape[1]))
+    throw InternalError("the fragment ", fragment->name, " needs two constant dimensions");
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (tir::IsInt(shape[i], 1)) layout[i].run = 1;
+  }
   if (auto known = entries_.find(fragment); known != entries_.end()) {
     if (known->second.layout == layout) return;
     throw InternalError("tiles of different layouts touch the fragment ", fragment->name);
   }
-  const std::vector<Expr>& shape = fragment->shape;
-  if (shape.size() != 2 || layout.size() != 2 || !tir::AsInt(shape[0]) || !tir::AsInt(shape[1]))
-    throw InternalError("the fragment ", fragment->name, " needs two constant dimensions");
   std::array slots{*tir::AsInt(SlotsOf(layout[0], shape[0])),
                    *tir::AsInt(SlotsOf(layout[1], shape[1]))};
   tir::Buffer registers(fragment->name, fragment->dtype, {slots[0] * slots[1]}, tir::Scope::kLocal);

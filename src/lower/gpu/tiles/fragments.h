@@ -29,7 +29,7 @@ class Fragments {
     tir::Buffer registers;
   };
 
-  void Add(const tir::Buffer& fragment, const std::vector<tir::TileAxis>& layout);
+  void Add(const tir::Buffer& fragment, std::vector<tir::TileAxis> layout);
 
   ir::IdentityMap<tir::Buffer, Entry> entries_;
 };

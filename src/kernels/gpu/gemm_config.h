@@ -1,0 +1,24 @@
+#pragma once
+
+#include "kernels/gpu/matrix_product.h"
+
+namespace tvm::kernels::gpu {
+
+struct GemmConfig {
+  int64_t rows;  ///< Of the output, in one block.
+  int64_t columns;
+  tir::TileAxis down;
+  tir::TileAxis across;
+  int64_t depth = 0;   ///< Of one step.
+  int64_t stages = 2;  ///< As in `Pipeline`.
+  /// How many blocks share each sum. If several do, a second kernel adds their parts in order.
+  int64_t splits = 1;
+  bool packs_transposed = false;  ///< How constants are laid out, as in `Operand::is_transposed`.
+
+  Tiling tiling() const { return {rows, columns, down, across}; }
+};
+
+/// The config that a model of the GPU expects to be fastest. Throws if none fits its limits.
+GemmConfig ChooseGemmConfig(const MatrixProduct& product, const target::GpuFacts& gpu);
+
+}  // namespace tvm::kernels::gpu
