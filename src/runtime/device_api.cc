@@ -1,6 +1,8 @@
 #include "runtime/device_api.h"
 
 #include "runtime/cpu/cpu_device.h"
+#include "runtime/gpu/driver.h"
+#include "runtime/gpu/gpu_device.h"
 #include "support/error.h"
 
 namespace tvm::runtime {
@@ -9,20 +11,17 @@ namespace {
 struct DeviceKind {
   DLDeviceType type;
   const char* name;
-  /// Null if this build has no back end for the kind.
-  DeviceApi& (*api)();
 };
 
 constexpr DeviceKind kDeviceKinds[] = {
-    {kDLCPU, "cpu", CpuDevice},     {kDLCUDA, "cuda", nullptr}, {kDLOpenCL, "opencl", nullptr},
-    {kDLVulkan, "vulkan", nullptr}, {kDLROCM, "rocm", nullptr}, {kDLMetal, "metal", nullptr},
+    {kDLCPU, "cpu"},       {kDLCUDA, "cuda"}, {kDLOpenCL, "opencl"},
+    {kDLVulkan, "vulkan"}, {kDLROCM, "rocm"}, {kDLMetal, "metal"},
 };
 
+/// Null if this build has no back end for the kind.
 DeviceApi* FindApi(DLDeviceType type) {
-  for (const DeviceKind& kind : kDeviceKinds) {
-    if (kind.type == type && kind.api != nullptr) return &kind.api();
-  }
-  return nullptr;
+  if (type == kDLCPU) return &CpuDevice();
+  return HasGpuBackEnd(type) ? &GpuDevice(type) : nullptr;
 }
 
 std::string NoBackEnd(DLDeviceType type) {
@@ -37,9 +36,15 @@ DeviceApi& DeviceApi::For(Device device) {
     throw DeviceError("cannot use ", DeviceName(device), ": ", NoBackEnd(device.device_type),
                       ". Use the CPU.");
   }
-  if (!DeviceExists(device)) {
-    throw DeviceError("there is no device ", DeviceName(device), ": this machine has ",
-                      api->DeviceCount(), " of that kind, counted from 0.");
+  const int count = api->DeviceCount();
+  if (count == 0) {
+    const std::string reason = api->WhyAbsent();
+    throw DeviceError("cannot use ", DeviceName(device), ": ", reason,
+                      reason.ends_with('.') ? "" : ".");
+  }
+  if (device.device_id < 0 || device.device_id >= count) {
+    throw DeviceError("there is no device ", DeviceName(device), ": this machine has ", count,
+                      " of that kind, counted from 0.");
   }
   return *api;
 }
@@ -49,13 +54,15 @@ std::vector<DeviceListing> ListDevices() {
   for (const DeviceKind& kind : kDeviceKinds) {
     DeviceListing& listing = listings.emplace_back();
     listing.kind = kind.name;
-    if (kind.api == nullptr) {
+    DeviceApi* api = FindApi(kind.type);
+    if (api == nullptr) {
       listing.why_absent = NoBackEnd(kind.type);
       continue;
     }
-    for (int index = 0; index < kind.api().DeviceCount(); ++index) {
-      listing.devices.push_back(kind.api().Describe(index));
+    for (int index = 0; index < api->DeviceCount(); ++index) {
+      listing.devices.push_back(api->Describe(index));
     }
+    if (listing.devices.empty()) listing.why_absent = api->WhyAbsent();
   }
   return listings;
 }
@@ -63,6 +70,10 @@ std::vector<DeviceListing> ListDevices() {
 bool DeviceExists(Device device) {
   DeviceApi* api = FindApi(device.device_type);
   return api != nullptr && device.device_id >= 0 && device.device_id < api->DeviceCount();
+}
+
+std::string PlacesThatServe(Device device) {
+  return device.device_type == kDLCPU ? "the CPU" : DeviceName(device) + " or the CPU";
 }
 
 std::string DeviceKindName(DLDeviceType type) {

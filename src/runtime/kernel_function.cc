@@ -1,8 +1,10 @@
 #include "runtime/kernel_function.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "runtime/device_api.h"
+#include "runtime/gpu/launch_queue.h"
 #include "runtime/services.h"
 #include "runtime/tensor_layout.h"
 #include "support/error.h"
@@ -24,10 +26,10 @@ bool RepeatsElements(const NDArray& tensor) {
   return false;
 }
 
-void CheckTensor(const FunctionInfo& info, size_t index, const NDArray& tensor) {
-  if (tensor->device.device_type != kDLCPU) {
-    throw BadArgument(info, index, "is on ", DeviceName(tensor->device),
-                      ", but must be on the CPU");
+void CheckTensor(const FunctionInfo& info, size_t index, const NDArray& tensor, Device device) {
+  if (!CanServe(tensor->device, device)) {
+    throw BadArgument(info, index, "is on ", DeviceName(tensor->device), ", but must be on ",
+                      PlacesThatServe(device));
   }
   if (!info.parameters[index].written) return;
   if (tensor.IsReadOnly()) throw BadArgument(info, index, "is an output, but is read-only");
@@ -35,12 +37,13 @@ void CheckTensor(const FunctionInfo& info, size_t index, const NDArray& tensor) 
 }
 
 /// The tensors that the kernel will see, with null handles for the other arguments.
-std::vector<NDArray> StageTensors(const FunctionInfo& info, TVMArgs arguments) {
+std::vector<NDArray> StageTensors(const FunctionInfo& info, TVMArgs arguments, Device device) {
   std::vector<NDArray> tensors;
   tensors.reserve(arguments.size());
   for (const Value& argument : arguments) {
-    if (argument.Is<NDArray>()) CheckTensor(info, tensors.size(), argument.As<NDArray>());
-    tensors.push_back(argument.Is<NDArray>() ? KernelReady(argument.As<NDArray>()) : NDArray());
+    if (argument.Is<NDArray>()) CheckTensor(info, tensors.size(), argument.As<NDArray>(), device);
+    tensors.push_back(argument.Is<NDArray>() ? KernelReady(argument.As<NDArray>(), device)
+                                             : NDArray());
   }
   for (size_t output = 0; output < tensors.size(); ++output) {
     if (!info.parameters[output].written || !tensors[output].defined()) continue;
@@ -90,15 +93,51 @@ Value FromAny(const abi::Any& any) {
   }
 }
 
-Value Call(abi::Function function, const FunctionInfo& info, TVMArgs arguments) {
+/// The function's host code launches the kernels, and this returns before they have run.
+abi::Any CallOnGpu(const LoadedCode& code, abi::Function function, const FunctionInfo& info,
+                   std::span<const abi::Any> packed, const std::vector<NDArray>& tensors) {
+  GpuContext& context = code.context();
+  LaunchQueue queue(code);
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (!tensors[i].defined()) continue;
+    const Doubts doubts =
+        context.DoubtsAbout(AsGpuAddress(tensors[i]->data), ByteCount(tensors[i]));
+    if (!info.parameters[i].written) queue.DependOn(doubts);
+  }
+  const std::string no_origin;
+  const LaunchQueue::Scope scope(queue, no_origin);
+  const abi::Any result = CallGenerated(function, packed);
+  const Doubts& doubts = queue.Commit();
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (!tensors[i].defined() || !info.parameters[i].written) continue;
+    context.NoteWrite(AsGpuAddress(tensors[i]->data), ByteCount(tensors[i]), Write::kUpdates,
+                      doubts);
+  }
+  return result;
+}
+
+Device ChooseGpu(DLDeviceType kind, TVMArgs arguments) {
+  for (const Value& argument : arguments) {
+    if (argument.Is<NDArray>() && argument.As<NDArray>()->device.device_type == kind) {
+      return argument.As<NDArray>()->device;
+    }
+  }
+  return {kind, 0};
+}
+
+/// `gpu` is null for a function of the host.
+Value Call(GpuLibrary* gpu, abi::Function function, const FunctionInfo& info, TVMArgs arguments) {
   const size_t count = info.parameters.size();
   arguments.ExpectCount(count, info.name);
   const std::span<const Value> values(arguments.begin(), count);
-  const std::vector<NDArray> tensors = StageTensors(info, arguments);
+  const Device device = gpu == nullptr ? kHost : ChooseGpu(gpu->code().device, arguments);
+  const std::vector<NDArray> tensors = StageTensors(info, arguments, device);
   std::vector<abi::Any> packed(count);
   for (size_t i = 0; i < count; ++i) packed[i] = ToAny(info, i, values[i], tensors[i]);
 
-  const abi::Any result = CallGenerated(function, packed);
+  const abi::Any result = gpu == nullptr
+                              ? CallGenerated(function, packed)
+                              : CallOnGpu(gpu->CodeOn(device), function, info, packed, tensors);
 
   for (size_t i = 0; i < count; ++i) {
     if (!info.parameters[i].written || !tensors[i].defined()) continue;
@@ -112,8 +151,13 @@ Value Call(abi::Function function, const FunctionInfo& info, TVMArgs arguments) 
 
 PackedFunc KernelFunction(const std::shared_ptr<const Library>& library, const FunctionInfo& info) {
   const abi::Function function = library->Function(info.symbol);
-  return PackedFunc([library, function, info](TVMArgs arguments, Value* result) {
-    *result = Call(function, info, arguments);
+  GpuLibrary* gpu = library->gpu();
+  if (gpu != nullptr) {
+    const std::vector<std::string>& on_host = gpu->code().host_functions;
+    if (std::find(on_host.begin(), on_host.end(), info.name) != on_host.end()) gpu = nullptr;
+  }
+  return PackedFunc([library, gpu, function, info](TVMArgs arguments, Value* result) {
+    *result = Call(gpu, function, info, arguments);
   });
 }
 

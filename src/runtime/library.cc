@@ -34,6 +34,13 @@ class LibraryModuleNode : public ModuleNode {
 
 }  // namespace
 
+Library::Library(std::shared_ptr<const Artifact> artifact) : artifact_(std::move(artifact)) {
+  if (const auto section = artifact_->FindSection(kDeviceCodeSection)) {
+    const std::string& name = artifact_->name();
+    gpu_ = std::make_unique<GpuLibrary>(ReadDeviceCode(*section, name), name);
+  }
+}
+
 void Library::Load() const {
   const std::lock_guard lock(mutex_);
   if (code_) return;

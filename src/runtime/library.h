@@ -10,6 +10,7 @@
 
 #include "runtime/abi.h"
 #include "runtime/artifact.h"
+#include "runtime/gpu/gpu_library.h"
 #include "runtime/os/shared_object.h"
 
 namespace tvm::runtime {
@@ -17,9 +18,11 @@ namespace tvm::runtime {
 /// An artifact and its code in this process. Any thread may use it.
 class Library {
  public:
-  explicit Library(std::shared_ptr<const Artifact> artifact) : artifact_(std::move(artifact)) {}
+  explicit Library(std::shared_ptr<const Artifact> artifact);
 
   const Artifact& artifact() const { return *artifact_; }
+  /// Null if the library is for the CPU alone.
+  GpuLibrary* gpu() const { return gpu_.get(); }
 
   /// Checks that this CPU can run the code, and loads it. This waits for the first use, so that a
   /// library compiled for another machine can still be exported.
@@ -34,6 +37,7 @@ class Library {
 
  private:
   std::shared_ptr<const Artifact> artifact_;
+  std::unique_ptr<GpuLibrary> gpu_;
   mutable std::mutex mutex_;
   mutable std::optional<SharedObject> code_;
 };

@@ -4,13 +4,12 @@
 #include <utility>
 
 #include "runtime/device_api.h"
+#include "runtime/gpu/device_code.h"
 #include "runtime/tensor_layout.h"
 #include "support/checked.h"
 
 namespace tvm::runtime {
 namespace {
-
-constexpr Device kHost{kDLCPU, 0};
 
 size_t CheckedByteSize(const ShapeTuple& shape, DataType dtype) {
   if (dtype.bits() == 0 || dtype.bits() % 8 != 0 || dtype.lanes() == 0) {
@@ -79,10 +78,11 @@ NDArray NDArray::FromExternalDLTensor(const DLTensor& tensor, std::shared_ptr<co
     node->strides.assign(tensor.strides, tensor.strides + tensor.ndim);
     node->tensor.strides = node->strides.data();
   }
-  // Only on the host is `data` sure to be an address.
-  if (tensor.device.device_type == kDLCPU) {
+  // On a device that we do not know, `data` may be a handle to which nothing can be added.
+  const DLDeviceType kind = tensor.device.device_type;
+  if (kind == kDLCPU || std::find(kGpuKinds.begin(), kGpuKinds.end(), kind) != kGpuKinds.end()) {
     if (tensor.data == nullptr && node->byte_size != 0) throw InvalidInput("a tensor has no data.");
-    node->tensor.data = static_cast<char*>(tensor.data) + tensor.byte_offset;
+    node->tensor.data = FirstElement(tensor);
   } else {
     node->tensor.byte_offset = tensor.byte_offset;
   }

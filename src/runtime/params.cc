@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runtime/binary.h"
+#include "runtime/device_api.h"
 #include "runtime/os/file.h"
 #include "support/checked.h"
 
@@ -13,7 +14,6 @@ namespace {
 constexpr uint64_t kFileMagic = 0xF7E58D4F05049CB7;
 constexpr uint64_t kTensorMagic = 0xDD5E40F096B4A13F;
 constexpr uint64_t kReserved = 0;
-constexpr Device kHost{kDLCPU, 0};
 
 class FileStream : public dmlc::Stream {
  public:

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "runtime/gpu/launch_queue.h"
 #include "runtime/thread_pool.h"
 #include "runtime/workspace.h"
 #include "support/error.h"
@@ -28,14 +29,14 @@ int Record(const Error& error) {
 }
 
 /// What one piece of generated code came to.
-struct Outcome {
+struct Ending {
   int status = 0;
   std::optional<Error> error;
 };
 
 /// Runs generated code, keeping its error apart from one that the thread has already recorded.
 template <typename Code>
-Outcome Run(Code code) {
+Ending Run(Code code) {
   ThreadState& state = thread_state;
   std::optional<Error> earlier = std::exchange(state.error, std::nullopt);
   const uint64_t mark = state.workspace.Mark();
@@ -57,12 +58,12 @@ struct Launch {
 
 void RunTask(int64_t index, void* closure) {
   Launch& launch = *static_cast<Launch*>(closure);
-  Outcome outcome = Run([&] { return launch.task(index, launch.closure); });
-  if (outcome.status == 0 && !outcome.error) return;
+  Ending ending = Run([&] { return launch.task(index, launch.closure); });
+  if (ending.status == 0 && !ending.error) return;
   const std::lock_guard lock(launch.mutex);
-  if (outcome.status != 0) launch.status = -1;
-  if (outcome.error && (!launch.error || index < launch.error_index)) {
-    launch.error = std::move(outcome.error);
+  if (ending.status != 0) launch.status = -1;
+  if (ending.error && (!launch.error || index < launch.error_index)) {
+    launch.error = std::move(ending.error);
     launch.error_index = index;
   }
 }
@@ -78,17 +79,46 @@ int ParallelLaunch(abi::Task task, void* closure, int64_t task_count) {
   return launch.status;
 }
 
-void* AllocateWorkspace(int64_t bytes) {
+template <typename Source>
+void* AllocateFrom(Source allocate, int64_t bytes) {
   try {
     if (bytes < 0) throw InvalidInput("a temporary buffer would have ", bytes, " bytes.");
-    return thread_state.workspace.Allocate(bytes);
+    return allocate();
   } catch (const Error& error) {
     Record(error);
     return nullptr;
   }
 }
 
+void* AllocateWorkspace(int64_t bytes) {
+  return AllocateFrom([&] { return thread_state.workspace.Allocate(bytes); }, bytes);
+}
+
 void FreeWorkspace(void* memory) { thread_state.workspace.Free(memory); }
+
+int RaiseError(int32_t kind, const char* message, const int64_t* values, int32_t value_count) {
+  // A kernel that carries on may come here for every element.
+  if (thread_state.error) return -1;
+  return Record({static_cast<ErrorKind>(kind),
+                 FormatMessage(message, {values, static_cast<size_t>(value_count)})});
+}
+
+int LaunchKernel(int64_t kernel, const int64_t* values) {
+  try {
+    LaunchQueue::Current().Launch(kernel, values);
+    return 0;
+  } catch (const Error& error) {
+    return Record(error);
+  }
+}
+
+void* AllocateDeviceWorkspace(int64_t bytes) {
+  return AllocateFrom([&] { return LaunchQueue::Current().AllocateWorkspace(bytes); }, bytes);
+}
+
+void FreeDeviceWorkspace(void* memory) { LaunchQueue::Current().FreeWorkspace(memory); }
+
+}  // namespace
 
 std::string FormatMessage(std::string_view message, std::span<const int64_t> values) {
   const auto consume = [&](std::string_view prefix) {
@@ -116,28 +146,20 @@ std::string FormatMessage(std::string_view message, std::span<const int64_t> val
   return text;
 }
 
-int RaiseError(int32_t kind, const char* message, const int64_t* values, int32_t value_count) {
-  // A kernel that carries on may come here for every element.
-  if (thread_state.error) return -1;
-  return Record({static_cast<ErrorKind>(kind),
-                 FormatMessage(message, {values, static_cast<size_t>(value_count)})});
-}
-
-}  // namespace
-
 const abi::Services& RuntimeServices() {
-  static constexpr abi::Services kServices{ParallelLaunch, AllocateWorkspace, FreeWorkspace,
-                                           RaiseError};
+  static constexpr abi::Services kServices{
+      ParallelLaunch, AllocateWorkspace,       FreeWorkspace,      RaiseError,
+      LaunchKernel,   AllocateDeviceWorkspace, FreeDeviceWorkspace};
   return kServices;
 }
 
 abi::Any CallGenerated(abi::Function function, std::span<const abi::Any> arguments, void* handle) {
   abi::Any result;
-  const Outcome outcome = Run([&] {
+  const Ending ending = Run([&] {
     return function(handle, arguments.data(), static_cast<int32_t>(arguments.size()), &result);
   });
-  if (outcome.error) throw Error(*outcome.error);
-  if (outcome.status != 0) throw InternalError("generated code failed without saying why.");
+  if (ending.error) throw Error(*ending.error);
+  if (ending.status != 0) throw InternalError("generated code failed without saying why.");
   return result;
 }
 

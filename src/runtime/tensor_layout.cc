@@ -3,15 +3,14 @@
 #include <cstring>
 #include <vector>
 
+#include "runtime/device_api.h"
+#include "runtime/gpu/limits.h"
+
 namespace tvm::runtime {
 namespace {
 
 int64_t ElementBytes(const DLTensor& tensor) {
   return int64_t{tensor.dtype.bits} / 8 * tensor.dtype.lanes;
-}
-
-char* FirstElement(const DLTensor& tensor) {
-  return static_cast<char*>(tensor.data) + tensor.byte_offset;
 }
 
 std::vector<int64_t> ByteStrides(const DLTensor& tensor) {
@@ -22,23 +21,6 @@ std::vector<int64_t> ByteStrides(const DLTensor& tensor) {
     row_major *= tensor.shape[axis];
   }
   return strides;
-}
-
-struct AddressRange {
-  uintptr_t begin;
-  uintptr_t end;
-};
-
-AddressRange RangeOf(const NDArray& array) {
-  const DLTensor& tensor = *array.operator->();
-  const auto first = reinterpret_cast<uintptr_t>(FirstElement(tensor));
-  if (array.IsContiguous()) return {first, first + array.ByteSize()};
-  AddressRange range{first, first + ElementBytes(tensor)};
-  for (int axis = 0; axis < tensor.ndim; ++axis) {
-    const int64_t reach = (tensor.shape[axis] - 1) * tensor.strides[axis] * ElementBytes(tensor);
-    (reach < 0 ? range.begin : range.end) += reach;
-  }
-  return range;
 }
 
 /// One loop of a copy, with its steps in bytes.
@@ -67,20 +49,36 @@ void CopyRuns(const char* source, char* target, const CopyLoop* loops, size_t lo
 
 }  // namespace
 
-bool IsKernelReady(const NDArray& tensor) {
-  return tensor.IsContiguous() &&
-         reinterpret_cast<uintptr_t>(tensor->data) % tensor.DataType().bytes() == 0;
+AddressRange RangeOf(const DLTensor& tensor) {
+  const auto first = reinterpret_cast<uintptr_t>(FirstElement(tensor));
+  AddressRange range{first, first + ElementBytes(tensor)};
+  int64_t row_major = 1;
+  for (int axis = tensor.ndim - 1; axis >= 0; --axis) {
+    const int64_t stride = tensor.strides != nullptr ? tensor.strides[axis] : row_major;
+    const int64_t reach = (tensor.shape[axis] - 1) * stride * ElementBytes(tensor);
+    (reach < 0 ? range.begin : range.end) += reach;
+    row_major *= tensor.shape[axis];
+  }
+  return range;
 }
 
-NDArray KernelReady(const NDArray& tensor) {
-  return IsKernelReady(tensor) ? tensor : tensor.CopyTo(tensor->device);
+bool IsKernelReady(const NDArray& tensor) {
+  const int64_t alignment =
+      tensor->device.device_type == kDLCPU ? tensor.DataType().bytes() : kGpuTensorAlignment;
+  return tensor.IsContiguous() && reinterpret_cast<uintptr_t>(tensor->data) % alignment == 0;
+}
+
+NDArray KernelReady(const NDArray& tensor, Device device) {
+  const bool is_there = tensor->device.device_type == device.device_type;
+  return is_there && IsKernelReady(tensor) ? tensor : tensor.CopyTo(device);
 }
 
 bool MayOverlap(const NDArray& a, const NDArray& b) {
   if (a.ByteSize() == 0 || b.ByteSize() == 0) return false;
-  if (a->device.device_type != kDLCPU || b->device.device_type != kDLCPU) return a->data == b->data;
-  const AddressRange first = RangeOf(a);
-  const AddressRange second = RangeOf(b);
+  const bool on_host = a->device.device_type == kDLCPU && b->device.device_type == kDLCPU;
+  if (!on_host && !IsSameDevice(a->device, b->device)) return false;
+  const AddressRange first = RangeOf(*a.operator->());
+  const AddressRange second = RangeOf(*b.operator->());
   return first.begin < second.end && second.begin < first.end;
 }
 

@@ -13,7 +13,6 @@
 namespace tvm::runtime {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 /// Aiming a little past the shortest duration makes a second retry rare.
@@ -25,6 +24,15 @@ void ExpectAtLeast(const char* name, double value, double least) {
   if (!std::isfinite(value) || value < least) {
     throw InvalidInput("time_evaluator: ", name, " is ", value, ", but must be at least ", least,
                        ".");
+  }
+}
+
+/// Has the tensor's own device write it, and so fill its caches.
+void Overwrite(const NDArray& tensor) {
+  if (tensor->device.device_type == kDLCPU) {
+    std::memset(tensor->data, 0, tensor.ByteSize());
+  } else {
+    tensor.CopyFrom(NDArray::Empty(tensor.Shape(), tensor.DataType(), tensor->device));
   }
 }
 
@@ -48,19 +56,18 @@ std::vector<double> TimeFunction(const PackedFunc& function, TVMArgs arguments, 
   ExpectAtLeast("cache_flush_bytes", static_cast<double>(options.cache_flush_bytes), 0);
 
   DeviceApi& api = DeviceApi::For(device);
-  const NDArray flushed = NDArray::Empty({options.cache_flush_bytes}, DataType::UInt(8));
+  const NDArray flushed = NDArray::Empty({options.cache_flush_bytes}, DataType::UInt(8), device);
   const auto measure = [&](int64_t calls) {
     Value result;
     if (options.preprocess.defined()) options.preprocess.CallPacked(arguments, &result);
-    std::memset(flushed->data, 0, flushed.ByteSize());
+    Overwrite(flushed);
     api.Synchronize(device.device_id);
-    const auto start = Clock::now();
-    for (int64_t call = 0; call < calls; ++call) {
-      CheckInterrupt();
-      function.CallPacked(arguments, &result);
-    }
-    api.Synchronize(device.device_id);
-    return Seconds(Clock::now() - start).count();
+    return api.Time(device.device_id, [&] {
+      for (int64_t call = 0; call < calls; ++call) {
+        CheckInterrupt();
+        function.CallPacked(arguments, &result);
+      }
+    });
   };
 
   measure(1);

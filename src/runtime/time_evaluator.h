@@ -20,7 +20,8 @@ struct TimingOptions {
   PackedFunc preprocess;
 };
 
-/// The seconds that one call takes in each measurement, after one call that is not timed.
+/// The seconds that one call takes in each measurement, by the device's own clock, after one call
+/// that is not timed.
 std::vector<double> TimeFunction(const PackedFunc& function, TVMArgs arguments, Device device,
                                  const TimingOptions& options);
 

@@ -14,11 +14,10 @@ namespace py = pybind11;
 namespace tvm::python {
 namespace {
 
+using runtime::kHost;
 using runtime::NDArray;
 using runtime::Params;
 using Path = std::filesystem::path;
-
-constexpr Device kHost{kDLCPU, 0};
 
 py::tuple ShapeOf(const NDArray& tensor) { return py::cast(tensor.Shape()); }
 

@@ -1,6 +1,7 @@
 #include "runtime/cpu/cpu_device.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 
 #include "runtime/cpu_features.h"
@@ -17,6 +18,7 @@ constexpr size_t kAlignment = 64;
 class Cpu : public DeviceApi {
  public:
   int DeviceCount() override { return 1; }
+  std::string WhyAbsent() override { return {}; }
 
   std::string Describe(int /*device_index*/) override {
     const int threads = ThreadCount();
@@ -37,6 +39,13 @@ class Cpu : public DeviceApi {
   }
 
   void Synchronize(int /*device_index*/) override {}
+
+  double Time(int /*device_index*/, const std::function<void()>& give_work) override {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = Clock::now();
+    give_work();
+    return std::chrono::duration<double>(Clock::now() - start).count();
+  }
 };
 
 }  // namespace

@@ -8,8 +8,26 @@
 namespace tvm::runtime {
 namespace {
 
+using Finder = const GpuList& (*)();
+
+Finder FinderOf([[maybe_unused]] DLDeviceType kind) {
+#ifdef TVM_USE_CUDA
+  if (kind == kDLCUDA) return CudaGpus;
+#endif
+#ifdef TVM_USE_OPENCL
+  if (kind == kDLOpenCL) return OpenClGpus;
+#endif
+#ifdef TVM_USE_VULKAN
+  if (kind == kDLVulkan) return VulkanGpus;
+#endif
+#ifdef TVM_USE_ROCM
+  if (kind == kDLROCM) return RocmGpus;
+#endif
+  return nullptr;
+}
+
 /// Whether an ancestor of this process looked for that kind, or was looking when it forked.
-[[maybe_unused]] bool IsInherited(DLDeviceType kind) {
+bool IsInherited(DLDeviceType kind) {
   static std::array<std::atomic<uint32_t>, kGpuKinds.size()> first_generations;
   const auto position = std::find(kGpuKinds.begin(), kGpuKinds.end(), kind) - kGpuKinds.begin();
   uint32_t first = 0;
@@ -17,31 +35,16 @@ namespace {
          first != ForkGeneration();
 }
 
-/// Never destroyed, because other threads may still ask while the process exits.
-const GpuList& Absent(std::string_view reason) { return *new GpuList{{}, std::string(reason)}; }
-
-[[maybe_unused]] const GpuList& Inherited() {
-  static const GpuList& list = Absent(kForkedReason);
-  return list;
-}
-
 }  // namespace
 
-const GpuList& GpusOf([[maybe_unused]] DLDeviceType kind) {
-#ifdef TVM_USE_CUDA
-  if (kind == kDLCUDA) return IsInherited(kind) ? Inherited() : CudaGpus();
-#endif
-#ifdef TVM_USE_OPENCL
-  if (kind == kDLOpenCL) return IsInherited(kind) ? Inherited() : OpenClGpus();
-#endif
-#ifdef TVM_USE_VULKAN
-  if (kind == kDLVulkan) return IsInherited(kind) ? Inherited() : VulkanGpus();
-#endif
-#ifdef TVM_USE_ROCM
-  if (kind == kDLROCM) return IsInherited(kind) ? Inherited() : RocmGpus();
-#endif
-  static const GpuList& none = Absent("this build of libtvm has no such back end");
-  return none;
+bool HasGpuBackEnd(DLDeviceType kind) { return FinderOf(kind) != nullptr; }
+
+const GpuList& GpusOf(DLDeviceType kind) {
+  // Never destroyed, because other threads may still ask while the process exits.
+  static const auto* const not_built = new GpuList{{}, "this build of libtvm has no such back end"};
+  static const auto* const inherited = new GpuList{{}, std::string(kForkedReason)};
+  if (!HasGpuBackEnd(kind)) return *not_built;
+  return IsInherited(kind) ? *inherited : FinderOf(kind)();
 }
 
 }  // namespace tvm::runtime

@@ -121,6 +121,8 @@ const GpuList& OpenClGpus();
 const GpuList& VulkanGpus();
 const GpuList& RocmGpus();
 
+bool HasGpuBackEnd(DLDeviceType kind);
+
 inline constexpr std::string_view kForkedReason =
     "this process was forked from one that had opened the GPU's driver, which does not survive a "
     "fork. Start processes by \"spawn\" instead";

@@ -1,47 +1,44 @@
 #include "runtime/model/executor.h"
 
 #include <algorithm>
-#include <cstring>
 #include <mutex>
 #include <utility>
 
 #include "runtime/model/signature.h"
-#include "runtime/tensor_layout.h"
 #include "support/checked.h"
 #include "support/interrupt.h"
 
 namespace tvm::runtime {
 namespace {
 
-/// An empty tensor may have a null address, which memcpy does not allow.
-void CopyBytes(void* to, const void* from, int64_t bytes) {
-  if (bytes > 0) std::memcpy(to, from, bytes);
+void Start(const Launch& launch) {
+  try {
+    launch.processor.Start(launch);
+  } catch (const Error& error) {
+    throw Error(error.kind(), launch.subject() + ": " + error.what());
+  }
 }
 
 }  // namespace
 
 void Launch::Run() const {
-  try {
-    CallSlotFunction(code, arguments.data());
-  } catch (const Error& error) {
-    throw Error(error.kind(), (origin.empty() ? kernel.name : origin) + ": " + error.what());
-  }
+  Start(*this);
+  processor.Flush();
 }
 
-Executor::Executor(std::shared_ptr<const Model> model, const HostFunction& function)
+Executor::Executor(std::shared_ptr<const Model> model, const HostFunction& function, Device device)
     : model_(std::move(model)),
       function_(function),
+      processor_(device.device_type == kDLCPU ? CpuProcessor(*model_)
+                                              : GpuProcessor(*model_, device)),
+      constants_(processor_->Constants()),
       slots_(function.slots),
       buffers_(function.buffer_count) {
-  const std::string_view constants = model_->constants;
-  buffers_[kConstantsBuffer].address =
-      reinterpret_cast<std::byte*>(const_cast<char*>(constants.data()));
-
   std::vector<bool> is_state(buffers_.size());
   for (const StateInfo& state : function.states) {
-    const std::string_view initial = constants.substr(state.offset, state.bytes);
+    const std::string_view initial = model_->constants.substr(state.offset, state.bytes);
     Allocate(state.buffer, std::ssize(initial));
-    CopyBytes(buffers_[state.buffer].address, initial.data(), std::ssize(initial));
+    processor_->CopyFromHost(buffers_[state.buffer].address, initial.data(), std::ssize(initial));
     is_state[state.buffer] = true;
   }
   for (BufferId buffer = kFixedBufferCount; buffer < buffers_.size(); ++buffer) {
@@ -54,14 +51,18 @@ Executor::Executor(std::shared_ptr<const Model> model, const HostFunction& funct
 
 Array Executor::Call(TVMArgs inputs, const LaunchHook& hook) {
   CheckInputCount(function_, inputs.size());
-  for (int i = 0; i < inputs.size(); ++i) CheckInput(function_, function_.inputs[i], inputs[i]);
+  for (int i = 0; i < inputs.size(); ++i)
+    CheckInput(function_, function_.inputs[i], inputs[i], device());
 
   const std::lock_guard turn(turn_);
-  const auto release = [](Executor* executor) { executor->ReleaseTemporaries(); };
+  const auto release = [](Executor* executor) { executor->EndCall(); };
   const std::unique_ptr<Executor, decltype(release)> at_exit(this, release);
   BindInputs(inputs);
   Run(hook);
-  return TakeOutputs();
+  processor_->Flush();
+  Array outputs = TakeOutputs();
+  processor_->Deliver(outputs);
+  return outputs;
 }
 
 void Executor::BindInputs(TVMArgs inputs) {
@@ -73,12 +74,8 @@ void Executor::BindInputs(TVMArgs inputs) {
       prepared_ &= size == tensor->shape[axis];
       size = tensor->shape[axis];
     }
-    if (IsKernelReady(tensor)) {
-      buffers_[input.buffer].address = static_cast<std::byte*>(tensor->data) + tensor->byte_offset;
-    } else {
-      Allocate(input.buffer, static_cast<int64_t>(tensor.ByteSize()));
-      tensor.CopyToBytes(buffers_[input.buffer].address, tensor.ByteSize());
-    }
+    const NDArray& admitted = inputs_.emplace_back(processor_->Admit(tensor));
+    buffers_[input.buffer].address = static_cast<std::byte*>(admitted->data);
   }
 }
 
@@ -103,6 +100,7 @@ void Executor::Run(const LaunchHook& hook) {
 
 void Executor::Execute(const Instruction& instruction, const LaunchHook& hook) {
   const uint32_t* operands = instruction.operands.data();
+  if (instruction.opcode != Opcode::kLaunch) processor_->Flush();
   switch (instruction.opcode) {
     case Opcode::kPrepare:
       arguments_[0] = AsArgument(slots_.data());
@@ -119,16 +117,19 @@ void Executor::Execute(const Instruction& instruction, const LaunchHook& hook) {
     case Opcode::kLaunch:
       return LaunchKernel(instruction.operands, hook);
     case Opcode::kCopy:
-      return CopyBytes(Place(operands), Place(operands + 2), slots_[operands[4]]);
+      return processor_->Copy(Place(operands), Place(operands + 2), slots_[operands[4]]);
     case Opcode::kAppend:
       return Append(operands[0], slots_[operands[1]], Place(operands + 2), slots_[operands[4]]);
     case Opcode::kLoadInteger:
-      return CopyBytes(&slots_[operands[0]], Place(operands + 1), sizeof(int64_t));
-    case Opcode::kLoadFlag:
-      slots_[operands[0]] = *Place(operands + 1) != std::byte{0} ? 1 : 0;
+      return processor_->CopyToHost(&slots_[operands[0]], Place(operands + 1), sizeof(int64_t));
+    case Opcode::kLoadFlag: {
+      uint8_t flag = 0;
+      processor_->CopyToHost(&flag, Place(operands + 1), sizeof flag);
+      slots_[operands[0]] = flag != 0 ? 1 : 0;
       return;
+    }
     case Opcode::kStoreInteger:
-      return CopyBytes(Place(operands), &slots_[operands[2]], sizeof(int64_t));
+      return processor_->CopyFromHost(Place(operands), &slots_[operands[2]], sizeof(int64_t));
     case Opcode::kAdd:
       slots_[operands[0]] = slots_[operands[1]] + slots_[operands[2]];
       return;
@@ -140,14 +141,15 @@ void Executor::Execute(const Instruction& instruction, const LaunchHook& hook) {
 void Executor::LaunchKernel(std::span<const uint32_t> operands, const LaunchHook& hook) {
   size_t count = 0;
   for (size_t i = 2; i < operands.size(); i += 2) {
-    arguments_[count++] = AsArgument(buffers_[operands[i]].address) + slots_[operands[i + 1]];
+    arguments_[count++] = AsArgument(Place(&operands[i]));
   }
   const Launch launch{model_->program.routines[operands[0]], function_.origins[operands[1]],
-                      model_->routines[operands[0]], std::span(arguments_).first(count)};
+                      model_->routines[operands[0]], std::span(arguments_).first(count),
+                      *processor_};
   if (hook) {
     hook(launch);
   } else {
-    launch.Run();
+    Start(launch);
   }
 }
 
@@ -156,9 +158,9 @@ void Executor::Append(BufferId buffer, int64_t count, const std::byte* item, int
   if (used + bytes > buffers_[buffer].block.capacity) {
     const Block old = std::move(buffers_[buffer].block);
     Allocate(buffer, CheckedAdd(2 * used, bytes));
-    CopyBytes(buffers_[buffer].address, old.memory.get(), used);
+    processor_->Copy(buffers_[buffer].address, old.memory.get(), used);
   }
-  CopyBytes(buffers_[buffer].address + used, item, bytes);
+  processor_->Copy(buffers_[buffer].address + used, item, bytes);
 }
 
 Array Executor::TakeOutputs() {
@@ -170,7 +172,7 @@ Array Executor::TakeOutputs() {
     for (const Dimension& dimension : output.shape) shape.push_back(slots_[dimension.slot]);
     Buffer& buffer = buffers_[output.buffer];
     const DLTensor tensor{.data = buffer.address,
-                          .device = {kDLCPU, 0},
+                          .device = device(),
                           .ndim = static_cast<int>(shape.size()),
                           .dtype = output.dtype,
                           .shape = shape.data(),
@@ -181,14 +183,29 @@ Array Executor::TakeOutputs() {
   return outputs;
 }
 
-void Executor::ReleaseTemporaries() {
+void Executor::EndCall() {
+  processor_->Reset();
+  inputs_.clear();
   for (const BufferId buffer : temporaries_) buffers_[buffer] = {};
 }
 
 void Executor::Allocate(BufferId buffer, int64_t bytes) {
   buffers_[buffer] = {};  // First, so that the old block and the new are not both held.
-  Block block = AcquireBlock(bytes);
+  Block block = processor_->Allocate(bytes);
   buffers_[buffer] = {block.memory.get(), std::move(block)};
+}
+
+std::byte* Executor::Place(const uint32_t* operands) const {
+  int64_t base = AsArgument(buffers_[operands[0]].address);
+  const int64_t offset = slots_[operands[1]];
+  if (operands[0] == kConstantsBuffer) {
+    const std::vector<uint64_t>& cuts = model_->program.constant_cuts;
+    const auto part =
+        std::upper_bound(cuts.begin(), cuts.end(), static_cast<uint64_t>(offset)) - cuts.begin();
+    base = AsArgument(constants_[part]) - (part == 0 ? 0 : static_cast<int64_t>(cuts[part - 1]));
+  }
+  // As integers, since an integer argument is an offset from null.
+  return reinterpret_cast<std::byte*>(base + offset);  // NOLINT(performance-no-int-to-ptr)
 }
 
 }  // namespace tvm::runtime

@@ -5,25 +5,12 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "runtime/model/block_pool.h"
-#include "runtime/model/model.h"
-#include "runtime/model/turn_lock.h"
+#include "runtime/model/processor.h"
+#include "runtime/os/turn_lock.h"
 
 namespace tvm::runtime {
-
-/// A kernel that is about to run.
-struct Launch {
-  const Routine& kernel;
-  const std::string& origin;
-  SlotFunction code;
-  std::span<const int64_t> arguments;
-
-  /// Throws, naming the origin, if the kernel fails.
-  void Run() const;
-};
 
 /// Stands in for `Launch::Run`, which it is to call: how a profiler or a debugger sees launches.
 using LaunchHook = std::function<void(const Launch&)>;
@@ -32,13 +19,14 @@ using LaunchHook = std::function<void(const Launch&)>;
 /// it, and calls take turns.
 class Executor {
  public:
-  /// `function` is one of the model's.
-  Executor(std::shared_ptr<const Model> model, const HostFunction& function);
+  /// `function` is one of the model's, and `device` of the kind that it was compiled for.
+  Executor(std::shared_ptr<const Model> model, const HostFunction& function, Device device);
 
   const HostFunction& function() const { return function_; }
+  Device device() const { return processor_->device(); }
 
-  /// Returns new tensors. After a failure the executor is usable, though the failed call may have
-  /// made some of its updates to state.
+  /// Returns new tensors on the device, which a GPU may have yet to fill. After a failure the
+  /// executor is usable, though the failed call may have made some of its updates to state.
   Array Call(TVMArgs inputs, const LaunchHook& hook = nullptr);
 
  private:
@@ -53,17 +41,18 @@ class Executor {
   void LaunchKernel(std::span<const uint32_t> operands, const LaunchHook& hook);
   void Append(BufferId buffer, int64_t count, const std::byte* item, int64_t bytes);
   Array TakeOutputs();
-  void ReleaseTemporaries();
+  void EndCall();
 
   void Allocate(BufferId buffer, int64_t bytes);
   /// The place that these two operands name.
-  std::byte* Place(const uint32_t* operands) const {
-    return buffers_[operands[0]].address + slots_[operands[1]];
-  }
+  std::byte* Place(const uint32_t* operands) const;
 
   std::shared_ptr<const Model> model_;
   const HostFunction& function_;
+  std::unique_ptr<Processor> processor_;
+  std::vector<std::byte*> constants_;  ///< As Processor::Constants.
   TurnLock turn_;
+  std::vector<NDArray> inputs_;  ///< Of the call that is running.
   std::vector<int64_t> slots_;
   std::vector<Buffer> buffers_;
   std::vector<BufferId> temporaries_;  ///< The buffers that hold nothing between calls.

@@ -6,13 +6,14 @@
 
 #include "runtime/model/model.h"
 
-// The two ways to call a model. Each module has executors of its own.
+// The two ways to call a model. Each module has executors of its own, on a device of the kind
+// that the model was compiled for.
 
 namespace tvm::runtime {
 
 /// What a library's "default" makes: `set_input`, `run`, `get_output` and the getters that
 /// docs/models.md lists, over the model's "main" or only function.
-Module GraphModule(const std::shared_ptr<const Model>& model);
+Module GraphModule(const std::shared_ptr<const Model>& model, Device device);
 
 /// What a library's "__vm" makes for tvm.relax.VirtualMachine. Each of the model's functions takes
 /// its inputs and returns a tensor, or an array unless it has exactly one output. Beside them are:
@@ -20,6 +21,6 @@ Module GraphModule(const std::shared_ptr<const Model>& model);
 ///   __signatures()                   [name, inputs, outputs, aliases of the inputs] for each
 ///                                    function, with tensors as DescribeTensors gives them
 ///   __time_launches(name, inputs...) [kernel, origin, seconds] for each launch of one call
-Module VirtualMachine(const std::shared_ptr<const Model>& model);
+Module VirtualMachine(const std::shared_ptr<const Model>& model, Device device);
 
 }  // namespace tvm::runtime

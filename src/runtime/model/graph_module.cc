@@ -5,6 +5,7 @@
 #include "runtime/model/executor.h"
 #include "runtime/model/faces.h"
 #include "runtime/model/signature.h"
+#include "runtime/tensor_layout.h"
 #include "support/error.h"
 
 namespace tvm::runtime {
@@ -39,9 +40,9 @@ const HostFunction& MainFunction(const Program& program) {
 
 class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<GraphModuleNode> {
  public:
-  explicit GraphModuleNode(const std::shared_ptr<const Model>& model)
+  GraphModuleNode(const std::shared_ptr<const Model>& model, Device device)
       : function_(MainFunction(model->program)),
-        executor_(model, function_),
+        executor_(model, function_, device),
         inputs_(function_.inputs.size()) {}
 
   const char* type_key() const override { return "GraphExecutor"; }
@@ -80,7 +81,7 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
  private:
   Value SetInput(TVMArgs arguments) {
     const size_t index = CheckedInputIndex(arguments);
-    inputs_[index] = arguments[1].As<NDArray>().CopyTo(Device{kDLCPU, 0});
+    inputs_[index] = arguments[1].As<NDArray>().CopyTo(executor_.device());
     return {};
   }
 
@@ -107,7 +108,7 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
     }
     const NDArray zeros = NDArray::Empty(shape, function_.inputs[index].dtype);
     std::memset(zeros->data, 0, zeros.ByteSize());
-    return inputs_[index] = zeros;
+    return inputs_[index] = KernelReady(zeros, executor_.device());
   }
 
   Value GetOutput(TVMArgs arguments) {
@@ -127,7 +128,7 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
 
   size_t CheckedInputIndex(TVMArgs arguments) const {
     const size_t index = IndexOf(function_.inputs, arguments[0], "input");
-    CheckInput(function_, function_.inputs[index], arguments[1]);
+    CheckInput(function_, function_.inputs[index], arguments[1], executor_.device());
     return index;
   }
 
@@ -145,8 +146,8 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
 
 }  // namespace
 
-Module GraphModule(const std::shared_ptr<const Model>& model) {
-  return Module(std::make_shared<GraphModuleNode>(model));
+Module GraphModule(const std::shared_ptr<const Model>& model, Device device) {
+  return Module(std::make_shared<GraphModuleNode>(model, device));
 }
 
 }  // namespace tvm::runtime

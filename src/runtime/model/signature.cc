@@ -24,14 +24,15 @@ void CheckInputCount(const HostFunction& function, size_t count) {
                      NamesText(function.inputs), "), but was given ", count);
 }
 
-void CheckInput(const HostFunction& function, const TensorInfo& input, const Value& value) {
+void CheckInput(const HostFunction& function, const TensorInfo& input, const Value& value,
+                Device device) {
   const auto mismatch = [&](const std::string& wanted, const std::string& found) {
     return InvalidInput("input \"", input.name, "\" must ", wanted, ", but ", found);
   };
   if (!value.Is<NDArray>()) throw mismatch("be a tensor", Text("is ", value.Describe()));
   const auto& tensor = value.As<NDArray>();
-  if (tensor->device.device_type != kDLCPU) {
-    throw mismatch("be on the CPU", "is on " + DeviceName(tensor->device));
+  if (!CanServe(tensor->device, device)) {
+    throw mismatch("be on " + PlacesThatServe(device), "is on " + DeviceName(tensor->device));
   }
   if (tensor.DataType() != input.dtype) {
     throw mismatch("have dtype " + input.dtype.ToString(), "has " + tensor.DataType().ToString());

@@ -12,9 +12,10 @@ namespace tvm::runtime {
 
 void CheckInputCount(const HostFunction& function, size_t count);
 
-/// Throws unless `value` is a tensor with the device, dtype, rank and fixed dimensions of `input`.
-/// The symbolic dimensions are for the function's own code to check.
-void CheckInput(const HostFunction& function, const TensorInfo& input, const Value& value);
+/// Throws unless `value` is a tensor with the dtype, rank and fixed dimensions of `input`, on
+/// `device` or the host. The symbolic dimensions are for the function's own code to check.
+void CheckInput(const HostFunction& function, const TensorInfo& input, const Value& value,
+                Device device);
 
 /// [name, dtype, shape] for each tensor. A dimension is an integer, or the text of its symbol.
 Array DescribeTensors(const HostFunction& function, const std::vector<TensorInfo>& tensors);

@@ -1,7 +1,7 @@
-#include <chrono>
 #include <map>
 #include <utility>
 
+#include "runtime/device_api.h"
 #include "runtime/model/executor.h"
 #include "runtime/model/faces.h"
 #include "runtime/model/signature.h"
@@ -11,23 +11,23 @@ namespace tvm::runtime {
 namespace {
 
 Array TimeLaunches(Executor& executor, TVMArgs inputs) {
-  using Clock = std::chrono::steady_clock;
+  const Device device = executor.device();
+  DeviceApi& api = DeviceApi::For(device);
   Array rows;
   executor.Call(inputs, [&](const Launch& launch) {
-    const Clock::time_point start = Clock::now();
-    launch.Run();
-    const std::chrono::duration<double> time = Clock::now() - start;
-    rows.emplace_back(Array{launch.kernel.name, launch.origin, time.count()});
+    const double seconds = api.Time(device.device_id, [&] { launch.Run(); });
+    rows.emplace_back(Array{launch.kernel.name, launch.origin, seconds});
   });
+  api.Synchronize(device.device_id);
   return rows;
 }
 
 class VirtualMachineNode : public ModuleNode,
                            public std::enable_shared_from_this<VirtualMachineNode> {
  public:
-  explicit VirtualMachineNode(const std::shared_ptr<const Model>& model) {
+  VirtualMachineNode(const std::shared_ptr<const Model>& model, Device device) {
     for (const HostFunction& function : model->program.functions) {
-      executors_.emplace(function.name, std::make_shared<Executor>(model, function));
+      executors_.emplace(function.name, std::make_shared<Executor>(model, function, device));
     }
   }
 
@@ -79,8 +79,8 @@ class VirtualMachineNode : public ModuleNode,
 
 }  // namespace
 
-Module VirtualMachine(const std::shared_ptr<const Model>& model) {
-  return Module(std::make_shared<VirtualMachineNode>(model));
+Module VirtualMachine(const std::shared_ptr<const Model>& model, Device device) {
+  return Module(std::make_shared<VirtualMachineNode>(model, device));
 }
 
 }  // namespace tvm::runtime

@@ -1,4 +1,4 @@
-#include "runtime/model/turn_lock.h"
+#include "runtime/os/turn_lock.h"
 
 #include "runtime/os/fork.h"
 #include "runtime/os/futex.h"
