@@ -54,7 +54,7 @@ class GpuStreams {
   static constexpr GpuStream kAll = ~GpuStream{0};
 
   virtual GpuStream Create() = 0;
-  /// Threads that have chosen it go back to the default stream.
+  /// Takes one that `Create` gave. If this thread has chosen it, it goes back to the default.
   virtual void Destroy(GpuStream stream) = 0;
 
   /// This thread's choice.
