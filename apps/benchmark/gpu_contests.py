@@ -95,7 +95,7 @@ def model_contest(name: str, setting: Setting) -> Contest:
     theirs = copy.deepcopy(network).to(setting.torch_device, getattr(torch, setting.dtype))
     inputs = [setting.for_torch(tensor) for tensor in tensors]
     if inputs[0].ndim == 4:
-        theirs = theirs.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        theirs = theirs.to(memory_format=torch.channels_last)
         inputs = [each.contiguous(memory_format=torch.channels_last) for each in inputs]
     compiled = torch.compile(theirs, options={"triton.cudagraphs": True, "freezing": True})
     contestants = {
