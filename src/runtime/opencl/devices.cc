@@ -4,6 +4,7 @@
 #include <map>
 
 #include "runtime/gpu/address_table.h"
+#include "runtime/gpu/lazy_gpu.h"
 #include "runtime/opencl/gpu.h"
 #include "support/error.h"
 

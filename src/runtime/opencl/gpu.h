@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "runtime/gpu/lazy_gpu.h"
+#include "runtime/gpu/driver.h"
 #include "runtime/opencl/api.h"
 
 namespace tvm::runtime::opencl {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/gpu/owned.h"
 #include "runtime/opencl/gpu.h"
 
 namespace tvm::runtime::opencl {

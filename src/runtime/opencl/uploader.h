@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/gpu/lazy_gpu.h"
+#include "runtime/gpu/owned.h"
 #include "runtime/opencl/api.h"
 
 namespace tvm::runtime::opencl {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "runtime/gpu/lazy_gpu.h"
+#include "runtime/gpu/owned.h"
 #include "runtime/vulkan/physical_device.h"
 
 namespace tvm::runtime::vulkan {

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "runtime/gpu/address_table.h"
+#include "runtime/gpu/lazy_gpu.h"
 #include "runtime/vulkan/dispatcher.h"
 #include "runtime/vulkan/heap.h"
 #include "runtime/vulkan/uploader.h"
