@@ -51,12 +51,24 @@ def test_upstream_switches(configure):
         ("-DUSE_ALTERNATIVE_LINKER=no-such-linker", "cannot link with no-such-linker"),
         ("-DDLPACK_PATH=no-such-folder", "libdlpack-dev"),
         ("-DDMLC_PATH=no-such-folder", "libdmlc-dev"),
+        ("-DUSE_CUDA=no-such-sdk", "no-such-sdk/include has no cuda.h"),
+        ("-DUSE_VULKAN=ON -DCMAKE_DISABLE_FIND_PACKAGE_glslang=ON", "glslang-dev"),
+        ("-DUSE_ROCM=ON -DUSE_LLVM=OFF", "it needs USE_LLVM"),
+        ("-DUSE_NVTX=ON", "needs USE_CUDA"),
         ("-DUSE_GTEST=ON -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON", "libgtest-dev"),
         ("-DTVM_BUILD_PYTHON_MODULE=ON -DCMAKE_DISABLE_FIND_PACKAGE_Python=ON", "python3-dev"),
     ],
 )
 def test_configure_stops_and_says_why(configure, options, message):
     assert message in configure(*options.split(), succeeds=False)
+
+
+def test_gpu_back_ends_from_a_folder_or_by_search(configure, tmp_path):
+    (tmp_path / "sdk/include/CL").mkdir(parents=True)
+    (tmp_path / "sdk/include/CL/cl.h").touch()
+    summary = configure(f"-DUSE_OPENCL={tmp_path}/sdk", "-DUSE_ROCM=AUTO", "-DUSE_LLVM=OFF")
+    for text in (f"USE_OPENCL: {tmp_path}/sdk", "USE_ROCM: OFF", "USE_CUDA: OFF"):
+        assert text in summary
 
 
 def test_runtime_alone(configure, run, run_consumer, checkout, tmp_path):

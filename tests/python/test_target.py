@@ -70,3 +70,18 @@ def test_a_host_must_be_the_same_machine():
 def test_bad_targets_are_refused_by_name(target, message):
     with pytest.raises(tvm.TVMError, match=message):
         Target(target)
+
+
+def test_forms_of_a_gpu_target():
+    target = Target("cuda -arch=sm_90 -multi_processor_count=132")
+    assert target.export() == {"kind": "cuda", "arch": "sm_90", "multi_processor_count": 132}
+    assert target == Target("nvidia/nvidia-h100") == Target({"tag": "nvidia/nvidia-h100"})
+    assert target == Target(target.export() | {"host": {"kind": "llvm"}}) == Target(target, "llvm")
+    assert (target.max_num_threads, target.max_shared_memory_per_block) == (1024, 232448)
+    assert Target("rocm -mcpu=gfx942").mcpu == "gfx942"
+
+
+def test_every_tag_names_a_target():
+    tags = tvm.target.list_tags()
+    assert tags["nvidia/nvidia-a100"].arch == "sm_80"
+    assert all(target == Target(tag) for tag, target in tags.items())

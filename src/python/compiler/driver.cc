@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
+#include "codegen/codegen.h"
 #include "driver/compile.h"
 #include "lower/lower.h"
 #include "python/compiler/bindings.h"
@@ -44,6 +45,7 @@ void BindDriver(py::module_& module) {
       .def_readonly("gpu_features", &Report::gpu_features)
       .def_readonly("slow_paths", &Report::slow_paths);
   module.def("compile", Compile);
+  module.def("listing_formats", codegen::ListingFormats);
   module.def("verify_after_each_pass", lower::VerifyAfterEachPass);
 }
 

@@ -52,6 +52,22 @@ TEST(Target, ReadsCoresAndStrictMath) {
   EXPECT_TRUE(target.strict_math);
 }
 
+TEST(Target, DescribesAGpuWithoutADevice) {
+  const GpuFacts hopper = Parse("nvidia/nvidia-h100 -tf32").gpu.value();
+  EXPECT_EQ(hopper.arch, "sm_90");
+  EXPECT_EQ(hopper.limits.shared_bytes, 227 * 1024);
+  EXPECT_EQ(hopper.limits.compute_units, 132);
+  EXPECT_TRUE(hopper.has_tensor_cores && hopper.allows_tf32);
+  EXPECT_TRUE(Parse("cuda -arch=sm_120").gpu->has_tensor_cores);
+  EXPECT_FALSE(Parse("cuda -arch=generic").gpu->has_tensor_cores);
+  EXPECT_EQ(Parse("rocm -mcpu=gfx942").gpu->subgroup_size, 64);
+  EXPECT_EQ(Parse("rocm -mcpu=gfx1100").gpu->subgroup_size, 32);
+
+  const GpuFacts portable = Parse("vulkan -mcpu=generic -max_num_threads=128").gpu.value();
+  EXPECT_EQ(portable.subgroup_size, 1);
+  EXPECT_EQ(portable.limits.threads_per_block, 128);
+}
+
 TEST(Target, RefusesWhatItDoesNotKnowByName) {
   const std::vector<std::pair<std::string, std::string>> faults = {
       {"", "unknown target kind \"\""},
@@ -70,6 +86,15 @@ TEST(Target, RefusesWhatItDoesNotKnowByName) {
       {"llvm -num-cores=0", "num-cores must be"},
       {"llvm -num-cores=2x", "num-cores must be"},
       {"llvm -num-cores=99999999999", "num-cores must be"},
+      {"llvm -tf32", "unknown target option \"tf32\""},
+      {"cuda -arch=sm_12", "unknown cuda GPU \"sm_12\""},
+      {"cuda -arch=sm_75 -tf32", "tf32 needs sm_80"},
+      {"cuda -arch=sm_90 -from_device=0", "not both"},
+      {"cuda -arch=sm_90 -mattr=+avx2", "unknown target option \"mattr\""},
+      {"rocm -mcpu=sm_90", "unknown rocm GPU \"sm_90\""},
+      {"vulkan -mcpu=generic -max_num_threads=1", "max_num_threads must be"},
+      {"opencl -from_device=99", "no device opencl:99"},
+      {"nvidia/riva-128", "unknown target tag"},
       {"llvm -strict_math=maybe", "must be true or false"},
   };
   for (const auto& [text, message] : faults) {

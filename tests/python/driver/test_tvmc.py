@@ -74,7 +74,7 @@ def test_input_shapes_and_listings(succeeds):
 
 
 def test_a_listing_that_the_back_end_lacks_is_refused_before_compiling(fails):
-    assert "no asm" in fails("compile", "model.onnx", "--target", "c", "--dump-code", "asm")
+    assert "no 'asm'" in fails("compile", "model.onnx", "--target", "c", "--dump-code", "asm")
     assert not Path("module.so").exists()
 
 

@@ -17,8 +17,6 @@ from tvm.error import InvalidInputError
 if TYPE_CHECKING:
     from tvm._compiler import CompileReport
 
-_LISTING_FORMATS = ("graph", "host", "tir", "ll", "asm", "c")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="FILE", help="the ONNX model")
@@ -26,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, default="module.so", help="the library (default: module.so)"
     )
     parser.add_argument(
-        "--target", default="llvm", help='such as "llvm -mcpu=x86-64-v3" (default: this machine)'
+        "--target",
+        default="llvm",
+        help='such as "cuda" or "llvm -mcpu=x86-64-v3" (default: this CPU)',
     )
     parser.add_argument(
         "--input-shapes",
@@ -47,10 +47,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--dump-code",
-        type=_parse_formats,
+        type=lambda text: [each.strip() for each in text.split(",")],
         default=[],
         metavar="FORMATS",
-        help=f"write OUTPUT.FORMAT for each of these, with commas: {', '.join(_LISTING_FORMATS)}",
+        help="write OUTPUT.FORMAT for each format, given with commas, such as graph,tir,asm",
     )
 
 
@@ -82,20 +82,15 @@ def execute(options: argparse.Namespace) -> None:
     _print_report(report)
 
 
-def _parse_formats(text: str) -> list[str]:
-    formats = [each.strip() for each in text.split(",")]
-    for each in formats:
-        if each not in _LISTING_FORMATS:
-            raise argparse.ArgumentTypeError(f"{each!r} is none of {', '.join(_LISTING_FORMATS)}")
-    return formats
-
-
 def _check_formats(formats: list[str], target: tvm.target.Target) -> None:
-    uses_llvm = target.kind.name == "llvm" and tvm.support.libinfo()["USE_LLVM"] != "OFF"
-    back_end, missing = ("LLVM", ["c"]) if uses_llvm else ("C", ["ll", "asm"])
+    from tvm._compiler import listing_formats
+
+    known = ["graph", "host", *listing_formats(target)]
     for each in formats:
-        if each in missing:
-            raise InvalidInputError(f"this target compiles through {back_end}: it has no {each}")
+        if each not in known:
+            raise InvalidInputError(
+                f"this target has no {each!r} to dump. It has {', '.join(known)}"
+            )
 
 
 def _check_output(output: Path, model: Path) -> None:
@@ -122,13 +117,20 @@ def _print_report(report: CompileReport) -> None:
         f"{reason}: {nodes[0]}" + (f" and {len(nodes) - 1} more" if len(nodes) > 1 else "")
         for reason, nodes in report.slow_paths.items()
     ]
+    if report.gpu_kind:
+        needs = (
+            "GPU",
+            [" ".join(filter(None, [report.gpu_kind, report.gpu_arch, *report.gpu_features]))],
+        )
+    else:
+        needs = ("CPU features", [" ".join(report.cpu_features) or "none"])
     print_sections(
         [
             ("Inputs", [f"{name}: {type_}" for name, type_ in report.inputs]),
             ("Outputs", [f"{name}: {type_}" for name, type_ in report.outputs]),
             ("Kernels", [f"{report.kernel_count} distinct, {report.launch_count} launched"]),
             ("Memory", [", ".join(memory)]),
-            ("CPU features", [" ".join(report.cpu_features) or "none"]),
+            needs,
             ("Slow paths", slow_paths),
         ]
     )
