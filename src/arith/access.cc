@@ -6,6 +6,7 @@
 
 #include "support/text.h"
 #include "tir/equality.h"
+#include "tir/fields.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
@@ -23,6 +24,13 @@ class Collector {
 
  private:
   void Visit(const Stmt& stmt) {
+    Stmt outer = std::exchange(context_.statement, stmt);
+    visited_.clear();
+    VisitStatement(stmt);
+    context_.statement = std::move(outer);
+  }
+
+  void VisitStatement(const Stmt& stmt) {
     if (const auto* store = stmt.As<Store>()) {
       VisitChildren(stmt);
       Record(store->buffer, store->indices, true).is_uncertain |= store->mask.defined();
@@ -77,6 +85,7 @@ class Collector {
   }
 
   void Visit(const Expr& expr) {
+    if (MayRecur(expr) && !expr.As<Load>() && !visited_.insert(expr).second) return;
     const auto* call = expr.As<Call>();
     if (call && call->op == Intrinsic::kIfThenElse) {
       return Branch(call->args[0], call->args[1], call->args[2]);
@@ -112,7 +121,9 @@ class Collector {
         context_.guards.push_back(guard);
       }
     }
+    ir::IdentitySet<Expr> visited_outside = std::exchange(visited_, {});
     Uncertainly(is_uncertain, body);
+    visited_ = std::move(visited_outside);
     context_.guards.resize(outer_count);
   }
 
@@ -145,6 +156,7 @@ class Collector {
 
   Access context_;
   VarMap values_;
+  ir::IdentitySet<Expr> visited_;  ///< In this context. It keeps the walk over a graph linear.
   ir::IdentityMap<Buffer, size_t> allocation_depths_;
   std::vector<Access> accesses_;
 };

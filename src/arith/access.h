@@ -24,6 +24,7 @@ struct Access {
   size_t allocation_depth = 0;         ///< How many of `loops` are outside the buffer's `Allocate`.
   /// The bounds of loops at this depth and beyond use only loop variables and symbols.
   size_t irregular_depth = 0;
+  tir::Stmt statement;                ///< The one whose own expressions make it.
   const tir::Block* block = nullptr;  ///< The innermost.
   bool in_init = false;
   size_t position = 0;  ///< Its rank in the program's text. A store follows the loads in it.

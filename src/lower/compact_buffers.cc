@@ -43,7 +43,7 @@ std::optional<Window> WindowOf(std::vector<arith::Access> accesses, const Buffer
   arith::AccessAnalyzer analyzer(outer);
   std::vector<Expr> shape = buffer->shape;
   std::vector<Expr> origin(shape.size(), 0);
-  arith::Box box = arith::TouchedBox(accesses, depth);
+  arith::Box box = schedule::BoxInUse(accesses, depth);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const auto& [min, extent] = box[axis];
     if (extent.same_as(shape[axis])) continue;
@@ -64,20 +64,11 @@ std::optional<Window> WindowOf(std::vector<arith::Access> accesses, const Buffer
 
 }  // namespace
 
-PrimFunc CompactBuffers(const PrimFunc& func) {
-  bool has_block = false;
-  bool has_allocation = false;
-  VisitStmts(func->body, [&](const Stmt& stmt) {
-    has_block |= stmt.As<Block>() != nullptr;
-    has_allocation |= stmt.As<Allocate>() != nullptr;
-  });
-  if (!has_block || !has_allocation) return func;
-
-  Stmt body = schedule::SinkAllocations(func->body);
+Stmt ShrinkAllocations(const Stmt& body, const std::function<bool(const Buffer&)>& picks) {
   std::vector<arith::Access> accesses = arith::CollectAccesses(body);
-  return func.WithBody(RewriteStmts(body, [&](const Stmt& stmt) -> Stmt {
+  return RewriteStmts(body, [&](const Stmt& stmt) -> Stmt {
     const auto* allocate = stmt.As<Allocate>();
-    if (!allocate) return stmt;
+    if (!allocate || !picks(allocate->buffer)) return stmt;
     const Buffer& whole = allocate->buffer;
     std::optional<Window> window = WindowOf(arith::AccessesOf(accesses, whole), whole);
     if (!window) return stmt;
@@ -92,7 +83,22 @@ PrimFunc CompactBuffers(const PrimFunc& func) {
       return Store{{}, window->buffer, window->Shift(store->indices), store->value, store->mask};
     });
     return Allocate{{}, window->buffer, scope};
-  }));
+  });
+}
+
+bool HasBlocks(const Stmt& stmt) {
+  bool found = false;
+  VisitStmts(stmt, [&](const Stmt& part) { found |= part.As<Block>() != nullptr; });
+  return found;
+}
+
+PrimFunc CompactBuffers(const PrimFunc& func) {
+  bool has_allocation = false;
+  VisitStmts(func->body,
+             [&](const Stmt& stmt) { has_allocation |= stmt.As<Allocate>() != nullptr; });
+  if (!has_allocation || !HasBlocks(func->body)) return func;
+  return func.WithBody(
+      ShrinkAllocations(schedule::SinkAllocations(func->body), [](const Buffer&) { return true; }));
 }
 
 }  // namespace tvm::lower

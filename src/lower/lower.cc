@@ -1,8 +1,5 @@
 #include "lower/lower.h"
 
-#include <atomic>
-
-#include "arith/simplify_stmt.h"
 #include "lower/chunk_parallel_loops.h"
 #include "lower/compact_buffers.h"
 #include "lower/expand_math.h"
@@ -12,6 +9,7 @@
 #include "lower/legalize_integers.h"
 #include "lower/name_shared_values.h"
 #include "lower/partition_loops.h"
+#include "lower/pass.h"
 #include "lower/promote_halves.h"
 #include "lower/remove_blocks.h"
 #include "lower/start_loops_at_zero.h"
@@ -19,15 +17,13 @@
 #include "lower/vectorize_loops.h"
 #include "lower/version_vector_loops.h"
 #include "support/error.h"
-#include "support/interrupt.h"
+#include "tir/traverse.h"
 #include "tir/verifier.h"
 
 namespace tvm::lower {
 namespace {
 
 using tir::PrimFunc;
-
-PrimFunc Simplify(const PrimFunc& func) { return func.WithBody(arith::Simplify(func->body)); }
 
 struct Pass {
   const char* name;
@@ -56,30 +52,27 @@ constexpr Pass kPasses[] = {
     {"NameSharedValues", NameSharedValues},
 };
 
-std::atomic<bool> verifies = false;
-
-void VerifyResult(const Pass& pass, const PrimFunc& func) {
-  try {
-    tir::Verify(func);
-  } catch (const Error& error) {
-    throw Error(error.kind(), Text(error.what(), "\nafter the pass ", pass.name));
+void RefuseGpuCode(const tir::Stmt& stmt) {
+  constexpr auto kRemedy = ", which needs a GPU target such as \"cuda\"";
+  if (const auto* loop = stmt.As<tir::For>(); loop && IsGpuLoop(loop->kind)) {
+    throw InvalidInput("the loop ", loop->var, " is bound to a GPU's blocks or threads", kRemedy);
   }
+  if (const auto* allocate = stmt.As<tir::Allocate>();
+      allocate && allocate->buffer->scope >= tir::Scope::kShared) {
+    throw InvalidInput("the buffer ", allocate->buffer->name, " is shared by a GPU block", kRemedy);
+  }
+  if (stmt.As<tir::Tile>()) throw InvalidInput("the function has a tile statement", kRemedy);
 }
 
 }  // namespace
 
 PrimFunc Lower(const PrimFunc& func, const target::Target&) {
-  if (verifies) tir::Verify(func);
+  if (VerifiesEachPass()) tir::Verify(func);
+  tir::VisitStmts(func->body, RefuseGpuCode);
   PrimFunc lowered = func;
-  for (const Pass& pass : kPasses) {
-    CheckInterrupt();
-    lowered = pass.run(lowered);
-    if (verifies) VerifyResult(pass, lowered);
-  }
-  if (verifies) tir::VerifyFlat(lowered);
+  for (const auto& [name, run] : kPasses) lowered = Finished(name, run(lowered));
+  if (VerifiesEachPass()) tir::VerifyFlat(lowered);
   return lowered;
 }
-
-void VerifyAfterEachPass(bool enabled) { verifies = enabled; }
 
 }  // namespace tvm::lower

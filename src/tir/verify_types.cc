@@ -117,8 +117,9 @@ bool IsValid(const Sequence& node) {
 
 bool IsValid(const For& node) {
   const bool needs_constant = node.kind == ForKind::kVectorized || node.kind == ForKind::kUnrolled;
-  return AllHave({node.var, node.min, node.extent}, kIndexType) && node.body.defined() &&
-         (!needs_constant || AsInt(node.extent));
+  const bool is_narrowed = AllHave({node.var, node.min, node.extent}, DataType::Int(32));
+  return (is_narrowed || AllHave({node.var, node.min, node.extent}, kIndexType)) &&
+         node.body.defined() && (!needs_constant || AsInt(node.extent));
 }
 
 bool IsValid(const While& node) { return IsCondition(node.condition) && node.body.defined(); }

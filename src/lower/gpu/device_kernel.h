@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <iosfwd>
 #include <string>
 #include <vector>
 
@@ -35,5 +36,8 @@ struct DeviceKernel {
   /// As in runtime::KernelInfo. `params` ends with the two that failures need.
   std::vector<runtime::KernelFailure> failures{};
 };
+
+/// Prints as TVMScript, inside loops over its blocks and threads.
+std::ostream& operator<<(std::ostream& stream, const DeviceKernel& kernel);
 
 }  // namespace tvm::lower
