@@ -36,17 +36,22 @@ class GraphInterpreter {
       std::copy_n(StorageOf(node.inputs[0]).begin() + offset, view.size(), view.begin());
       return;
     }
-    tir::PrimFunc func = node.definition ? WithSymbols(te::CreatePrimFunc(*node.definition))
-                                         : node.attributes.Get<tir::PrimFunc>("kernel");
-    std::vector<graph::Value> tensors = node.inputs;
-    tensors.push_back(node.outputs[0]);
+    tir::PrimFunc func = node.definition  ? WithSymbols(te::CreatePrimFunc(*node.definition))
+                         : node.procedure ? WithSymbols(node.procedure->func)
+                                          : node.attributes.Get<tir::PrimFunc>("kernel");
+    bool in_place = node.procedure ? node.procedure->updates_in_place
+                                   : node.attributes.GetOr<int64_t>("in_place", 0) != 0;
+    std::vector<graph::Value> tensors(node.inputs.begin() + (in_place ? 1 : 0), node.inputs.end());
+    size_t initialized = node.inputs.size();
+    if (in_place) StorageOf(node.outputs[0]) = Bytes(StorageOf(node.inputs[0]));
+    tensors.insert(tensors.end(), node.outputs.begin(), node.outputs.end());
     std::vector<tir::Argument> arguments;
     for (size_t i = 0; i < func->params.size(); ++i) {
       if (i >= tensors.size()) {
         arguments.emplace_back(Evaluate(std::get<tir::Var>(func->params[i])));
         continue;
       }
-      tir::ArrayArgument array{StorageOf(tensors[i]).data(), {}, i < node.inputs.size()};
+      tir::ArrayArgument array{StorageOf(tensors[i]).data(), {}, i < initialized};
       for (const tir::Expr& extent : std::get<tir::Buffer>(func->params[i])->shape)
         array.shape.push_back(Evaluate(extent));
       arguments.emplace_back(array);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "graph/structural.h"
+#include "lower/gpu/lower_gpu.h"
 #include "ops/ops.h"
 #include "optimize/optimize.h"
 #include "tir/op.h"
@@ -42,6 +43,53 @@ std::string TemplatesOf(const graph::Function& function) {
                     (node.attributes.Has("slow_path") ? "(slow)" : ""));
   }
   return Join(names, " ");
+}
+
+std::vector<target::Target> GpuTargets() {
+  std::vector<target::Target> targets(3);
+  targets[0].kind = "opencl";
+  targets[0].gpu = {kDLOpenCL};
+  targets[1].kind = "cuda";
+  targets[1].gpu = {.device = kDLCUDA,
+                    .arch = "sm_90",
+                    .limits = {.threads_per_block = 1024,
+                               .threads = {1024, 1024, 64},
+                               .blocks = {INT32_MAX, 65535, 65535},
+                               .shared_bytes = 227 << 10,
+                               .compute_units = 132},
+                    .subgroup_size = 32,
+                    .has_tensor_cores = true};
+  targets[2].kind = "rocm";
+  targets[2].gpu = {.device = kDLROCM,
+                    .arch = "gfx942",
+                    .limits = {.threads_per_block = 128,
+                               .blocks = {3, 65535, 65535},
+                               .shared_bytes = 16 << 10,
+                               .arguments = 15,
+                               .compute_units = 1},
+                    .subgroup_size = 64};
+  return targets;
+}
+
+bool HasGpuLoops(const graph::Node& call) {
+  bool found = false;
+  tir::VisitStmts(call.attributes.Get<tir::PrimFunc>("kernel")->body, [&](const tir::Stmt& stmt) {
+    found |= stmt.As<tir::For>() != nullptr && tir::IsGpuLoop(stmt.As<tir::For>()->kind);
+  });
+  return found;
+}
+
+/// Lowering also refuses a kernel that exceeds the limits, or touches a tensor on the host.
+void ExpectOneLaunchEach(const graph::Function& function, const target::Target& target) {
+  for (const graph::Node& node : function.body.nodes) {
+    if (node.op != &graph::kCallKernel) continue;
+    const auto& kernel = node.attributes.Get<tir::PrimFunc>("kernel");
+    EXPECT_LE(lower::LowerForGpu("kernel", kernel, target).kernels.size(), 1U) << kernel;
+    for (const Value& input : node.inputs) {
+      const graph::Node* recipe = input.is_constant() ? input->constant->recipe.get() : nullptr;
+      EXPECT_FALSE(recipe != nullptr && recipe->op == &graph::kCallKernel && HasGpuLoops(*recipe));
+    }
+  }
 }
 
 graph::Attributes WindowAttributes(const Value& x, int64_t stride, int64_t pad, int64_t dilation) {
@@ -91,23 +139,36 @@ Value KernelCase::Pool(std::string_view op, const Value& x, int64_t window, int6
 }
 
 std::string KernelCase::Check(const std::vector<Value>& results) {
+  std::vector<target::Target> targets(3);
+  targets[0].facts = {16, 16, false};
+  targets[1].facts = {32, 16, true};
+  targets[2].facts = {64, 32, true};
+  return TemplatesOf(CheckOn(targets, results)[1]);
+}
+
+std::string KernelCase::CheckOnGpus(const std::vector<Value>& results) {
+  std::vector<target::Target> targets = GpuTargets();
+  std::vector<graph::Function> optimized = CheckOn(targets, results);
+  for (size_t i = 0; i < targets.size(); ++i) ExpectOneLaunchEach(optimized[i], targets[i]);
+  return TemplatesOf(optimized[0]);
+}
+
+std::vector<graph::Function> KernelCase::CheckOn(const std::vector<target::Target>& targets,
+                                                 const std::vector<Value>& results) {
   graph::Function plain{builder_.Finish(results), std::vector<std::string>(inputs_.size(), "x"),
                         std::vector<std::string>(results.size(), "y")};
   std::vector<Bytes> expected = InterpretGraph(plain, inputs_, symbols_);
-  std::string templates;
-  for (target::CpuFacts facts : {target::CpuFacts{16, 16, false}, {32, 16, true}, {64, 32, true}}) {
-    target::Target target;
-    target.facts = facts;
-    graph::Function optimized = optimize::Optimize(plain, target);
-    std::vector<Bytes> actual = InterpretGraph(optimized, inputs_, symbols_);
+  std::vector<graph::Function> optimized;
+  for (const target::Target& target : targets) {
+    optimized.push_back(optimize::Optimize(plain, target));
+    std::vector<Bytes> actual = InterpretGraph(optimized.back(), inputs_, symbols_);
     for (size_t i = 0; i < expected.size(); ++i) {
       EXPECT_TRUE(AreClose(Floats(actual[i]), Floats(expected[i])))
-          << "result " << i << " with vectors of " << facts.vector_bytes << " bytes, from "
-          << TemplatesOf(optimized);
+          << "result " << i << " on target " << optimized.size() - 1 << ", from "
+          << TemplatesOf(optimized.back());
     }
-    if (facts.vector_bytes == 32) templates = TemplatesOf(optimized);
   }
-  return templates;
+  return optimized;
 }
 
 Bytes KernelCase::RandomFloats(int64_t count) {

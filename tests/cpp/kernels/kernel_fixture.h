@@ -33,8 +33,14 @@ class KernelCase {
   /// Expects equal results for 128-, 256- and 512-bit vectors. Gives the templates that the 256-bit
   /// target runs, with spaces between them.
   std::string Check(const std::vector<Value>& results);
+  /// Likewise for a GPU with the least that is supported, a large one, and a cramped one on which
+  /// small tensors meet the limits. Gives the templates that the first runs.
+  std::string CheckOnGpus(const std::vector<Value>& results);
 
  private:
+  /// The optimized graph for each target, once its results are compared with the definitions'.
+  std::vector<graph::Function> CheckOn(const std::vector<target::Target>& targets,
+                                       const std::vector<Value>& results);
   Bytes RandomFloats(int64_t count);
 
   graph::Builder builder_;
