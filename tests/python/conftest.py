@@ -49,3 +49,9 @@ VULKAN_VALIDATION = VulkanValidation()
 def vulkan_validation():
     yield VULKAN_VALIDATION
     VULKAN_VALIDATION.check()
+
+
+@pytest.fixture
+def target():
+    """Where a test runs. A module under gpu/ imports such a test, and overrides this."""
+    return "llvm"

@@ -23,9 +23,14 @@ def parse(graph, opset=21):
     return onnx.parser.parse_model(f"{header} model {graph}")
 
 
+def device_of(target):
+    kind = tvm.target.Target(target).kind.name
+    return tvm.cpu() if kind in ("llvm", "c") else tvm.device(kind)
+
+
 def compile_module(mod, target="llvm"):
     """A function from arrays to a list of arrays."""
-    main = tvm.relax.VirtualMachine(tvm.compile(mod, target=target), tvm.cpu())["main"]
+    main = tvm.relax.VirtualMachine(tvm.compile(mod, target=target), device_of(target))["main"]
 
     def run(*args, **kwargs):
         result = main(*args, **kwargs)

@@ -12,18 +12,20 @@ TRUE, FALSE = np.array(True), np.array(False)
 
 
 @pytest.fixture(params=["llvm", "c"])
-def check(request):
-    def check(graph, *calls):
-        model = parse(graph)
-        run = compile_model(model, request.param)
-        for arrays in calls:
-            assert_same(run(*arrays), run_onnxruntime(model, *arrays))
-
-    return check
+def target(request):
+    return request.param
 
 
-def test_if_with_branches_of_different_shapes(check):
+def check(target, graph, *calls):
+    model = parse(graph)
+    run = compile_model(model, target)
+    for arrays in calls:
+        assert_same(run(*arrays), run_onnxruntime(model, *arrays))
+
+
+def test_if_with_branches_of_different_shapes(target):
     check(
+        target,
         """(bool c, float[n] x) => (float[?] y, int64[1] size) <float[2] w = {5, 6}> {
             e = Exp(x)
             z = If (c) <then_branch = a () => (float[?] t) { t = Concat <axis = 0> (x, e) },
@@ -36,8 +38,9 @@ def test_if_with_branches_of_different_shapes(check):
     )
 
 
-def test_if_on_a_shape(check):
+def test_if_on_a_shape(target):
     check(
+        target,
         """(float[n] x) => (float[n] y) <int64 two = {2}> {
             size = Size(x)
             c = Greater(size, two)
@@ -48,8 +51,9 @@ def test_if_on_a_shape(check):
     )
 
 
-def test_loop_that_stops_itself_and_stacks(check):
+def test_loop_that_stops_itself_and_stacks(target):
     check(
+        target,
         """(int64 most, bool go, float[3] x) => (float[3] last, float[?] totals)
             <float limit = {20}> {
             last, totals = Loop (most, go, x) <body = step (int64 i, bool c, float[3] v)
@@ -66,8 +70,9 @@ def test_loop_that_stops_itself_and_stacks(check):
     )
 
 
-def test_loop_that_swaps_its_values_around_an_if(check):
+def test_loop_that_swaps_its_values_around_an_if(target):
     check(
+        target,
         """(int64 trips, float[n] x, float[n] y) => (float[n] p, float[n] q)
             <int64 one = {1}, bool go = {1}> {
             p, q = Loop (trips, go, x, y) <body = step (int64 i, bool c, float[n] a, float[n] b)
@@ -82,8 +87,9 @@ def test_loop_that_swaps_its_values_around_an_if(check):
     )
 
 
-def test_loop_that_stacks_a_slice_at_the_trip_number(check):
+def test_loop_that_stacks_a_slice_at_the_trip_number(target):
     check(
+        target,
         """(int64 trips, float[n] x) => (float[?, ?] y) <int64[1] one = {1}, bool go = {1}> {
             y = Loop (trips, go) <body = step (int64 i, bool c) => (bool d, float[?] piece) {
                 d = Identity(c)
@@ -95,8 +101,9 @@ def test_loop_that_stacks_a_slice_at_the_trip_number(check):
     )
 
 
-def test_a_size_from_data_flows_through_later_nodes(check):
+def test_a_size_from_data_flows_through_later_nodes(target):
     check(
+        target,
         """(float[n] x) => (float[?] y) <float zero = {0}, int64[1] flat = {-1}> {
             positive = Greater(x, zero)
             where = NonZero(positive)

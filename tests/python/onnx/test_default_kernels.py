@@ -78,7 +78,7 @@ def test_strict_math_keeps_a_nan_inside_its_windows():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_random_convolutional_networks(seed):
+def test_random_convolutional_networks(seed, target):
     choose = random.Random(seed).choice
     shape = [choose([1, 2]), choose([1, 3, 8, 20]), choose([29, 32]), choose([30, 41])]
     channels, nodes, weights = shape[1], [], {}
@@ -109,18 +109,18 @@ def test_random_convolutional_networks(seed):
     graph = f"(float{declared} x0) => (float x3) {{ {' '.join(nodes)} }}"
     model = with_weights(graph, **weights)
     x = floats(*shape)
-    assert_close(compile_model(model)(x), run_onnxruntime(model, x))
+    assert_close(compile_model(model, target)(x), run_onnxruntime(model, x))
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
-def test_matrix_products_of_many_sizes(dtype):
+def test_matrix_products_of_many_sizes(dtype, target):
     name = {"float32": "float", "float64": "double"}.get(dtype, dtype)
     weight = (4 * floats(131, 77)).round().astype(dtype)
     model = with_weights(
         f"({name}[M,131] x, {name}[77,N] z) => (float y) {{ h = MatMul(x, w)  y = MatMul(h, z) }}",
         w=weight,
     )
-    run = compile_model(model)
+    run = compile_model(model, target)
     for rows, columns in [(1, 1), (2, 16), (5, 33), (6, 7), (47, 100), (601, 49)]:
         # Small integers make every order of summation exact.
         x, z = (floats(*shape).round().astype(dtype) for shape in [(rows, 131), (77, columns)])
@@ -144,7 +144,7 @@ def test_the_register_tile_neither_spills_nor_reloads(cpu):
 
 
 @pytest.mark.parametrize("image", ["1,16,512,512", "N,16,H,W"])
-def test_long_sums_of_equal_terms_keep_their_digits(image):
+def test_long_sums_of_equal_terms_keep_their_digits(image, target):
     model = with_weights(
         f"""(float[{image}] x) => (float across, float along, float product)
             <int64[2] rows = {{16, -1}}> {{
@@ -153,7 +153,8 @@ def test_long_sums_of_equal_terms_keep_their_digits(image):
             flat = Reshape(x, rows)  product = Gemm <transB = 1> (flat, flat) }}""",
         w=np.eye(16, dtype=np.float32).reshape(16, 16, 1, 1),
     )
-    across, along, product = compile_model(model)(np.full((1, 16, 512, 512), 0.7, np.float32))
+    run = compile_model(model, target)
+    across, along, product = run(np.full((1, 16, 512, 512), 0.7, np.float32))
     np.testing.assert_allclose(across, 0.7, rtol=2e-5)
     np.testing.assert_allclose(along, 0.7, rtol=2e-5)
     np.testing.assert_allclose(product, 0.49 * 512 * 512, rtol=1e-4)

@@ -113,8 +113,9 @@ def test_arithmetic_on_a_size_keeps_the_rules_of_its_dtype():
         assert_same(run(x), run_onnxruntime(model, x))
 
 
-def test_a_bad_index_fails_the_call_and_not_the_next():
-    run = compile_model(parse("(float[2] x, int64[1] i) => (float[1] y) { y = Gather(x, i) }"))
+def test_a_bad_index_fails_the_call_and_not_the_next(target):
+    model = parse("(float[2] x, int64[1] i) => (float[1] y) { y = Gather(x, i) }")
+    run = compile_model(model, target)
     with pytest.raises(InvalidInputError, match='Gather "y".*2'):
         run(f32(5, 6), np.array([2]))
     assert_same(run(f32(5, 6), np.array([-2])), [f32(5)])

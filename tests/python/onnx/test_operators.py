@@ -38,13 +38,17 @@ def results(group, target, symbolic):
     return [list(itertools.islice(outputs, case.outputs)) for case in cases]
 
 
+def check_row(group, number, shapes, target):
+    outputs = results(group, target, shapes == "symbolic")
+    assert not isinstance(outputs, Exception), outputs
+    assert_same(outputs[number], expected(group, number))
+
+
 @pytest.mark.parametrize("target", ["llvm", "c"])
 @pytest.mark.parametrize("shapes", ["fixed", "symbolic"])
 @pytest.mark.parametrize(("group", "number"), ROWS)
 def test_operator(group, number, shapes, target):
-    outputs = results(group, target, shapes == "symbolic")
-    assert not isinstance(outputs, Exception), outputs
-    assert_same(outputs[number], expected(group, number))
+    check_row(group, number, shapes, target)
 
 
 def test_every_converter_has_a_row():

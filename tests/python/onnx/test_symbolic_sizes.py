@@ -7,8 +7,8 @@ from onnx_harness import Case, Constant, assert_same, compile_model, model_of, p
 OPSET = 22
 
 
-def check_lengths(cases, lengths):
-    run = compile_model(model_of(cases, OPSET, symbolic=True))
+def check_lengths(cases, lengths, target):
+    run = compile_model(model_of(cases, OPSET, symbolic=True), target)
     for length in lengths:
         x = np.random.default_rng(length).uniform(-2, 2, (1, 2, length)).astype(np.float32)
         for case in cases:
@@ -25,17 +25,17 @@ def check_lengths(cases, lengths):
 ANY_LENGTH = np.zeros((1, 2, 1), np.float32)
 
 
-def test_slices():
+def test_slices(target):
     random = np.random.default_rng(0)
     cases = []
     for _ in range(24):
         start, end = random.choice([-(2**62), -7, -3, -1, 0, 1, 2, 6, 2**62], 2)
         numbers = (start, end, -1, random.choice([-3, -1, 1, 2]))
         cases.append(Case("Slice", ANY_LENGTH, *[Constant(np.array([each])) for each in numbers]))
-    check_lengths(cases, range(9))
+    check_lengths(cases, range(9), target)
 
 
-def test_windows():
+def test_windows(target):
     random = np.random.default_rng(0)
     cases = []
     for operator in ["MaxPool", "AveragePool", "Conv"] * 5:
@@ -50,7 +50,7 @@ def test_windows():
             attributes["count_include_pad"] = int(random.integers(2))
         window = {"kernel_shape": [size], "strides": [stride], "dilations": [dilation]}
         cases.append(Case(operator, *operands, **window, **attributes))
-    check_lengths(cases, range(5, 12))
+    check_lengths(cases, range(5, 12), target)
 
 
 def test_a_chain_of_slices_keeps_its_shapes_small():

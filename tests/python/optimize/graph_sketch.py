@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import onnx
+from onnx_harness import device_of
 
 import tvm
 from tvm.relax.frontend.onnx import from_onnx
@@ -36,7 +37,7 @@ class Sketch:
         self.graph.node.append(onnx.helper.make_node(op_type, inputs, [output], **attributes))
         return output
 
-    def check(self, outputs):
+    def check(self, outputs, target="llvm"):
         """Compares the outputs, each to 1e-4 of its largest magnitude, and their NaNs exactly.
 
         Returns the names of the compiled kernels.
@@ -52,13 +53,13 @@ class Sketch:
         options.intra_op_num_threads = 1
         session = onnxruntime.InferenceSession(model.SerializeToString(), options)
 
-        executable = tvm.compile(from_onnx(model), target="llvm")
-        results = tvm.relax.VirtualMachine(executable, tvm.cpu())["main"](**self.feeds)
+        executable = tvm.compile(from_onnx(model), target=target)
+        results = tvm.relax.VirtualMachine(executable, device_of(target))["main"](**self.feeds)
         results = results if len(outputs) > 1 else [results]
         for name, ours, theirs in zip(outputs, results, session.run(None, self.feeds), strict=True):
             tolerance = 1e-4 * np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
             np.testing.assert_allclose(
-                np.asarray(ours), theirs, rtol=0, atol=tolerance, err_msg=name, strict=True
+                ours.numpy(), theirs, rtol=0, atol=tolerance, err_msg=name, strict=True
             )
         return re.findall(r'name="(\w+)"', executable.mod.inspect_source("graph"))
 

@@ -136,7 +136,7 @@ FORMS = (identity, transposes, wrapped_transpose, linear, convolution, gelu, lay
 
 
 @functools.cache
-def check_random_graph(seed):
+def check_random_graph(seed, target="llvm"):
     g = RandomSketch(seed)
     outputs = []
     for _ in range(CHAINS):
@@ -149,7 +149,8 @@ def check_random_graph(seed):
     # A second user of an intermediate must still see its value.
     shared = ("Add", "Div", "Sub", "Erf", "MatMul", "Conv", "Reshape", "Softmax", "Transpose")
     candidates = [node.output[0] for node in g.graph.node if node.op_type in shared]
-    return g.check(list(dict.fromkeys(outputs + [g.pick(*candidates) for _ in range(CHAINS)])))
+    outputs += [g.pick(*candidates) for _ in range(CHAINS)]
+    return g.check(list(dict.fromkeys(outputs)), target)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

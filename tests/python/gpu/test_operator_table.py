@@ -1,0 +1,36 @@
+"""The ONNX operator table, control flow and symbolic sizes on each GPU, as on the CPU."""
+
+import pytest
+import test_control_flow
+import test_model
+import test_symbolic_sizes
+from test_operators import ROWS, check_row
+
+
+@pytest.fixture
+def target(gpu):
+    return gpu.kind
+
+
+@pytest.mark.parametrize("shapes", ["fixed", pytest.param("symbolic", marks=pytest.mark.large)])
+@pytest.mark.parametrize(("group", "number"), ROWS)
+def test_operator(group, number, shapes, target):
+    check_row(group, number, shapes, target)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        test_control_flow.test_if_with_branches_of_different_shapes,
+        test_control_flow.test_if_on_a_shape,
+        test_control_flow.test_loop_that_stops_itself_and_stacks,
+        test_control_flow.test_loop_that_swaps_its_values_around_an_if,
+        test_control_flow.test_loop_that_stacks_a_slice_at_the_trip_number,
+        test_control_flow.test_a_size_from_data_flows_through_later_nodes,
+        test_model.test_a_bad_index_fails_the_call_and_not_the_next,
+        test_symbolic_sizes.test_slices,
+        test_symbolic_sizes.test_windows,
+    ],
+)
+def test_sizes_and_control_flow(case, target):
+    case(target)
