@@ -26,10 +26,10 @@ class AttentionWriter {
         zero_(tir::Const(dtype_, 0)),
         lowest_(tir::Lowest(dtype_)) {}
 
-  tir::Stmt Write(const tir::Buffer& output, const target::GpuFacts& gpu) {
+  tir::Stmt Write(const tir::Buffer& output) {
     std::vector<Expr> extents = ExtentsOf(attention_.batch);
     extents.push_back(tir::CeilDiv(attention_.query.extent, config_.queries));
-    ForEachBlockIn(code_, extents, gpu, [&](const std::vector<Expr>& point) {
+    ForEachBlockIn(code_, extents, [&](const std::vector<Expr>& point) {
       batch_ = AxesAt(attention_.batch, {point.begin(), point.end() - 1});
       query_tile_ = point.back();
       Attend();
@@ -158,7 +158,7 @@ std::optional<Draft> Attention(const Computation& computation, const RowProgram&
   std::optional<SoftmaxProduct> attention = MatchSoftmaxProduct(computation, program);
   auto config = attention ? ChooseAttentionConfig(*attention, gpu) : std::nullopt;
   if (!config) return std::nullopt;
-  return Draft{"attention", AttentionWriter(*attention, *config).Write(program.output, gpu)};
+  return Draft{"attention", AttentionWriter(*attention, *config).Write(program.output)};
 }
 
 }  // namespace tvm::kernels::gpu

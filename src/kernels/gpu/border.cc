@@ -89,31 +89,18 @@ void InThreadsOf(tir::Builder& code, const tir::Stmt& block,
       [&](const Expr&, const Expr& thread) { body(thread, threads); });
 }
 
-const tir::For* AsBlockLoop(const tir::Stmt& stmt) {
-  const auto* loop = stmt.As<tir::For>();
-  return loop != nullptr && tir::IsBlockLoop(loop->kind) ? loop : nullptr;
-}
-
-/// Adds the zeros inside a nest of block loops. The loops outside `stmt` make block number `block`
-/// of `blocks`, which the kernel itself launches if `is_wanted`.
-tir::Stmt AddToBlocks(const tir::Stmt& stmt, const std::vector<Slab>& slabs, const Expr& block,
-                      const Expr& blocks, const Expr& is_wanted) {
-  if (const tir::For* loop = AsBlockLoop(stmt)) {
-    // A tensor with no elements still has its border.
-    tir::For widened = *loop;
-    bool may_be_empty = !arith::CanProve(loop->extent > 0);
-    if (may_be_empty) widened.extent = tir::Max(loop->extent, 1);
-    widened.body =
-        AddToBlocks(loop->body, slabs, block * widened.extent + loop->var, blocks * widened.extent,
-                    may_be_empty ? is_wanted && loop->extent > 0 : is_wanted);
-    return widened;
-  }
+/// Adds the zeros to each block of a launch.
+tir::Stmt AddToBlocks(tir::For blocks, const std::vector<Slab>& slabs) {
+  // A tensor with no elements still has its border.
+  Expr has_interior = arith::Simplify(blocks.extent > 0);
+  if (!tir::IsInt(has_interior, 1)) blocks.extent = tir::Max(blocks.extent, 1);
   tir::Builder code;
-  InThreadsOf(code, stmt, [&](const Expr& thread, int64_t threads) {
-    WriteZeros(code, slabs, block * threads + thread, blocks * threads);
+  InThreadsOf(code, blocks.body, [&](const Expr& thread, int64_t threads) {
+    WriteZeros(code, slabs, blocks.var * threads + thread, blocks.extent * threads);
   });
-  code.If(is_wanted, [&] { code.Append(stmt); });
-  return code.Finish();
+  code.If(has_interior, [&] { code.Append(blocks.body); });
+  blocks.body = code.Finish();
+  return blocks;
 }
 
 }  // namespace
@@ -122,7 +109,7 @@ tir::Stmt WithBorder(const tir::Stmt& kernel, const tir::Buffer& storage,
                      const graph::TensorType& type, const target::GpuFacts& gpu) {
   std::vector<Slab> slabs = SlabsOf(storage, type);
   if (slabs.empty()) return kernel;
-  if (AsBlockLoop(kernel) != nullptr) return AddToBlocks(kernel, slabs, 0, 1, tir::BoolConst(true));
+  if (const auto* blocks = kernel.As<tir::For>()) return AddToBlocks(*blocks, slabs);
   tir::Builder code;
   code.Append(kernel);
   Expr threads = gpu.limits.compute_units * ThreadsPerBlock(gpu);

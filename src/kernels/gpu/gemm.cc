@@ -27,8 +27,7 @@ class GemmWriter {
   GemmWriter(const Computation& computation, MatrixProduct product, const target::GpuFacts& gpu)
       : computation_(computation),
         product_(std::move(product)),
-        config_(ChooseGemmConfig(product_, gpu)),
-        gpu_(gpu) {}
+        config_(ChooseGemmConfig(product_, gpu)) {}
 
   Draft Write() {
     Draft draft{"gemm"};
@@ -96,7 +95,7 @@ class GemmWriter {
     std::vector<Expr> extents = ExtentsOf(product_.batch);
     extents.insert(extents.end(), {splits, row_tiles / band,
                                    tir::CeilDiv(product_.column.extent, tiling.columns), band});
-    ForEachBlockIn(code_, extents, gpu_, [&](const std::vector<Expr>& point) {
+    ForEachBlockIn(code_, extents, [&](const std::vector<Expr>& point) {
       const auto own = point.end() - 4;
       body({{point.begin(), own}, own[0], own[1] * band + own[3], own[2]});
     });
@@ -156,7 +155,6 @@ class GemmWriter {
   const Computation& computation_;
   MatrixProduct product_;
   GemmConfig config_;
-  const target::GpuFacts& gpu_;
   tir::Builder code_;
 };
 

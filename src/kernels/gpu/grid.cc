@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <utility>
 
 #include "arith/analyzer.h"
@@ -19,8 +18,6 @@ namespace {
 constexpr int64_t kMostThreads = 256;
 /// A smaller block would leave lanes of the widest subgroup idle.
 constexpr int64_t kFewestThreads = 64;
-/// No tensor that fits in memory needs more blocks.
-constexpr int64_t kAmpleBlocks = std::numeric_limits<int32_t>::max();
 
 void BoundLoop(tir::Builder& code, tir::ForKind kind, const std::string& name, const Expr& extent,
                const tir::Builder::LoopBody& body) {
@@ -39,20 +36,8 @@ int64_t ThreadsPerBlock(const target::GpuFacts& gpu) {
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(most)));
 }
 
-void ForEachBlock(tir::Builder& code, const Expr& count, const target::GpuFacts& gpu,
-                  const tir::Builder::LoopBody& body) {
-  Expr blocks = arith::Simplify(count);
-  int64_t width = gpu.limits.blocks[0];
-  if (width >= kAmpleBlocks || arith::CanProve(blocks <= width))
-    return BoundLoop(code, tir::ForKind::kBlockX, "block", blocks, body);
-  if (std::optional<int64_t> known = tir::AsInt(blocks))
-    width = CeilDiv(*known, CeilDiv(*known, width));
-  code.Loop(tir::ForKind::kBlockY, "y", tir::CeilDiv(blocks, width), [&](const Expr& y) {
-    BoundLoop(code, tir::ForKind::kBlockX, "x", tir::Min(blocks, width), [&](const Expr& x) {
-      Expr block = code.Bind("block", y * width + x);
-      IfInside(code, block, blocks, width, [&] { body(block); });
-    });
-  });
+void ForEachBlock(tir::Builder& code, const Expr& count, const tir::Builder::LoopBody& body) {
+  BoundLoop(code, tir::ForKind::kBlockX, "block", arith::Simplify(count), body);
 }
 
 void ForEachThread(tir::Builder& code, int64_t threads, const tir::Builder::LoopBody& body) {
@@ -66,7 +51,7 @@ void ForEachItem(tir::Builder& code, const Expr& count, const target::GpuFacts& 
   while (tir::AsInt(count) && threads > kFewestThreads &&
          Estimate(count) < threads * gpu.limits.compute_units)
     threads /= 2;
-  ForEachBlock(code, tir::CeilDiv(count, threads), gpu, [&](const Expr& block) {
+  ForEachBlock(code, tir::CeilDiv(count, threads), [&](const Expr& block) {
     ForEachThread(code, threads, [&](const Expr& thread) {
       Expr item = code.Bind("item", block * threads + thread);
       IfInside(code, item, count, threads, [&] { body(item); });

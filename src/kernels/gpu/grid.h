@@ -12,10 +12,8 @@ namespace tvm::kernels::gpu {
 /// The size of a block that has no reason for another: a power of two.
 int64_t ThreadsPerBlock(const target::GpuFacts& gpu);
 
-/// Runs `body` in each of `count` blocks, which are folded into two dimensions if one may be too
-/// short for them.
-void ForEachBlock(tir::Builder& code, const tir::Expr& count, const target::GpuFacts& gpu,
-                  const tir::Builder::LoopBody& body);
+/// Runs `body` in each of `count` blocks. Lowering folds more than one axis of a grid allows.
+void ForEachBlock(tir::Builder& code, const tir::Expr& count, const tir::Builder::LoopBody& body);
 
 /// Runs `body` in each thread of a block.
 void ForEachThread(tir::Builder& code, int64_t threads, const tir::Builder::LoopBody& body);

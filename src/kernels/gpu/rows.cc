@@ -97,11 +97,11 @@ class TeamWriter {
 };
 
 /// A launch in which `parts` blocks share each row. `body` writes one of them.
-tir::Stmt WithTeams(const RowConfig& config, int64_t parts, const target::GpuFacts& gpu,
+tir::Stmt WithTeams(const RowConfig& config, int64_t parts,
                     const std::function<void(TeamWriter&, const Expr& part)>& body) {
   tir::Builder code;
   Expr groups = tir::CeilDiv(config.rows.items(), config.teams_per_block);
-  ForEachBlock(code, groups * parts, gpu, [&](const Expr& block) {
+  ForEachBlock(code, groups * parts, [&](const Expr& block) {
     TeamWriter writer(code, config, code.Bind("first", block / parts * config.teams_per_block));
     body(writer, code.Bind("part", parts > 1 ? block % parts : 0));
   });
@@ -111,8 +111,7 @@ tir::Stmt WithTeams(const RowConfig& config, int64_t parts, const target::GpuFac
 /// Adds a phase that reduces the parts of each row, and gives the reduction of their results.
 /// `earlier` are the reductions before this one.
 Reduction ReduceInParts(Draft& draft, const Reduction& reduction,
-                        const std::vector<Reduction>& earlier, const RowConfig& config,
-                        const target::GpuFacts& gpu) {
+                        const std::vector<Reduction>& earlier, const RowConfig& config) {
   const std::vector<te::Axis>& rows = config.rows.axes;
   Expr count = tir::Product(ExtentsOf(rows));
   Expr row = tir::Flatten(VarsOf(rows), ExtentsOf(rows));
@@ -120,7 +119,7 @@ Reduction ReduceInParts(Draft& draft, const Reduction& reduction,
   auto result_of = [&](const Expr& part) {
     return partial({config.runs_along ? row * config.parts + part : part * count + row});
   };
-  tir::Stmt body = WithTeams(config, config.parts, gpu, [&](TeamWriter& writer, const Expr& part) {
+  tir::Stmt body = WithTeams(config, config.parts, [&](TeamWriter& writer, const Expr& part) {
     for (const Reduction& other : earlier) writer.Reduce(other, 0, 1);
     writer.Reduce(reduction, part, config.parts);
     writer.StoreResults({rows, {}, {}, reduction.total, result_of(part)}, 0, 1);
@@ -141,11 +140,11 @@ Draft Rows(const RowSweeps& sweeps, const target::GpuFacts& gpu) {
   }
   std::vector<Reduction> reductions;
   for (const Reduction& reduction : sweeps.reductions) {
-    reductions.push_back(config.parts > 1 ? ReduceInParts(draft, reduction, reductions, config, gpu)
+    reductions.push_back(config.parts > 1 ? ReduceInParts(draft, reduction, reductions, config)
                                           : reduction);
   }
   int64_t parts = sweeps.axes.empty() ? 1 : config.parts;
-  draft.body = WithTeams(config, parts, gpu, [&](TeamWriter& writer, const Expr& part) {
+  draft.body = WithTeams(config, parts, [&](TeamWriter& writer, const Expr& part) {
     for (const Reduction& reduction : reductions) writer.Reduce(reduction, 0, 1);
     writer.StoreResults(sweeps, part, parts);
   });

@@ -33,13 +33,29 @@ bool IsVectorOrElement(const tir::Load& load, const tir::Var& var, int lanes) {
           arith::CanProveEqual(first % lanes, 0));
 }
 
+/// Lowering sees through such a condition, and so keeps the loads under it whole.
+bool IsSameInAllLanes(const Expr& condition, const tir::Var& var, int lanes) {
+  if (!tir::Uses(condition, var)) return true;
+  const auto* test = condition.As<tir::Binary>();
+  if (test == nullptr || !LoadsOf(condition).empty()) return false;
+  if (test->op == tir::BinaryOp::kAnd || test->op == tir::BinaryOp::kOr)
+    return IsSameInAllLanes(test->a, var, lanes) && IsSameInAllLanes(test->b, var, lanes);
+  bool is_strict = test->op == tir::BinaryOp::kLess;
+  if ((!is_strict && test->op != tir::BinaryOp::kLessEqual) || test->a.dtype() != tir::kIndexType)
+    return false;
+  tir::Var lane = tir::Var::Size("lane", 0, lanes - 1);
+  Expr margin = tir::Substitute(test->b - test->a - (is_strict ? 1 : 0),
+                                {{var, tir::Var::Size("run") * lanes + lane}});
+  return !tir::Uses(arith::Simplify(margin / lanes), lane);
+}
+
 bool AllowsLanes(const Expr& expr, const tir::Var& var, int lanes) {
   bool allowed = true;
   tir::VisitExprs(expr, [&](const Expr& part) {
     if (const auto* load = part.As<tir::Load>())
       allowed = allowed && IsVectorOrElement(*load, var, lanes);
     if (const auto* call = part.As<tir::Call>(); call && call->op == tir::Intrinsic::kIfThenElse)
-      allowed = allowed && !tir::Uses(call->args[0], var);
+      allowed = allowed && IsSameInAllLanes(call->args[0], var, lanes);
   });
   return allowed;
 }

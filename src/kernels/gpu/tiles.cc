@@ -33,8 +33,8 @@ void WriteTile(tir::Builder& code, tir::TileOp op, const Tiling& tiling, const P
 }  // namespace
 
 void ForEachBlockIn(tir::Builder& code, const std::vector<Expr>& extents,
-                    const target::GpuFacts& gpu, const tir::Builder::NestBody& body) {
-  ForEachBlock(code, arith::Simplify(tir::Product(extents)), gpu, [&](const Expr& block) {
+                    const tir::Builder::NestBody& body) {
+  ForEachBlock(code, tir::Product(extents), [&](const Expr& block) {
     std::vector<Expr> point = tir::Unflatten(block, extents);
     for (size_t i = 0; i < point.size(); ++i)
       point[i] = tir::IsInt(extents[i], 1) ? Expr(0) : code.Bind("position", point[i]);

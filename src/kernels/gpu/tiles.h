@@ -35,7 +35,7 @@ struct Tiling {
 
 /// A block for each point of a box. Neighbouring blocks differ along its last axis.
 void ForEachBlockIn(tir::Builder& code, const std::vector<tir::Expr>& extents,
-                    const target::GpuFacts& gpu, const tir::Builder::NestBody& body);
+                    const tir::Builder::NestBody& body);
 
 using PointBody = std::function<void(const tir::Expr& row, const tir::Expr& column)>;
 using PointValue = std::function<tir::Expr(const tir::Expr& row, const tir::Expr& column)>;

@@ -82,7 +82,7 @@ tir::Stmt WriteSquares(const std::vector<te::Axis>& axes, size_t read,
   int64_t threads = ThreadsPerBlock(gpu);
 
   tir::Builder code;
-  ForEachBlock(code, squares.items(), gpu, [&](const Expr& block) {
+  ForEachBlock(code, squares.items(), [&](const Expr& block) {
     tir::VarMap square = squares.Locate(code, block)(0);
     using CellBody = std::function<void(const std::vector<Expr>& cell, tir::VarMap point)>;
     auto for_each_cell = [&](bool runs_down, const CellBody& body) {

@@ -71,23 +71,27 @@ std::vector<target::Target> GpuTargets() {
   return targets;
 }
 
-bool HasGpuLoops(const graph::Node& call) {
-  bool found = false;
-  tir::VisitStmts(call.attributes.Get<tir::PrimFunc>("kernel")->body, [&](const tir::Stmt& stmt) {
-    found |= stmt.As<tir::For>() != nullptr && tir::IsGpuLoop(stmt.As<tir::For>()->kind);
+int CountLaunches(const tir::PrimFunc& kernel) {
+  int count = 0;
+  tir::VisitStmts(kernel->body, [&](const tir::Stmt& stmt) {
+    if (const auto* loop = stmt.As<tir::For>(); loop && loop->kind == tir::ForKind::kBlockX)
+      ++count;
   });
-  return found;
+  return count;
 }
 
 /// Lowering also refuses a kernel that exceeds the limits, or touches a tensor on the host.
+/// Constants are made on a CPU.
 void ExpectOneLaunchEach(const graph::Function& function, const target::Target& target) {
   for (const graph::Node& node : function.body.nodes) {
     if (node.op != &graph::kCallKernel) continue;
     const auto& kernel = node.attributes.Get<tir::PrimFunc>("kernel");
-    EXPECT_LE(lower::LowerForGpu("kernel", kernel, target).kernels.size(), 1U) << kernel;
+    EXPECT_LE(CountLaunches(kernel), 1) << kernel;
+    lower::LowerForGpu("kernel", kernel, target);
     for (const Value& input : node.inputs) {
       const graph::Node* recipe = input.is_constant() ? input->constant->recipe.get() : nullptr;
-      EXPECT_FALSE(recipe != nullptr && recipe->op == &graph::kCallKernel && HasGpuLoops(*recipe));
+      if (recipe == nullptr || recipe->op != &graph::kCallKernel) continue;
+      EXPECT_EQ(CountLaunches(recipe->attributes.Get<tir::PrimFunc>("kernel")), 0);
     }
   }
 }
