@@ -42,7 +42,7 @@ class Setting:
 
     @property
     def device(self) -> tvm.runtime.Device:
-        return tvm.device(tvm.target.Target(self.target).kind.name)
+        return tvm.target.Target(self.target)._device()
 
     @property
     def torch_device(self) -> str:

@@ -18,11 +18,13 @@ from tvm.runtime._registry import get_global_func, register_global_func
 
 if TYPE_CHECKING:
     from tvm import driver, ir, relax, target, te, tir
+    from tvm._session import InferenceSession
     from tvm.driver import build, compile
     from tvm.ir import IRModule
 
 __all__ = [
     "IRModule",
+    "InferenceSession",
     "TVMError",
     "build",
     "compile",
@@ -48,7 +50,12 @@ __all__ = [
 __version__ = support.libinfo()["TVM_VERSION"]
 
 _LAZY_MODULES = ("driver", "ir", "relax", "target", "te", "tir")
-_LAZY_NAMES = {"IRModule": "ir", "build": "driver", "compile": "driver"}
+_LAZY_NAMES = {
+    "IRModule": "ir",
+    "InferenceSession": "_session",
+    "build": "driver",
+    "compile": "driver",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -28,7 +28,8 @@ def test_example_runs(code, tmp_path):
     result = subprocess.run(
         [sys.executable, "-c", code],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(Path(tvm.__file__).parents[1])},
+        env=os.environ
+        | {"PYTHONPATH": str(Path(tvm.__file__).parents[1]), "TVM_CACHE_DIR": str(tmp_path)},
         capture_output=True,
         text=True,
         timeout=300,

@@ -94,6 +94,10 @@ class Target(_compiler.Target):
             return Target("llvm")
         return Target({"kind": found.type, "from_device": found.index})
 
+    def _device(self) -> runtime.Device:
+        """Where this target's code runs on this machine."""
+        return runtime.device(self._kind, int(self._options.get("from_device", 0)))
+
     def __enter__(self) -> "Target":
         _entered.set((*_entered.get(), self))
         return self

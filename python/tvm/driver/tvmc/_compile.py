@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import tvm
 from tvm.driver._compile import compile_with_report
 from tvm.driver.tvmc._progress import show_progress
-from tvm.driver.tvmc._shapes import parse_input_shapes
+from tvm.driver.tvmc._shapes import as_shape_dict, parse_input_shapes
 from tvm.driver.tvmc._text import byte_count, print_sections, printable
 from tvm.error import InvalidInputError
 
@@ -59,15 +59,11 @@ def execute(options: argparse.Namespace) -> None:
     _check_output(options.output, options.model)
     target = tvm.target.Target(options.target)
     _check_formats(options.dump_code, target)
-    shapes = {
-        name: [f"{name}_{axis}" if size == -1 else size for axis, size in enumerate(shape)]
-        for name, shape in options.input_shapes.items()
-    }
     with show_progress() as progress:
         progress("Reading the model", None)
         from tvm.relax.frontend.onnx import from_onnx
 
-        model = from_onnx(options.model, shape_dict=shapes)
+        model = from_onnx(options.model, shape_dict=as_shape_dict(options.input_shapes))
         if options.mixed_precision or options.mixed_precision_calculation_type:
             progress("Converting to mixed precision", None)
             dtype = options.mixed_precision_calculation_type or "float16"

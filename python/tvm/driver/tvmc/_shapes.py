@@ -27,3 +27,11 @@ def parse_input_shapes(text: str) -> dict[str, list[int]]:
         shapes[name] = shape
         rest = rest[entry.end() :]
     return shapes
+
+
+def as_shape_dict(shapes: dict[str, list[int]]) -> dict[str, list[int | str]]:
+    """For the importer, with a symbol of its own in the place of each -1."""
+    return {
+        name: [f"{name}_{axis}" if size == -1 else size for axis, size in enumerate(shape)]
+        for name, shape in shapes.items()
+    }

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Sequence
 
 import tvm
-from tvm.driver.tvmc import _compile, _info, _run
+from tvm.driver.tvmc import _check, _compile, _info, _run, _verify
 from tvm.driver.tvmc._text import printable
 
 __all__ = ["main"]
+
+_COMMANDS = {"compile": _compile, "run": _run, "check": _check, "verify": _verify, "info": _info}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="tvmc", description="Compiles and runs models.")
     parser.add_argument("--version", action="version", version=tvm.__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, command in {"compile": _compile, "run": _run, "info": _info}.items():
+    for name, command in _COMMANDS.items():
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.set_defaults(execute=command.execute)

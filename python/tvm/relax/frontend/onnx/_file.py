@@ -22,8 +22,12 @@ _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
 
 
 class ModelFile(NamedTuple):
-    path: Path
+    path: Path | None
     contents: memoryview
+
+    @property
+    def name(self) -> str:
+        return str(self.path or "the given data")
 
 
 class _Field(NamedTuple):
@@ -38,13 +42,17 @@ class _Field(NamedTuple):
         return self.tag == number << 3 | _BYTES
 
 
-def read_model(path: Path) -> tuple[onnx.ModelProto, ModelFile]:
+def read_file(path: Path) -> ModelFile:
     try:
-        contents = np.fromfile(path, np.uint8).data
+        return ModelFile(path, np.fromfile(path, np.uint8).data)
     except OSError as error:
         raise InvalidInputError(f"cannot read {path}: {error.strerror or error}") from None
+
+
+def parse_model(file: ModelFile) -> onnx.ModelProto:
+    contents = file.contents
     if not contents:
-        raise InvalidInputError(f"{path} is not an ONNX model: the file is empty")
+        raise InvalidInputError(f"{file.name} is not an ONNX model: the file is empty")
     model = onnx.ModelProto()
     try:
         # Parsing a message's fields in several parts gives the same as parsing them together.
@@ -54,8 +62,8 @@ def read_model(path: Path) -> tuple[onnx.ModelProto, ModelFile]:
             else:
                 model.MergeFromString(bytes(contents[field.start : field.end]))
     except DecodeError:
-        raise InvalidInputError(f"{path} is not an ONNX model, or is truncated") from None
-    return model, ModelFile(path, contents)
+        raise InvalidInputError(f"{file.name} is not an ONNX model, or is truncated") from None
+    return model
 
 
 def _merge_graph(graph: onnx.GraphProto, contents: memoryview, whole: _Field) -> None:

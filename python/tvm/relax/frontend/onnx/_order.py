@@ -17,10 +17,19 @@ def all_nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
             yield from all_nodes(nested)
 
 
+def all_tensors(graph: onnx.GraphProto) -> Iterator[onnx.TensorProto]:
+    """Initializers and attributes, with those of nested graphs."""
+    yield from graph.initializer
+    for node in graph.node:
+        yield from (each.t for each in node.attribute if each.HasField("t"))
+        for nested in _nested_graphs(node):
+            yield from all_tensors(nested)
+
+
 def needed_names(graph: onnx.GraphProto) -> set[str]:
     names = {output.name for output in graph.output}
     for node in graph.node:
-        names.update(_needs(node))
+        names.update(needs_of(node))
     return names
 
 
@@ -37,7 +46,7 @@ def sorted_nodes(graph: onnx.GraphProto, given: Container[str]) -> list[onnx.Nod
     waiting_for: list[set[int]] = []
     consumers: list[list[int]] = [[] for _ in nodes]
     for number, node in enumerate(nodes):
-        needs = _needs(node)
+        needs = needs_of(node)
         for name in needs:
             if name not in producers and name not in given:
                 raise InvalidInputError(f'{source_of(node)}: nothing defines "{name}"')
@@ -73,7 +82,8 @@ def _nested_graphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
     return [each.g for each in node.attribute if each.type == onnx.AttributeProto.GRAPH]
 
 
-def _needs(node: onnx.NodeProto) -> list[str]:
+def needs_of(node: onnx.NodeProto) -> list[str]:
+    """Its inputs, and what its nested graphs take from outside."""
     names = [name for name in node.input if name]
     for graph in _nested_graphs(node):
         own = {value.name for value in graph.input} | {each.name for each in graph.initializer}

@@ -2,6 +2,7 @@
 
 import math
 import mmap
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,17 @@ class TensorReader:
         # Generated code takes a bool's byte to be exactly 0 or 1.
         return np.asarray(array.view(np.uint8) != 0) if name == "bool" else array
 
+    def stored_apart(self, tensors: Iterable[TensorProto]) -> list[memoryview]:
+        """The contents of each file that holds the data of any of the tensors."""
+        owners = {
+            entry.value: f'the tensor "{tensor.name}"'
+            for tensor in tensors
+            if tensor.data_location == TensorProto.EXTERNAL
+            for entry in tensor.external_data
+            if entry.key == "location"
+        }
+        return [self._map(location, owner) for location, owner in owners.items()]
+
     def _external_data(self, tensor: TensorProto, size: int, owner: str) -> memoryview:
         entries = {entry.key: entry.value for entry in tensor.external_data}
         location = entries.get("location", "")
@@ -92,12 +104,12 @@ class TensorReader:
         return contents[int(offset) : end]
 
     def _map(self, location: str, owner: str) -> memoryview:
-        if self._model is None:
+        if self._model is not None and location == OWN_FILE:
+            return self._model.contents
+        if self._model is None or self._model.path is None:
             raise InvalidInputError(
                 f'{owner} is in the file "{location}": pass the path of the model, to find it by'
             )
-        if location == OWN_FILE:
-            return self._model.contents
         try:
             path = (self._model.path.parent / location).resolve()
             # In a download cache, the model and its data are both links into another folder.

@@ -1,0 +1,111 @@
+import hashlib
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tvm
+from tvm._session import cache
+from tvm._session.providers import PROVIDERS, Options, Provider, choose_device
+from tvm.driver._compile import compile_with_report
+from tvm.error import InvalidInputError
+from tvm.relax.frontend.onnx._model import import_model
+from tvm.relax.frontend.onnx._open import ModelSource, OpenModel, open_model
+from tvm.relax.frontend.onnx._order import all_tensors
+from tvm.runtime.vm import VirtualMachine, _TensorInfo
+from tvm.target import Target
+
+
+class NodeArg(NamedTuple):
+    """An input or an output."""
+
+    name: str
+    shape: list[int | str]
+    type: str
+
+
+class InferenceSession:
+    """Runs an ONNX model, as `onnxruntime.InferenceSession` does.
+
+    The first session of a model compiles it, and later ones, in any process, load that library.
+    `target` chooses the machine in libtvm's terms, and `providers` in ONNX Runtime's.
+    """
+
+    def __init__(
+        self,
+        path_or_bytes: ModelSource,
+        sess_options: object = None,
+        providers: Sequence[Provider] | None = None,
+        provider_options: Sequence[Options] | None = None,
+        *,
+        target: Target | str | Mapping[str, Any] | None = None,
+    ) -> None:
+        if sess_options is not None:
+            warnings.warn("libtvm reads no SessionOptions. See TVM_NUM_THREADS", stacklevel=2)
+        if target is None:
+            self._device = choose_device(providers or ["CPUExecutionProvider"], provider_options)
+            chosen = Target.from_device(self._device)
+        elif providers:
+            raise InvalidInputError("give either providers or a target, not both")
+        else:
+            chosen = Target(target)
+            self._device = chosen._device()
+
+        model = open_model(path_or_bytes)
+        library = cache.load_or_compile(
+            _key(model, chosen),
+            lambda path: compile_with_report(import_model(model), chosen, path)[0],
+        )
+        machine = VirtualMachine(library, self._device)
+        self._main, self._signature = machine["main"], machine._signature("main")
+        self._dtypes = {tensor.name: tensor.dtype for tensor in self._signature.inputs}
+        self._positions = {each.name: i for i, each in enumerate(self._signature.outputs)}
+
+    def get_inputs(self) -> list[NodeArg]:
+        return [_node_arg(tensor) for tensor in self._signature.inputs]
+
+    def get_outputs(self) -> list[NodeArg]:
+        return [_node_arg(tensor) for tensor in self._signature.outputs]
+
+    def get_providers(self) -> list[str]:
+        return [name for name, kind in PROVIDERS.items() if kind == self._device.type][:1]
+
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: object = None,
+    ) -> list[NDArray[Any]]:
+        """The named outputs, or all of them."""
+        if run_options is not None:
+            warnings.warn("libtvm reads no RunOptions", stacklevel=2)
+        for name in output_names or ():
+            if name not in self._positions:
+                known = ", ".join(f'"{each}"' for each in self._positions)
+                raise InvalidInputError(f'the model has no output "{name}". It has {known}')
+        arrays = {
+            name: np.array(value, self._dtypes.get(name)) if isinstance(value, list) else value
+            for name, value in input_feed.items()
+        }
+        result = self._main(**arrays)
+        outputs = result if isinstance(result, tuple) else (result,)
+        if output_names:
+            outputs = tuple(outputs[self._positions[name]] for name in output_names)
+        return [np.asarray(y) if self._device.type == "cpu" else y.numpy() for y in outputs]
+
+
+def _key(model: OpenModel, target: Target) -> str:
+    """A hash of all that decides what a compile gives."""
+    machine = (target.export(), target.mtriple, target.mattr, target._gpu)
+    digest = hashlib.sha256(repr((machine, tvm.support.libinfo())).encode())
+    files = model.tensors.stored_apart(all_tensors(model.proto.graph))
+    for contents in (model.proto.SerializeToString(), *files):
+        digest.update(hashlib.sha256(contents).digest())
+    return digest.hexdigest()
+
+
+def _node_arg(tensor: _TensorInfo) -> NodeArg:
+    element = {"float32": "float", "float64": "double"}.get(tensor.dtype, tensor.dtype)
+    return NodeArg(tensor.name, list(tensor.shape), f"tensor({element})")

@@ -1,0 +1,36 @@
+"""List an ONNX model's inputs and outputs, and all that keeps it from compiling."""
+
+import argparse
+from pathlib import Path
+
+from tvm.driver.tvmc._shapes import as_shape_dict, parse_input_shapes
+from tvm.driver.tvmc._text import print_sections
+from tvm.error import UnsupportedError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="FILE", help="the ONNX model")
+    parser.add_argument(
+        "--input-shapes",
+        type=parse_input_shapes,
+        default={},
+        metavar="SHAPES",
+        help="as to compile",
+    )
+
+
+def execute(options: argparse.Namespace) -> None:
+    from tvm.relax.frontend.onnx._open import open_model
+    from tvm.relax.frontend.onnx._survey import survey
+
+    found = survey(open_model(options.model), as_shape_dict(options.input_shapes))
+    sections = [
+        ("Inputs", [f"{name}: {type_}" for name, type_ in found.inputs.items()]),
+        ("Outputs", [f"{name}: {type_}" for name, type_ in found.outputs.items()]),
+        ("Blockers", found.blockers),
+    ]
+    if found.unchecked_nodes:
+        sections.append(("Unchecked", [f"{found.unchecked_nodes} nodes that follow a blocker"]))
+    print_sections(sections)
+    if found.blockers:
+        raise UnsupportedError(f"{options.model} cannot be compiled as it is")

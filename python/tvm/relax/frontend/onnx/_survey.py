@@ -1,0 +1,95 @@
+"""Finds all that keeps a model from compiling, where an import stops at the first thing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import onnx
+
+from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize
+from tvm.error import TVMError
+from tvm.relax.frontend.onnx import _inputs
+from tvm.relax.frontend.onnx._graph import Scope
+from tvm.relax.frontend.onnx._model import is_supported, unsupported_operators
+from tvm.relax.frontend.onnx._open import OpenModel
+from tvm.relax.frontend.onnx._order import all_nodes, needs_of
+from tvm.relax.frontend.onnx._tensors import DTYPES
+
+_UNKNOWN = cast(GraphValue, object())
+"""The result of a blocked node, of which not even the type is known."""
+
+
+@dataclass
+class Survey:
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The type of each, by name."""
+    outputs: dict[str, str] = field(default_factory=dict)
+    blockers: list[str] = field(default_factory=list)
+    unchecked_nodes: int = 0
+    """Those whose operators are supported, but whose inputs' types a blocker hides."""
+
+
+def survey(model: OpenModel, shape_dict: Mapping[str, Sequence[Any]]) -> Survey:
+    graph = model.proto.graph
+    found = Survey(blockers=[f"unsupported {line}" for line in unsupported_operators(graph)])
+    builder = GraphBuilder()
+    try:
+        arguments = {
+            each.name: builder.parameter(each.name, each.dtype, each.shape)
+            for each in _inputs.declared(graph, shape_dict, "float32")
+        }
+        found.inputs = {name: _type_of(value) for name, value in arguments.items()}
+        scope = _ForgivingScope(
+            model.opset, model.tensors, onlooker=_Onlooker(model, builder, found)
+        )
+        results = scope.convert(graph, builder, arguments)
+        found.outputs = {y.name: _type_of(x) for y, x in zip(graph.output, results, strict=True)}
+    except TVMError as error:
+        found.blockers.append(str(error))
+    return found
+
+
+def _type_of(value: GraphValue) -> str:
+    return "unknown" if value is _UNKNOWN else f"{value.dtype}{value.shape}"
+
+
+class _Onlooker:
+    """Stands in for the outputs of blocked nodes, so that the nodes after them are tried too."""
+
+    def __init__(self, model: OpenModel, builder: GraphBuilder, found: Survey) -> None:
+        self.builder, self.found = builder, found
+        self._model = model
+        self._types: dict[str, onnx.TypeProto.Tensor] | None = None
+
+    def stand_in(self, name: str) -> GraphValue:
+        if self._types is None:
+            graph = onnx.shape_inference.infer_shapes(self._model.proto).graph
+            self._types = {x.name: x.type.tensor_type for x in (*graph.value_info, *graph.output)}
+        known = self._types.get(name)
+        if known is None or known.elem_type not in DTYPES or not known.HasField("shape"):
+            return _UNKNOWN
+        shape = [
+            size.dim_value if size.dim_value > 0 else SymbolicSize(size.dim_param or "?")
+            for size in known.shape.dim
+        ]
+        return self.builder.parameter(name, DTYPES[known.elem_type], shape)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ForgivingScope(Scope):
+    onlooker: _Onlooker
+
+    def _outputs_of(self, proto: onnx.NodeProto, builder: GraphBuilder) -> list[GraphValue]:
+        # A fault in a nested graph counts against the node that holds it.
+        if builder is not self.onlooker.builder:
+            return super()._outputs_of(proto, builder)
+        found = self.onlooker.found
+        if all(map(is_supported, all_nodes(onnx.GraphProto(node=[proto])))):
+            if any(self.values[name] is _UNKNOWN for name in needs_of(proto)):
+                found.unchecked_nodes += 1
+            else:
+                try:
+                    return super()._outputs_of(proto, builder)
+                except TVMError as error:
+                    found.blockers.append(str(error))
+        return [self.onlooker.stand_in(name) for name in proto.output]

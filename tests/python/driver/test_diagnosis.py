@@ -1,0 +1,81 @@
+"""tvmc check and tvmc verify."""
+
+import numpy as np
+import onnx
+import onnx.parser
+import pytest
+
+from tvm.driver.tvmc import _comparison
+from tvm.driver.tvmc.main import main
+from tvm.relax.frontend.onnx._operators import CONVERTERS
+
+CHAIN = """(float[n, 4] x) => (float[n, 4] y) {
+    a = Exp(x)  b = Neg(a)  c = Abs(x)  d = Relu(c)  e = Add(b, d)  y = Sigmoid(e)
+}"""
+
+
+@pytest.fixture
+def tvmc(tmp_path, capsys):
+    """Runs a command on a graph, and gives the exit code and the output on one line."""
+
+    def run(command, graph, *arguments):
+        header = '<ir_version: 10, opset_import: ["" : 21, "other" : 1]>'
+        onnx.save(onnx.parser.parse_model(f"{header} model {graph}"), tmp_path / "model.onnx")
+        code = main([command, str(tmp_path / "model.onnx"), *arguments])
+        return code, " ".join(capsys.readouterr().out.split())
+
+    return run
+
+
+def test_check_describes_a_good_model(tvmc):
+    expected = "Inputs x: float32[n, 4] Outputs y: float32[n, 4] Blockers none"
+    assert tvmc("check", CHAIN) == (0, expected)
+    assert "y: float32[7, 4]" in tvmc("check", CHAIN, "--input-shapes", "x:[7,4]")[1]
+
+
+def test_check_lists_every_blocker(tvmc):
+    code, output = tvmc(
+        "check",
+        """(float[2, 4] x) => (float[2, 4] y, float[2, 4] z) {
+            a = Relu <surprise = 1> (x)
+            y = Softmax <axis = 5> (a)
+            b = other.Mystery(x)
+            c = Neg(b)
+            z = other.Riddle(c)
+        }""",
+    )
+    assert code == 1
+    for part in ("surprise", "axis 5", 'other.Mystery: "b"', 'other.Riddle: "z"', "Unchecked 1"):
+        assert part in output
+
+
+@pytest.mark.parametrize("has_onnxruntime", [True, False])
+def test_verify_accepts_a_right_model(tvmc, monkeypatch, has_onnxruntime):
+    monkeypatch.setattr(_comparison, "find_spec", lambda _: has_onnxruntime)
+    code, output = tvmc("verify", CHAIN)
+    assert code == 0
+    assert ("ONNX Runtime" if has_onnxruntime else "onnx.reference") in output
+
+
+@pytest.mark.parametrize(("operator", "node"), [("Exp", "a"), ("Abs", "c"), ("Sigmoid", "y")])
+def test_verify_names_the_first_wrong_node(tvmc, monkeypatch, operator, node):
+    monkeypatch.setitem(CONVERTERS, operator, lambda node: node.emit("tanh", node.input(0)))
+    code, output = tvmc("verify", CHAIN, "--input-shapes", "x:[8,4]")
+    assert code == 1
+    assert f'First to differ {operator} "{node}"' in output
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "differs"),
+    [
+        ([1.0, np.nan, np.inf], [1.00001, np.nan, np.inf], False),
+        ([1.0, np.nan], [1.0, 1.0], True),
+        ([np.inf], [-np.inf], True),
+        ([1e-3], [0.0], True),
+        ([1.0], [1.0, 1.0], True),
+        ([], [], False),
+    ],
+)
+def test_what_counts_as_a_difference(ours, theirs, differs):
+    found = _comparison.difference("y", np.float32(ours), np.float32(theirs), None)
+    assert found.is_too_large == differs
