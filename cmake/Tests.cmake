@@ -45,6 +45,10 @@ foreach(layer IN LISTS TVM_RUNTIME_LAYERS TVM_COMPILER_LAYERS)
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
 
+# This one loops over every float.
+set_source_files_properties(tests/cpp/codegen/vector_math_test.cc PROPERTIES
+  COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+
 # Hand-written code in the place of generated code, so that the loader's tests need no compiler.
 add_library(sample_library MODULE EXCLUDE_FROM_ALL tests/cpp/sample_library.cc)
 target_link_libraries(sample_library PRIVATE tvm_private_headers)

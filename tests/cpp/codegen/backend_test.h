@@ -18,7 +18,9 @@ class BackendTest : public ::testing::TestWithParam<const char*> {
   static target::Target Target() { return target::Parse(GetParam()); }
 };
 
-inline auto Backends() { return ::testing::Values("llvm", "llvm -mcpu=generic", "c"); }
+inline constexpr std::array kBackends{"llvm", "llvm -mcpu=generic", "c"};
+
+inline auto Backends() { return ::testing::ValuesIn(kBackends); }
 
 /// The message of the error that `action` throws.
 template <typename Action>

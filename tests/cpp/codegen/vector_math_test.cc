@@ -27,38 +27,63 @@ const std::vector<Bound> kBounds = {
 };
 
 double UnitInLastPlace(double value) {
-  return std::ldexp(1.0, std::max(std::ilogb(value), -126) - 23);
+  constexpr uint64_t kExponent = uint64_t{0x7FF} << 52;
+  const auto power = std::bit_cast<double>(std::bit_cast<uint64_t>(value) & kExponent);
+  return std::max(power, 0x1p-126) * 0x1p-23;
+}
+
+bool IsWithin(const Bound& bound, float y, double exact) {
+  if (y == static_cast<float>(exact) || (std::isnan(exact) && std::isnan(y))) return true;
+  if (y == 0 && exact < bound.zero_below && bound.zero_below > 0) return true;
+  const double limit = std::min(bound.units_in_last_place * UnitInLastPlace(exact), bound.absolute);
+  return std::isfinite(static_cast<float>(exact)) && std::abs(y - exact) <= limit;
+}
+
+PrimFunc Function(Intrinsic op) {
+  Var count = Var::Size("count");
+  Buffer x("x", kFloat32, {count});
+  Buffer y("y", kFloat32, {count});
+  Builder code;
+  InVectors(code, count, 8, [&](const Expr& i) { code.Store(y, {i}, MakeCall(op, {x({i})})); });
+  return PrimFuncNode{{x, y}, code.Finish()};
+}
+
+/// Checks the floats whose bits are the multiples of `step`. The exact values take most of the
+/// time, so all back ends share them.
+void CheckBound(const Bound& bound, uint64_t step) {
+  std::vector<testing::Compiled> compiled;
+  for (const char* name : kBackends) {
+    compiled.emplace_back(std::vector{Function(bound.op)}, target::Parse(name));
+  }
+  std::vector<float> x(1 << 14), y(x.size());
+  std::vector<double> exact(x.size());
+  for (uint64_t bits = 0; bits <= UINT32_MAX;) {
+    for (size_t i = 0; i < x.size(); ++i) {
+      x[i] = std::bit_cast<float>(static_cast<uint32_t>(bits += step));
+      exact[i] = bound.exact(x[i]);
+    }
+    for (size_t backend = 0; backend < compiled.size(); ++backend) {
+      compiled[backend].Run(0, {Array(x), Array(y)});
+      for (size_t i = 0; i < x.size(); ++i) {
+        if (IsWithin(bound, y[i], exact[i])) continue;
+        FAIL() << "on " << kBackends.at(backend) << ", " << bound.name << "(" << std::hexfloat
+               << x[i] << ") is " << y[i] << ", not " << exact[i];
+      }
+    }
+  }
+}
+
+TEST(VectorMathBounds, HoldOnASample) {
+  for (const Bound& bound : kBounds) CheckBound(bound, 2003);
+}
+
+// It takes minutes, so only `make test-full` runs it.
+TEST(VectorMathBounds, DISABLED_HoldOnEveryFloat) {
+  for (const Bound& bound : kBounds) CheckBound(bound, 1);
 }
 
 class VectorMath : public BackendTest {
  protected:
-  static PrimFunc Function(Intrinsic op) {
-    Var count = Var::Size("count");
-    Buffer x("x", kFloat32, {count});
-    Buffer y("y", kFloat32, {count});
-    Builder code;
-    InVectors(code, count, 8, [&](const Expr& i) { code.Store(y, {i}, MakeCall(op, {x({i})})); });
-    return PrimFuncNode{{x, y}, code.Finish()};
-  }
-
-  /// Checks the floats whose bits are the multiples of `step`.
-  static void CheckBound(const Bound& bound, uint64_t step) {
-    testing::Compiled compiled({Function(bound.op)}, Target());
-    std::vector<float> x(1 << 16), y(x.size());
-    for (uint64_t bits = 0; bits <= UINT32_MAX;) {
-      for (float& input : x) input = std::bit_cast<float>(static_cast<uint32_t>(bits += step));
-      compiled.Run(0, {Array(x), Array(y)});
-      for (size_t i = 0; i < x.size(); ++i) {
-        double exact = bound.exact(x[i]);
-        if (y[i] == static_cast<float>(exact) || (std::isnan(exact) && std::isnan(y[i]))) continue;
-        if (y[i] == 0 && exact < bound.zero_below && bound.zero_below > 0) continue;
-        double limit = std::min(bound.units_in_last_place * UnitInLastPlace(exact), bound.absolute);
-        ASSERT_TRUE(std::isfinite(static_cast<float>(exact)) && std::abs(y[i] - exact) <= limit)
-            << bound.name << "(" << std::hexfloat << x[i] << ") is " << y[i] << ", not " << exact;
-      }
-    }
-  }
-
   static void ExpectExactly(Intrinsic op, std::vector<float> x,
                             const std::vector<float>& expected) {
     std::vector<float> y(x.size());
@@ -71,15 +96,6 @@ class VectorMath : public BackendTest {
     }
   }
 };
-
-TEST_P(VectorMath, StaysWithinItsBounds) {
-  for (const Bound& bound : kBounds) CheckBound(bound, 2003);
-}
-
-// It takes minutes, so only `make test-full` runs it.
-TEST_P(VectorMath, DISABLED_StaysWithinItsBoundsOnEveryFloat) {
-  for (const Bound& bound : kBounds) CheckBound(bound, 1);
-}
 
 TEST_P(VectorMath, IsExactAtSpecialValues) {
   constexpr float kInf = INFINITY;
