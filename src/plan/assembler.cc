@@ -3,24 +3,48 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/text.h"
+#include "plan/storage.h"
+#include "support/error.h"
 #include "tir/op.h"
 
 namespace tvm::plan {
 
+void Assembler::CheckFitsBuffer(const graph::Value& tensor) const {
+  if (plan_.buffer_bytes == Plan::kUnlimited) return;
+  const int64_t bytes = tir::AsInt(ByteSize(tensor->type)).value_or(0);
+  if (bytes <= plan_.buffer_bytes) return;
+  throw Unsupported("the tensor \"", tensor->name, "\" of shape ", ListText(tensor.shape()),
+                    " takes ", bytes, " bytes, but one buffer of the target holds at most ",
+                    plan_.buffer_bytes,
+                    ". If the device allows more, set max_buffer_bytes in the target.");
+}
+
 Address Assembler::AddressOfConstant(const graph::Value& constant) {
-  return {runtime::kConstantsBuffer, plan_.constants.Add(constant)};
+  CheckFitsBuffer(constant);
+  const int64_t offset = plan_.constants.Add(constant);
+  // Only a constant that is new, and so the last, can take the last part beyond the limit.
+  std::vector<uint64_t>& cuts = plan_.program.constant_cuts;
+  const auto part = static_cast<int64_t>(cuts.empty() ? 0 : cuts.back());
+  if (plan_.constants.bytes() - part > plan_.buffer_bytes) cuts.push_back(offset);
+  return {runtime::kConstantsBuffer, offset};
 }
 
 void Assembler::Emit(Opcode opcode, std::vector<uint32_t> operands) {
   function_.code.push_back({opcode, std::move(operands)});
 }
 
-void Assembler::ReserveScratch(const tir::Expr& bytes) {
-  Emit(Opcode::kReserve, {frame_.SlotOf(bytes)});
-  const std::optional<int64_t> fixed = tir::AsInt(bytes);
+std::vector<BufferId> Assembler::ReserveScratch(const std::vector<tir::Expr>& sizes) {
+  Emit(Opcode::kReserve, {frame_.SlotOf(sizes[0])});
+  std::vector<BufferId> buffers{runtime::kScratchBuffer};
+  tir::Expr total = sizes[0];
+  for (size_t i = 1; i < sizes.size(); ++i) {
+    buffers.push_back(Allocate(sizes[i]));
+    total = total + sizes[i];
+  }
+  const std::optional<int64_t> fixed = tir::AsInt(total);
   std::optional<int64_t>& most = plan_.scratch_bytes;
   most = fixed && most ? std::max(fixed, most) : std::nullopt;
+  return buffers;
 }
 
 BufferId Assembler::Allocate(const tir::Expr& bytes) {

@@ -22,12 +22,18 @@ class Assembler {
  public:
   explicit Assembler(Plan& plan) : plan_(plan) {}
 
+  int64_t buffer_bytes() const { return plan_.buffer_bytes; }
+  /// Throws if a tensor of fixed size is more than a buffer holds.
+  void CheckFitsBuffer(const graph::Value& tensor) const;
+
   Frame& frame() { return frame_; }
   BufferId NewBuffer() { return function_.buffer_count++; }
   Address AddressOfConstant(const graph::Value& constant);
 
   void Emit(Opcode opcode, std::vector<uint32_t> operands);
-  void ReserveScratch(const tir::Expr& bytes);
+  /// Returns a buffer for each size. The first is the scratch buffer, and the caller frees the
+  /// rest.
+  std::vector<BufferId> ReserveScratch(const std::vector<tir::Expr>& sizes);
   /// Returns a new buffer with a block of that size.
   BufferId Allocate(const tir::Expr& bytes);
   void Free(BufferId buffer) { Emit(Opcode::kMove, {runtime::kNullBuffer, buffer}); }

@@ -25,6 +25,7 @@ std::vector<runtime::TensorInfo> BindInputs(Assembler& code, const graph::Functi
   ir::IdentityMap<tir::Var, std::string> binders;
   for (const std::string& name : function.input_names) {
     const graph::Value& input = function.body.params.at(inputs.size());
+    code.CheckFitsBuffer(input);
     runtime::TensorInfo info{name, input->name, input.dtype(), {}, code.NewBuffer()};
     for (const tir::Expr& size : input.shape()) {
       const std::string subject =

@@ -16,8 +16,10 @@ namespace tvm::plan {
 
 /// All that an artifact needs to run its graph functions.
 struct Plan {
+  static constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
+
   /// The most that one of the device's buffers may hold. Set it before adding functions.
-  int64_t buffer_bytes = std::numeric_limits<int64_t>::max();
+  int64_t buffer_bytes = kUnlimited;
 
   runtime::Program program;
   evaluate::KernelSet routines;  ///< The code of each of the program's.

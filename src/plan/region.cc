@@ -17,6 +17,9 @@ namespace {
 using graph::Node;
 using graph::Value;
 
+/// A device whose buffers may be this large runs out of memory before it fills one.
+constexpr int64_t kAmpleBufferBytes = int64_t{1} << 40;
+
 std::vector<bool> OwnedFlags(const std::vector<RegionArgument>& arguments) {
   std::vector<bool> flags;
   flags.reserve(arguments.size());
@@ -63,6 +66,7 @@ class RegionEmitter {
         throw InternalError("no kernel was chosen for ", node.op->name);
       }
     }
+    for (const BufferId buffer : std::exchange(extra_scratch_, {})) code_.Free(buffer);
   }
 
   void EmitCheck(const Node& node) {
@@ -77,6 +81,7 @@ class RegionEmitter {
     for (size_t i = addresses_.size(); i < plan_.storages.size(); ++i) {
       const Storage& storage = plan_.storages[i];
       if (storage.first > end) break;
+      code_.CheckFitsBuffer(storage.value);
       if (storage.kind == StorageKind::kConstant) {
         addresses_.push_back(code_.AddressOfConstant(storage.value));
       } else if (storage.kind == StorageKind::kScratch) {
@@ -101,16 +106,32 @@ class RegionEmitter {
       lifetimes.push_back({ByteSize(storage.value->type), storage.first, storage.last});
       frame.CheckSize(lifetimes.back().bytes);
     }
-    const ScratchLayout layout = LayOutScratch(lifetimes);
-    std::vector<tir::Expr> bin_starts{0, layout.bin_bytes[0]};
-    for (size_t bin = 1; bin < layout.bin_bytes.size(); ++bin) {
-      bin_starts.push_back(frame.Read(frame.SlotOf(bin_starts.back() + layout.bin_bytes[bin])));
-    }
+    const ScratchLayout layout = LayOutScratch(lifetimes, code_.buffer_bytes());
+    const std::vector<Address> bins = ProvideBins(layout.bin_bytes);
     for (size_t i = 0; i < storages.size(); ++i) {
       const auto [bin, offset] = layout.positions[i];
-      addresses_[storages[i]].offset = bin_starts[bin] + offset;
+      addresses_[storages[i]] = {bins[bin].buffer, bins[bin].offset + offset};
     }
-    code_.ReserveScratch(bin_starts.back());
+  }
+
+  /// Puts the bins in a row in the scratch buffer, or else each in a buffer of its own.
+  std::vector<Address> ProvideBins(const std::vector<tir::Expr>& bin_bytes) {
+    std::vector<Address> bins;
+    if (code_.buffer_bytes() < kAmpleBufferBytes) {
+      const std::vector<BufferId> buffers = code_.ReserveScratch(bin_bytes);
+      for (const BufferId buffer : buffers) bins.push_back({buffer});
+      extra_scratch_.assign(buffers.begin() + 1, buffers.end());
+      return bins;
+    }
+    Frame& frame = code_.frame();
+    bins.push_back({runtime::kScratchBuffer});
+    tir::Expr end = bin_bytes[0];
+    for (size_t bin = 1; bin < bin_bytes.size(); ++bin) {
+      bins.push_back({runtime::kScratchBuffer, end});
+      end = frame.Read(frame.SlotOf(end + bin_bytes[bin]));
+    }
+    code_.ReserveScratch({end});
+    return bins;
   }
 
   void EmitCall(const Node& node) {
@@ -179,6 +200,7 @@ class RegionEmitter {
   const RegionStorage plan_;
   std::vector<Address> addresses_;            ///< Of each storage so far.
   std::multimap<int, BufferId> live_blocks_;  ///< By the position of their last use.
+  std::vector<BufferId> extra_scratch_;       ///< This stretch's, beside the scratch buffer.
 };
 
 }  // namespace

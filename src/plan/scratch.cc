@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <optional>
 
 #include "arith/analyzer.h"
 #include "runtime/model/program.h"
@@ -16,17 +17,18 @@ namespace {
 
 constexpr int64_t kAlignment = runtime::kStorageAlignment;
 
-/// Hands out ranges of the first bin.
+/// Hands out ranges of a bin of fixed size.
 class FixedArena {
  public:
-  int64_t Allocate(int64_t bytes) {
+  /// Gives nothing if a bin that is in use would have to grow beyond `limit`.
+  std::optional<int64_t> Allocate(int64_t bytes, int64_t limit) {
     if (bytes == 0) return 0;
     auto best = gaps_.end();
     for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
       const bool fits = gap->second.end - gap->first >= bytes;
       if (fits && (best == gaps_.end() || gap->second.time > best->second.time)) best = gap;
     }
-    if (best == gaps_.end()) return Extend(bytes);
+    if (best == gaps_.end()) return Extend(bytes, limit);
 
     // Cutting from one of the ends leaves the rest of the gap in one piece.
     const auto [begin, gap] = *best;
@@ -60,12 +62,11 @@ class FixedArena {
     int64_t warm;  ///< The middle of that part.
   };
 
-  int64_t Extend(int64_t bytes) {
-    int64_t begin = size_;
-    if (!gaps_.empty() && gaps_.rbegin()->second.end == size_) {
-      begin = gaps_.rbegin()->first;
-      gaps_.erase(begin);
-    }
+  std::optional<int64_t> Extend(int64_t bytes, int64_t limit) {
+    const bool ends_in_gap = !gaps_.empty() && gaps_.rbegin()->second.end == size_;
+    const int64_t begin = ends_in_gap ? gaps_.rbegin()->first : size_;
+    if (begin > 0 && CheckedAdd(begin, bytes) > limit) return std::nullopt;
+    if (ends_in_gap) gaps_.erase(begin);
     size_ = CheckedAdd(begin, bytes);
     return begin;
   }
@@ -136,31 +137,41 @@ int64_t AlignedSize(const Lifetime& lifetime) {
   return CheckedAdd(*tir::AsInt(lifetime.bytes), kAlignment - 1) / kAlignment * kAlignment;
 }
 
+ScratchLayout::Position PlaceFixed(std::vector<FixedArena>& arenas, int64_t bytes, int64_t limit) {
+  for (size_t bin = 0;; ++bin) {
+    if (bin == arenas.size()) arenas.emplace_back();
+    if (const auto offset = arenas[bin].Allocate(bytes, limit)) return {bin, *offset};
+  }
+}
+
 }  // namespace
 
-ScratchLayout LayOutScratch(const std::vector<Lifetime>& lifetimes) {
+ScratchLayout LayOutScratch(const std::vector<Lifetime>& lifetimes, int64_t largest_bin) {
   ScratchLayout layout;
-  FixedArena arena;
+  std::vector<FixedArena> arenas(1);
   SymbolicBins bins;
   std::multimap<int, size_t> live;  // By `last`.
   for (const Lifetime& lifetime : lifetimes) {
     for (; !live.empty() && live.begin()->first < lifetime.first; live.erase(live.begin())) {
       const size_t dead = live.begin()->second;
       const auto [bin, offset] = layout.positions[dead];
-      if (bin == 0) {
-        arena.Free(offset, AlignedSize(lifetimes[dead]));
+      if (tir::AsInt(lifetimes[dead].bytes)) {
+        arenas[bin].Free(offset, AlignedSize(lifetimes[dead]));
       } else {
-        bins.Free(bin - 1);
+        bins.Free(bin);
       }
     }
     live.emplace(lifetime.last, layout.positions.size());
     if (tir::AsInt(lifetime.bytes)) {
-      layout.positions.push_back({0, arena.Allocate(AlignedSize(lifetime))});
+      layout.positions.push_back(PlaceFixed(arenas, AlignedSize(lifetime), largest_bin));
     } else {
-      layout.positions.push_back({1 + bins.Allocate(lifetime.bytes), 0});
+      layout.positions.push_back({bins.Allocate(lifetime.bytes), 0});
     }
   }
-  layout.bin_bytes.emplace_back(arena.size());
+  for (size_t i = 0; i < lifetimes.size(); ++i) {
+    if (!tir::AsInt(lifetimes[i].bytes)) layout.positions[i].bin += arenas.size();
+  }
+  for (const FixedArena& arena : arenas) layout.bin_bytes.emplace_back(arena.size());
   bins.AppendSizes(layout.bin_bytes);
   return layout;
 }

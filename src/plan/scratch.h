@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "tir/expr.h"
@@ -14,9 +15,10 @@ struct Lifetime {
   int last;
 };
 
-/// Scratch memory is a row of bins. The first holds all tensors of fixed size, at fixed offsets.
-/// Each other bin holds tensors of symbolic size, one at a time, so the code that places them grows
-/// with the number that live at once, and not with the graph.
+/// Scratch memory is a row of bins. The first holds tensors of fixed size, at fixed offsets, and
+/// so do as many after it as a limit on their size calls for. Each other bin holds tensors of
+/// symbolic size, one at a time, so the code that places them grows with the number that live at
+/// once, and not with the graph.
 struct ScratchLayout {
   struct Position {
     size_t bin;
@@ -29,6 +31,7 @@ struct ScratchLayout {
 
 /// Places tensors, given in the order of `first`, so that no two that live at once overlap. It
 /// prefers the memory that was freed last, which is the likeliest to be in cache.
-ScratchLayout LayOutScratch(const std::vector<Lifetime>& lifetimes);
+ScratchLayout LayOutScratch(const std::vector<Lifetime>& lifetimes,
+                            int64_t largest_bin = std::numeric_limits<int64_t>::max());
 
 }  // namespace tvm::plan

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "runtime/device_api.h"
-#include "runtime/gpu/device_code.h"
+#include "runtime/gpu/sharing.h"
 #include "runtime/tensor_layout.h"
 #include "support/checked.h"
 
@@ -100,6 +100,7 @@ NDArray NDArray::FromDLPack(DLManagedTensor* tensor) {
 
 DLManagedTensor* NDArray::ToDLPack() const {
   if (IsReadOnly()) throw InvalidInput("DLPack before 1.0 cannot share a read-only tensor.");
+  if (StreamsOf(node().tensor.device) != nullptr) Lend(*this, GpuStream{0}, /*lasts=*/false);
   return new DLManagedTensor{node().tensor, new NDArray(*this), [](DLManagedTensor* managed) {
                                delete static_cast<NDArray*>(managed->manager_ctx);
                                delete managed;

@@ -30,7 +30,8 @@ class NDArray {
 
   /// Takes over the tensor without copying, and calls its deleter when done, also on an error.
   static NDArray FromDLPack(DLManagedTensor* tensor);
-  /// Shares the elements until the result's deleter is called.
+  /// Shares the elements until the result's deleter is called. On a CUDA or ROCm device they are
+  /// ready for work on the default stream.
   DLManagedTensor* ToDLPack() const;
 
   bool defined() const { return node_ != nullptr; }
@@ -46,6 +47,7 @@ class NDArray {
   bool same_as(const NDArray& other) const { return node_ == other.node_; }
 
   /// Copies between tensors of one shape and dtype, whatever their strides, even if they overlap.
+  /// A copy out of a GPU waits for it, and throws if the call that made the elements has failed.
   void CopyFrom(const NDArray& source) const;
   void CopyFrom(const DLTensor* source) const { CopyFrom(FromExternalDLTensor(*source)); }
   void CopyTo(const NDArray& target) const { target.CopyFrom(*this); }

@@ -3,6 +3,7 @@
 
 #include "python/runtime/dlpack_versioned.h"
 #include "python/runtime/interchange.h"
+#include "python/runtime/streams.h"
 #include "support/error.h"
 
 namespace py = pybind11;
@@ -53,14 +54,15 @@ NDArray FromCapsule(PyObject* capsule) {
   return Take(capsule, managed, (managed->flags & kNotWritable) != 0);
 }
 
-py::object AskForCapsule(py::handle object) {
+py::object AskForCapsule(py::handle object, const py::dict& keywords) {
   const py::object method = object.attr("__dlpack__");
   try {
-    return method(py::arg("max_version") = py::make_tuple(kVersion.major, kVersion.minor));
+    return method(py::arg("max_version") = py::make_tuple(kVersion.major, kVersion.minor),
+                  **keywords);
   } catch (py::error_already_set& error) {
     // This is how the protocol says that a library predates versions.
     if (!error.matches(PyExc_TypeError)) throw;
-    return method();
+    return method(**keywords);
   }
 }
 
@@ -102,8 +104,9 @@ py::capsule ToCapsule(const NDArray& tensor, uint64_t flags) {
 
 std::optional<NDArray> ImportDLPack(py::handle object) {
   if (py::isinstance<py::capsule>(object)) return FromCapsule(object.ptr());
-  if (py::hasattr(object, "__dlpack__")) return FromCapsule(AskForCapsule(object).ptr());
-  return std::nullopt;
+  if (!py::hasattr(object, "__dlpack__")) return std::nullopt;
+  const StreamHandover handover(object);
+  return handover.Complete(FromCapsule(AskForCapsule(object, handover.keywords()).ptr()));
 }
 
 py::capsule ExportDLPack(const NDArray& tensor, bool versioned, bool is_copy) {

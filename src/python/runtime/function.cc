@@ -5,6 +5,7 @@
 
 #include "python/runtime/bindings.h"
 #include "python/runtime/interruptible.h"
+#include "python/runtime/streams.h"
 #include "python/runtime/value.h"
 #include "runtime/time_evaluator.h"
 #include "support/text.h"
@@ -20,6 +21,7 @@ using runtime::Registry;
 using Path = std::filesystem::path;
 
 py::object Call(const PackedFunc& function, const py::args& arguments) {
+  const CallerStream stream(arguments);
   const runtime::Array values = ToArguments(arguments);
   runtime::Value result;
   {
@@ -48,6 +50,7 @@ std::vector<double> TimeFunction(const PackedFunc& function, const py::tuple& ar
                                  double cooldown_interval_ms, int repeats_to_cooldown,
                                  int64_t cache_flush_bytes,
                                  const std::optional<PackedFunc>& preprocess) {
+  const CallerStream stream(arguments);
   const runtime::Array values = ToArguments(arguments);
   const Interruptible interruptible;
   return runtime::TimeFunction(

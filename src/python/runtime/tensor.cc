@@ -5,6 +5,7 @@
 #include "python/runtime/bindings.h"
 #include "python/runtime/interchange.h"
 #include "python/runtime/interruptible.h"
+#include "python/runtime/streams.h"
 #include "python/runtime/value.h"
 #include "runtime/device_api.h"
 #include "support/error.h"
@@ -43,13 +44,18 @@ void Copy(const NDArray& source, const NDArray& target) {
 
 py::object CopyTo(const NDArray& tensor, const py::object& target) {
   if (py::isinstance<Device>(target)) return py::cast(CopyToDevice(tensor, target.cast<Device>()));
+  const CallerStream stream(py::make_tuple(target));
   Copy(tensor, FromDLPack(target));
   return target;
 }
 
+/// NumPy cannot convert such an array.
+bool IsOnGpu(py::handle array) { return py::hasattr(array, "__cuda_array_interface__"); }
+
 py::object CopyFrom(const py::object& self, py::object source) {
   const auto tensor = self.cast<NDArray>();
-  if (!py::isinstance<NDArray>(source)) {
+  const CallerStream stream(py::make_tuple(source));
+  if (!py::isinstance<NDArray>(source) && !IsOnGpu(source)) {
     const py::object dtype = NumPyView(NDArray::Empty({0}, tensor.DataType())).attr("dtype");
     source = py::module_::import("numpy").attr("asarray")(source, dtype);
   }
@@ -66,15 +72,15 @@ py::object ArrayProtocol(const NDArray& tensor, const py::object& dtype, std::op
   return array.attr("astype")(dtype);
 }
 
-/// The stream is unused because work on the CPU is complete when its call returns.
-py::capsule DLPackProtocol(const NDArray& tensor, const py::object& /*stream*/,
+py::capsule DLPackProtocol(const NDArray& tensor, const py::object& stream,
                            std::optional<std::pair<int, int>> max_version,
                            const py::object& dl_device, std::optional<bool> copy) {
   if (!dl_device.is_none() && !DLPackDevice(tensor).equal(dl_device)) {
     throw py::buffer_error("a tensor is shared only on its own device. Move it with copyto().");
   }
-  return ExportDLPack(copy == true ? CopyToDevice(tensor, tensor->device) : tensor,
-                      max_version && max_version->first >= 1, copy == true);
+  const NDArray shared = copy == true ? CopyToDevice(tensor, tensor->device) : tensor;
+  HandOver(shared, stream);
+  return ExportDLPack(shared, max_version && max_version->first >= 1, copy == true);
 }
 
 std::string Repr(const NDArray& tensor) {

@@ -31,13 +31,21 @@ struct FinishAtExit {
   }
 };
 
+bool ArmFinishAtExit() {
+  thread_local const FinishAtExit finish;
+  return true;
+}
+
+/// For a program that leaves all GPU work to other threads.
+[[maybe_unused]] const bool kIsArmedAtLoad = ArmFinishAtExit();
+
 }  // namespace
 
 GpuContext& GpuContext::For(Device device) {
   DeviceApi::For(device);
   const GpuList& list = GpusOf(device.device_type);
   if (list.devices.empty()) throw InvalidInput(DeviceName(device), " is not a GPU.");
-  thread_local const FinishAtExit finish;
+  ArmFinishAtExit();
 
   Gpu* gpu = list.devices[device.device_id];
   Contexts& contexts = Contexts::Get();
