@@ -147,7 +147,7 @@ class VulkanGpu final : public Gpu {
     queue_.Collect();
   }
 
-  /// Notes the time at which the work so far ends. Later work starts after that.
+  /// Notes the time at which the work so far ends.
   void Stamp(const Owned<VkQueryPool>& stamps, uint32_t index) {
     const std::lock_guard lock(mutex_);
     const VkCommandBuffer commands = queue_.OpenBatch().handle();

@@ -180,9 +180,7 @@ TEST_P(DriverMemory, ATimerRunsItsWorkOnceAndSurvivesAnError) {
 /// The drivers whose addresses come from a table.
 class DriverAddresses : public testing::GpuTest {};
 
-INSTANTIATE_TEST_SUITE_P(, DriverAddresses,
-                         ::testing::Values(testing::GpuKind{"opencl", kDLOpenCL},
-                                           testing::GpuKind{"vulkan", kDLVulkan}),
+INSTANTIATE_TEST_SUITE_P(, DriverAddresses, testing::OpenClAndVulkan(),
                          ::testing::PrintToStringParamName());
 
 TEST_P(DriverAddresses, OneThatIsStaleOrForeignIsAnError) {

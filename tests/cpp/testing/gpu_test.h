@@ -24,6 +24,10 @@ inline auto EveryGpuKind() {
                            GpuKind{"vulkan", kDLVulkan}, GpuKind{"rocm", kDLROCM});
 }
 
+inline auto OpenClAndVulkan() {
+  return ::testing::Values(GpuKind{"opencl", kDLOpenCL}, GpuKind{"vulkan", kDLVulkan});
+}
+
 /// Matches a callable that throws a DeviceError whose message has that text in it.
 inline auto IsDeviceError(const std::string& text) {
   using ::testing::Property;
