@@ -2,20 +2,19 @@
 
 #include "tir/function.h"
 
+// Math in branch-free arithmetic, scalar or vector. docs/semantics.md gives the error bounds. The
+// formulas bind their intermediate values with `Let`, and round by adding large constants, so no
+// later pass may reassociate floats. Products may be fused with sums or not.
+
 namespace tvm::lower {
 
-/// Spells out exp, log, tanh and erf of float32, scalar or vector, in branch-free arithmetic. The C
-/// library's would be a call for each lane. docs/semantics.md gives the error bounds.
-///
-/// It binds its intermediate values with `Let`, and rounds by adding large constants, so no later
-/// pass may reassociate floats.
+/// Spells out the intrinsics from `kExp` to `kAtanh` on float32. The C library's would be a call
+/// for each lane.
 tir::PrimFunc ExpandMath(const tir::PrimFunc& func);
 
-/// For a device that has no math library, or an imprecise one: spells out every intrinsic from
-/// `kExp` to `kAtanh`, and the remainders of floats, on float32 and float64 of any lanes. What is
-/// left is arithmetic with `kMulAdd` (fused or not), `kSqrt`, `kAbs`, `kTrunc`, `kReinterpret`,
-/// `Select`, `Let`, and int32, uint32, int64 and uint64 operations. The 64-bit integers occur only
-/// with float64.
+/// For a device that has no math library, or an imprecise one: those intrinsics and `kMod`, on
+/// float32 and float64. The result uses integers as wide as the floats, and the intrinsics `kAbs`,
+/// `kTrunc`, `kRound`, `kSqrt`, `kMulAdd` and `kReinterpret`.
 tir::Stmt ExpandAllMath(const tir::Stmt& stmt);
 
 }  // namespace tvm::lower

@@ -16,7 +16,7 @@ namespace tvm::lower {
 ///   there is no `kLoadOr`.
 /// - float16 and bfloat16 values are only loaded, stored, selected, broadcast, reinterpreted and
 ///   cast.
-/// - exp, log, tanh and erf of float32 are spelled out in arithmetic.
+/// - The intrinsics from `kExp` to `kAtanh` on float32 are spelled out in arithmetic.
 /// - `kFloorDiv` and `kFloorMod` on integers remain only where the dividend is not negative and the
 ///   divisor is positive, so they are unsigned divisions. Integer `kDiv` and `kMod` never see a
 ///   divisor of 0 or overflow. Shift counts are in range.

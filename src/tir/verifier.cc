@@ -116,12 +116,9 @@ bool IsFlat(const Call& call) {
       return first.dtype().is_scalar();
     case Intrinsic::kLoadOr:
       return false;
-    case Intrinsic::kExp:
-    case Intrinsic::kLog:
-    case Intrinsic::kTanh:
-    case Intrinsic::kErf:
-      return call.dtype.bits() == 64;
     default:
+      if (call.op >= Intrinsic::kExp && call.op <= Intrinsic::kAtanh)
+        return call.dtype.bits() == 64;
       return call.op > Intrinsic::kMulAdd || !IsHalf(first);
   }
 }

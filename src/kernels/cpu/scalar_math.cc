@@ -9,29 +9,8 @@ namespace {
 constexpr int64_t kUnnoticedCalls = 10'000;
 
 bool HasVectorForm(const tir::Call& call) {
-  using enum tir::Intrinsic;
-  switch (call.op) {
-    case kExp:
-    case kLog:
-    case kTanh:
-    case kErf:
-      return call.dtype.bits() <= 32;
-    case kPow:
-    case kSin:
-    case kCos:
-    case kTan:
-    case kAsin:
-    case kAcos:
-    case kAtan:
-    case kSinh:
-    case kCosh:
-    case kAsinh:
-    case kAcosh:
-    case kAtanh:
-      return false;
-    default:
-      return true;
-  }
+  return call.op < tir::Intrinsic::kExp || call.op > tir::Intrinsic::kAtanh ||
+         call.dtype.bits() <= 32;
 }
 
 }  // namespace

@@ -19,9 +19,13 @@ TEST(Fusion, MakesOneKernelOfAnElementwiseDiamond) {
 
 TEST(Fusion, ReportsMathThatHasNoVectorForm) {
   KernelCase c;
-  EXPECT_EQ(c.Check({c.Emit("sin", {c.Input({10001})}), c.Emit("sin", {c.Input({9})}),
-                     c.Emit("exp", {c.Input({10001})})}),
-            "injective(slow) injective injective");
+  auto sine_of_doubles = [&](int64_t count) {
+    Value doubles = c.Emit("cast", {c.Input({count})}, {{"dtype", DataType::Float(64)}});
+    return c.Emit("cast", {c.Emit("sin", {doubles})}, {{"dtype", DataType::Float(32)}});
+  };
+  EXPECT_EQ(
+      c.Check({sine_of_doubles(10001), sine_of_doubles(9), c.Emit("sin", {c.Input({10001})})}),
+      "injective(slow) injective injective");
 }
 
 TEST(Fusion, StoresAnIntermediateThatSomethingElseNeeds) {
