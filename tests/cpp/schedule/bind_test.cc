@@ -66,7 +66,7 @@ TEST(Bind, ThreadsFetchSharedTilesTogether) {
     ComputeAt(func, CacheRead(func, "C", 0, Scope::kLocal), tiled.k[1]);
     DecomposeReduction(func, "C", tiled.k[0]);
     EXPECT_TRUE(SameResults(before, func, {{"n", 5}}));
-    EXPECT_THAT(Text(func), HasSubstr(R"(for j_1 in T.thread_binding(2, thread="threadIdx.x"):)"));
+    EXPECT_THAT(Text(func), HasSubstr(R"(for i1_1 in T.thread_binding(2, thread="threadIdx.x"):)"));
     EXPECT_THAT(Text(func), HasSubstr(R"("int32", scope="shared"))"));
   }
 }
@@ -84,7 +84,7 @@ TEST(Bind, ThreadsShareOnlyWorkThatIsTheSameForAll) {
   TiledMatmul tiled(Matmul(8, 8, 8));
   LoopRef of_a = LastTwoLoops(tiled.func, tiled.Stage(0, Scope::kLocal))[0];
   EXPECT_THAT([&] { BindToAxis(tiled.func, of_a, "threadIdx.y"); },
-              IsRefused("but that depends on i_1"));
+              IsRefused("but that depends on i0_1"));
   EXPECT_THAT([&] { BindToAxis(tiled.func, of_a, "threadIdx.x"); },
               IsRefused("each has its own A_local"));
 }
@@ -113,7 +113,8 @@ TEST(Bind, AReductionGoesToThreadsButNotToBlocks) {
   PrimFunc func = before;
   std::vector<LoopRef> k = Tiles(func, GetLoops(func, "C")[2], {4});
   for (const char* axis : {"blockIdx.x", "vthread.x"}) {
-    EXPECT_THAT([&] { BindToAxis(func, k[1], axis); }, IsRefused("iterations of k_1 all write C["));
+    EXPECT_THAT([&] { BindToAxis(func, k[1], axis); },
+                IsRefused("iterations of k0_1 all write C["));
   }
   BindToAxis(func, k[1], "threadIdx.x");
   EXPECT_TRUE(SameResults(before, func));
@@ -125,15 +126,15 @@ TEST(Bind, LoopsNestAsAGpusDo) {
   EXPECT_THAT([&] { BindToAxis(func, loops[0], "threadIdx.x"); }, IsRefused("not a constant"));
   BindToAxis(func, loops[0], "blockIdx.x");
   EXPECT_THAT([&] { BindToAxis(func, loops[1], "blockIdx.x"); },
-              IsRefused("j cannot be bound to blockIdx.x inside i"));
+              IsRefused("i1 cannot be bound to blockIdx.x inside i0"));
   EXPECT_THAT([&] { Tiles(func, loops[0], {2}); }, IsRefused("already bound to blockIdx.x"));
   BindToAxis(func, loops[1], "threadIdx.x");
   EXPECT_THAT(
       [&] {
         Reorder(func, {loops[1], loops[0]});
       },
-      IsRefused("inside j, which is bound to threadIdx.x"));
-  EXPECT_THAT([&] { Parallel(func, loops[0]); }, IsRefused("inside i, which is parallel"));
+      IsRefused("inside i1, which is bound to threadIdx.x"));
+  EXPECT_THAT([&] { Parallel(func, loops[0]); }, IsRefused("inside i0, which is parallel"));
 }
 
 }  // namespace

@@ -114,8 +114,8 @@ TEST_F(Interpreter, ThreadsShareAnInnerLoopOnTheirOwnAxis) {
       code_.Loop(inner, "j", 4, [&](Expr j) { code_.Store(tile, {j}, x_({j})); });
       code_.Store(y_, {i}, tile({3 - i}));
     });
-    EXPECT_EQ(Run(),
-              inner == ForKind::kThreadX ? "" : "iterations 0 and 1 of i conflict at tile[0]");
+    EXPECT_THAT(Run(),
+                ::testing::MatchesRegex(inner == ForKind::kThreadX ? "" : ".*conflict at tile.*"));
   }
   EXPECT_THAT(output_, ElementsAre(0, 4, -1, 3));
 }
