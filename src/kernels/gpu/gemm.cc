@@ -34,7 +34,8 @@ class GemmWriter {
     for (size_t side : {0, 1}) {
       Operand& operand = product_.operands[side];
       if (product_.is_constant[side])
-        operand = operand.Packed(draft, computation_, TileSize(side), config_.packs_transposed);
+        operand =
+            operand.Packed(draft, computation_, config_.TileSize(side), config_.packs_transposed());
     }
     if (config_.splits == 1) {
       draft.body = MultiplyTiles(std::bind_front(&GemmWriter::Finish, this));
@@ -76,10 +77,6 @@ class GemmWriter {
   /// Takes the tile, a row and a column of the whole product, and the sum there.
   using Epilogue = std::function<void(const TilePosition&, const Expr&, const Expr&, const Expr&)>;
 
-  OuterAndDepth<int64_t> TileSize(size_t side) const {
-    return {side == 0 ? config_.rows : config_.columns, config_.depth};
-  }
-
   /// One vector for each thread, since a split product has few outputs.
   Tiling SummingTiling() const {
     const int64_t threads = config_.tiling().threads();
@@ -119,8 +116,8 @@ class GemmWriter {
     const Operand& left = product_.operands[0];
     const Operand& right = product_.operands[1];
     ForEachTile(tiling, config_.splits, [&](const TilePosition& tile) {
-      tir::Buffer lefts = left.AllocateTile(code_, "left", TileSize(0));
-      tir::Buffer rights = right.AllocateTile(code_, "right", TileSize(1));
+      tir::Buffer lefts = left.AllocateTile(code_, "left", config_.TileSize(0));
+      tir::Buffer rights = right.AllocateTile(code_, "right", config_.TileSize(1));
       tir::Buffer sums = Fragment(code_, "sums", tiling, tir::Const(product_.total.dtype(), 0));
       const tir::VarMap batch = AxesAt(product_.batch, tile.batch);
       const Expr steps = tir::CeilDiv(product_.depth.extent, config_.depth);

@@ -13,9 +13,13 @@ struct GemmConfig {
   int64_t stages = 2;  ///< As in `Pipeline`.
   /// How many blocks share each sum. If several do, a second kernel adds their parts in order.
   int64_t splits = 1;
-  bool packs_transposed = false;  ///< How constants are laid out, as in `Operand::is_transposed`.
+  bool on_tensor_cores = false;
 
   Tiling tiling() const { return {rows, columns, down, across}; }
+  /// Of the left operand's tile for side 0, and of the right's for side 1.
+  OuterAndDepth<int64_t> TileSize(size_t side) const { return {side == 0 ? rows : columns, depth}; }
+  /// Tensor cores read vectors along the depth, and outer products across it.
+  bool packs_transposed() const { return !on_tensor_cores; }
 };
 
 /// The config that a model of the GPU expects to be fastest. Throws if none fits its limits.
