@@ -1,6 +1,7 @@
 #include "arith/summarize.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "tir/fields.h"
 #include "tir/op.h"
@@ -38,6 +39,12 @@ Bounds BoundsOfBinary(const Binary& node, const Bounds& a, const Bounds& b) {
     case BinaryOp::kAnd:
       if (a.min < 0 && b.min < 0) return {};
       return {0, std::min(a.min < 0 ? kNoMax : a.max, b.min < 0 ? kNoMax : b.max)};
+    case BinaryOp::kOr:
+    case BinaryOp::kXor: {
+      if (!non_negative) return {};
+      const uint64_t end = std::bit_ceil(static_cast<uint64_t>(std::max(a.max, b.max)) + 1);
+      return {0, static_cast<int64_t>(end - 1)};
+    }
     case BinaryOp::kShiftRight:
       if (b.min != b.max || b.min < 0 || b.min >= node.dtype.bits()) return Union(a, {0, 0});
       return {a.min >> b.min, a.max >> b.min};
