@@ -24,8 +24,19 @@ int64_t RowLength(const Expr& total, int64_t limit) {
   return (*count - 1) / rows + 1;
 }
 
-void RequireRoom(const std::vector<Expr>& extents, const runtime::GpuLimits& limits,
-                 Builder& host) {
+/// Along z, y and x.
+std::vector<Expr> BlockCounts(const Grid& grid) {
+  std::vector<Expr> extents;
+  for (size_t axis = 3; axis-- > 0;) {
+    extents.push_back(arith::Simplify(Max(grid.blocks[axis].extent, 0)));
+  }
+  return extents;
+}
+
+}  // namespace
+
+void RequireRoomForGrid(const Grid& grid, const runtime::GpuLimits& limits, Builder& host) {
+  const std::vector<Expr> extents = BlockCounts(grid);
   const DataType real = DataType::Float(64);
   Expr total = Const(real, 1);
   double most = 1;
@@ -45,8 +56,6 @@ void RequireRoom(const std::vector<Expr>& extents, const runtime::GpuLimits& lim
               extents);
 }
 
-}  // namespace
-
 Expr GridFits(const Grid& grid, const runtime::GpuLimits& limits) {
   Expr fits = BoolConst(true);
   for (size_t axis = 0; axis < 3; ++axis) {
@@ -55,33 +64,35 @@ Expr GridFits(const Grid& grid, const runtime::GpuLimits& limits) {
   return fits;
 }
 
-Grid FoldGrid(const Grid& grid, const runtime::GpuLimits& limits, Builder& host) {
-  std::vector<Expr> extents;
-  for (size_t axis = 3; axis-- > 0;) {
-    extents.push_back(arith::Simplify(Max(grid.blocks[axis].extent, 0)));
-  }
-  RequireRoom(extents, limits, host);
-  const Expr total = arith::Simplify(Product(extents));
-
+Grid FoldGrid(const Grid& grid, const runtime::GpuLimits& limits, size_t axes) {
+  const Expr total = arith::Simplify(Product(BlockCounts(grid)));
   Grid folded(grid.body);
   folded.threads = grid.threads;
   Expr position = 0;
   Expr stride = 1;
   Expr remaining = total;
-  for (size_t axis = 0; axis < 3; ++axis) {
+  for (size_t axis = 0;; ++axis) {
     const int64_t length = RowLength(remaining, limits.blocks[axis]);
-    folded.blocks[axis].extent = arith::Simplify(Min(remaining, length));
+    const bool is_last = axis + 1 == axes || arith::CanProve(remaining <= length);
+    folded.blocks[axis].extent = is_last ? remaining : arith::Simplify(Min(remaining, length));
     position = position + folded.blocks[axis].index * stride;
-    if (arith::CanProve(remaining <= length)) break;
+    if (is_last) break;
     stride = stride * length;
     remaining = arith::Simplify(CeilDiv(remaining, length));
   }
 
+  std::vector<Var> indices;
+  std::vector<Expr> extents;
+  for (size_t axis = 3; axis-- > 0;) {
+    if (IsInt(grid.blocks[axis].extent, 1)) continue;
+    indices.push_back(grid.blocks[axis].index);
+    extents.push_back(grid.blocks[axis].extent);
+  }
+  // The clamp changes nothing, but shows the number's range to a pass that does not read guards.
   const Var number("block");
-  std::vector<Expr> indices = Unflatten(number, extents);
-  for (size_t axis = 0; axis < 3; ++axis) {
-    const auto& [index, extent] = grid.blocks[axis];
-    folded.body = Bind{{}, index, IsInt(extent, 1) ? 0 : indices[2 - axis], folded.body};
+  const std::vector<Expr> values = Unflatten(Min(number, total - 1), extents);
+  for (size_t i = 0; i < indices.size(); ++i) {
+    folded.body = Bind{{}, indices[i], values[i], folded.body};
   }
   folded.body = Bind{{}, number, position, If{{}, number < total, folded.body}};
   return folded;

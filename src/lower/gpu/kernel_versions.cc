@@ -55,10 +55,13 @@ class VersionWriter {
   /// Gives the condition under which `host` is right.
   Expr Write(Grid grid, bool assumes_small_sizes, Builder& host) {
     Expr condition = GridFits(grid, limits_);
-    if (IsInt(condition, 0) ||
-        (!IsInt(condition, 1) && (!assumes_small_sizes || IsWorthFolding(grid, limits_)))) {
-      grid = FoldGrid(grid, limits_, host);
+    if (IsInt(condition, 0) || (!IsInt(condition, 1) && !assumes_small_sizes)) {
+      RequireRoomForGrid(grid, limits_, host);
+      grid = FoldGrid(grid, limits_, 3);
       condition = BoolConst(true);
+    } else if (!IsInt(condition, 1) && IsWorthFolding(grid, limits_)) {
+      grid = FoldGrid(grid, limits_, 2);
+      condition = GridFits(grid, limits_);
     }
     VarMap positives;
     VarMap originals;

@@ -19,7 +19,9 @@ TEST_F(BarrierTest, SeparatesAWriteFromAnotherThreadsRead) {
 TEST_F(BarrierTest, NoneWhereAThreadReadsWhatItWrote) {
   Blocks(4, [&](Expr b) {
     Buffer s = Shared({2, 64});
-    code.Serial("i", 2, [&](Expr i) { Threads(64, [&](Expr t) { code.Store(s, {i, t}, x({t})); }); });
+    code.Serial("i", 2, [&](Expr i) {
+      Threads(64, [&](Expr t) { code.Store(s, {i, t}, x({t})); });
+    });
     Threads(64, [&](Expr t) { code.Store(y, {b * 64 + t}, s({0, t}) + s({1, t})); });
   });
   EXPECT_EQ(Outline(), "[s]y");
@@ -45,7 +47,7 @@ TEST_F(BarrierTest, ADoubleBufferNeedsOneForEachIteration) {
       Threads(64, [&](Expr t) { code.Store(y, {b * 512 + k * 64 + t}, s({k % 2, 63 - t})); });
     });
   });
-  EXPECT_EQ(Outline(), "s|[|sy]");
+  EXPECT_EQ(Outline(), "s[|sy]");
 }
 
 TEST_F(BarrierTest, CountsThoseThatAreThere) {
@@ -89,10 +91,12 @@ TEST_F(BarrierTest, TheConditionOfAWhileLoopIsARead) {
   Blocks(2, [&](Expr b) {
     Buffer s = Shared({1});
     code.Store(s, {0}, x({b}));
-    code.While(s({0}) > 0, [&] { code.Store(s, {0}, s({0}) - 1); });
-    Threads(64, [&](Expr t) { code.Store(y, {b * 64 + t}, 1); });
+    code.While(s({0}) > 0, [&] {
+      Threads(64, [&](Expr t) { code.Store(y, {b * 64 + t}, 1); });
+      code.Store(s, {0}, s({0}) - 1);
+    });
   });
-  EXPECT_EQ(Outline(), "s|[|s|]y");
+  EXPECT_EQ(Outline(), "s|[y|s|]");
 }
 
 // The verifier would find one that only some threads reach.

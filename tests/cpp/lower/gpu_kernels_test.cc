@@ -130,9 +130,8 @@ TEST_F(GpuKernelTest, ComputesACommonIndexOnce) {
 
 TEST_F(GpuKernelTest, FoldsAGridThatExceedsAnAxis) {
   gpu.limits.blocks = {10, 10, 10};
-  for (const auto& [count, grid] : {std::pair{10, std::vector<int64_t>{10, 1, 1}},
-                                    {11, {6, 2, 1}},
-                                    {1000, {10, 10, 10}}}) {
+  for (const auto& [count, grid] :
+       {std::pair{10, std::vector<int64_t>{10, 1, 1}}, {11, {6, 2, 1}}, {1000, {10, 10, 10}}}) {
     Blocks(count, [&](Expr b) { code.Store(y, {b}, 0); });
     Lowered();
     EXPECT_EQ(FirstGrid(), grid);
