@@ -1,5 +1,5 @@
 #include "codegen/half_precision.h"
-#include "codegen/llvm/routine_emitter.h"
+#include "codegen/llvm/code_emitter.h"
 #include "support/error.h"
 #include "tir/op.h"
 
@@ -16,7 +16,7 @@ llvm::Type* WithLanes(llvm::Type* element, int lanes) {
 
 }  // namespace
 
-llvm::Type* RoutineEmitter::StoredTypeOf(DataType dtype) {
+llvm::Type* CodeEmitter::StoredTypeOf(DataType dtype) {
   llvm::Type* element = builder_.getIntNTy(dtype.bits());
   if (dtype.is_handle()) element = builder_.getPtrTy();
   if (dtype.is_floating() && dtype.bits() == 32) element = builder_.getFloatTy();
@@ -24,33 +24,33 @@ llvm::Type* RoutineEmitter::StoredTypeOf(DataType dtype) {
   return WithLanes(element, dtype.lanes());
 }
 
-llvm::Type* RoutineEmitter::TypeOf(DataType dtype) {
+llvm::Type* CodeEmitter::TypeOf(DataType dtype) {
   return dtype.is_bool() ? WithLanes(builder_.getInt1Ty(), dtype.lanes()) : StoredTypeOf(dtype);
 }
 
-Value* RoutineEmitter::Emit(const tir::Expr& expr) {
+Value* CodeEmitter::Emit(const tir::Expr& expr) {
   return expr.Visit([this](const auto& node) { return Emit(node); });
 }
 
-Value* RoutineEmitter::Emit(const tir::IntImm& constant) {
+Value* CodeEmitter::Emit(const tir::IntImm& constant) {
   return Convert(builder_.getInt64(constant.value), tir::kIndexType, constant.dtype);
 }
 
-Value* RoutineEmitter::Emit(const tir::FloatImm& constant) {
+Value* CodeEmitter::Emit(const tir::FloatImm& constant) {
   return llvm::ConstantFP::get(TypeOf(constant.dtype), constant.value);
 }
 
-Value* RoutineEmitter::Emit(const tir::StringImm& text) {
+Value* CodeEmitter::Emit(const tir::StringImm& text) {
   return builder_.CreateGlobalString(text.value);
 }
 
-Value* RoutineEmitter::Emit(const tir::Variable& variable) {
+Value* CodeEmitter::Emit(const tir::Variable& variable) {
   Value* value = bindings_[&variable];
   if (!value) throw InternalError("nothing binds the variable ", variable.name);
   return value;
 }
 
-Value* RoutineEmitter::Emit(const tir::Let& let) {
+Value* CodeEmitter::Emit(const tir::Let& let) {
   Value* value = Emit(let.value);
   Value* outer = std::exchange(Binding(let.var), value);
   Value* result = Emit(let.body);
@@ -58,17 +58,17 @@ Value* RoutineEmitter::Emit(const tir::Let& let) {
   return result;
 }
 
-Value* RoutineEmitter::Emit(const tir::Select& select) {
+Value* CodeEmitter::Emit(const tir::Select& select) {
   Value* condition = Emit(select.condition);
   Value* true_value = Emit(select.true_value);
   return builder_.CreateSelect(condition, true_value, Emit(select.false_value));
 }
 
-Value* RoutineEmitter::Emit(const tir::Broadcast& broadcast) {
+Value* CodeEmitter::Emit(const tir::Broadcast& broadcast) {
   return builder_.CreateVectorSplat(broadcast.dtype.lanes(), Emit(broadcast.value));
 }
 
-Value* RoutineEmitter::Emit(const tir::Ramp& ramp) {
+Value* CodeEmitter::Emit(const tir::Ramp& ramp) {
   int lanes = ramp.dtype.lanes();
   Value* base = builder_.CreateVectorSplat(lanes, Emit(ramp.base));
   Value* stride = builder_.CreateVectorSplat(lanes, Emit(ramp.stride));
@@ -76,11 +76,11 @@ Value* RoutineEmitter::Emit(const tir::Ramp& ramp) {
   return builder_.CreateAdd(base, builder_.CreateMul(steps, stride));
 }
 
-Value* RoutineEmitter::Emit(const tir::Cast& cast) {
+Value* CodeEmitter::Emit(const tir::Cast& cast) {
   return Convert(Emit(cast.value), cast.value.dtype(), cast.dtype);
 }
 
-Value* RoutineEmitter::Convert(Value* value, DataType from, DataType to) {
+Value* CodeEmitter::Convert(Value* value, DataType from, DataType to) {
   llvm::Type* type = TypeOf(to);
   llvm::Type* half = WithLanes(builder_.getHalfTy(), to.lanes());
   if (IsHalf(from)) return builder_.CreateFPExt(builder_.CreateBitCast(value, half), type);
@@ -89,7 +89,7 @@ Value* RoutineEmitter::Convert(Value* value, DataType from, DataType to) {
   return builder_.CreateCast(op, value, type);
 }
 
-Value* RoutineEmitter::Emit(const tir::Binary& binary) {
+Value* CodeEmitter::Emit(const tir::Binary& binary) {
   Value* a = Emit(binary.a);
   Value* b = Emit(binary.b);
   DataType dtype = binary.a.dtype();
@@ -97,7 +97,7 @@ Value* RoutineEmitter::Emit(const tir::Binary& binary) {
                              : IntegerBinary(binary.op, dtype.is_int(), a, b);
 }
 
-Value* RoutineEmitter::FloatBinary(BinaryOp op, Value* a, Value* b) {
+Value* CodeEmitter::FloatBinary(BinaryOp op, Value* a, Value* b) {
   switch (op) {
     case BinaryOp::kAdd:
       return builder_.CreateFAdd(a, b);
@@ -122,7 +122,7 @@ Value* RoutineEmitter::FloatBinary(BinaryOp op, Value* a, Value* b) {
   }
 }
 
-Value* RoutineEmitter::IntegerBinary(BinaryOp op, bool is_signed, Value* a, Value* b) {
+Value* CodeEmitter::IntegerBinary(BinaryOp op, bool is_signed, Value* a, Value* b) {
   namespace id = llvm::Intrinsic;
   switch (op) {
     case BinaryOp::kAdd:
@@ -165,7 +165,7 @@ Value* RoutineEmitter::IntegerBinary(BinaryOp op, bool is_signed, Value* a, Valu
   throw InternalError("unknown operation ", static_cast<int>(op));
 }
 
-Value* RoutineEmitter::Index(const tir::Expr& index) {
+Value* CodeEmitter::Index(const tir::Expr& index) {
   // The sum that gives a position in a buffer cannot overflow. Arithmetic below it is on data.
   const auto* sum = index.As<tir::Binary>();
   if (sum && sum->op == BinaryOp::kAdd && sum->b.As<tir::IntImm>() &&
@@ -176,7 +176,7 @@ Value* RoutineEmitter::Index(const tir::Expr& index) {
   return Convert(Emit(index), index.dtype(), tir::kIndexType.with_lanes(index.dtype().lanes()));
 }
 
-Value* RoutineEmitter::Address(const tir::Buffer& buffer, const tir::Expr& index, bool in_bounds) {
+Value* CodeEmitter::Address(const tir::Buffer& buffer, const tir::Expr& index, bool in_bounds) {
   Value* data = Binding(buffer);
   if (!data) throw InternalError("nothing declares the buffer ", buffer->name);
   const auto* ramp = index.As<tir::Ramp>();
@@ -186,7 +186,7 @@ Value* RoutineEmitter::Address(const tir::Buffer& buffer, const tir::Expr& index
                    : builder_.CreateGEP(element, data, position);
 }
 
-Value* RoutineEmitter::Emit(const tir::Load& load) {
+Value* CodeEmitter::Emit(const tir::Load& load) {
   llvm::Type* type = StoredTypeOf(load.dtype);
   Value* address = Address(load.buffer, load.indices[0], !load.mask.defined());
   Value* mask = load.mask.defined() ? Emit(load.mask) : nullptr;
@@ -196,7 +196,7 @@ Value* RoutineEmitter::Emit(const tir::Load& load) {
   if (address->getType()->isVectorTy()) {
     value = builder_.CreateMaskedGather(type, address, alignment, mask, zero);
   } else if (!mask) {
-    value = builder_.CreateAlignedLoad(type, address, alignment);
+    value = builder_.CreateAlignedLoad(type, address, AlignmentOf(load.dtype));
   } else if (!load.dtype.is_scalar()) {
     value = builder_.CreateMaskedLoad(type, address, alignment, mask, zero);
   } else {

@@ -1,5 +1,6 @@
-#include "codegen/llvm/routine_emitter.h"
+#include "codegen/llvm/code_emitter.h"
 #include "codegen/math_library.h"
+#include "codegen/program.h"
 
 namespace tvm::codegen {
 
@@ -21,7 +22,7 @@ std::optional<llvm::Intrinsic::ID> FloatInstruction(Intrinsic op) {
 
 }  // namespace
 
-Value* RoutineEmitter::Emit(const tir::Call& call) {
+Value* CodeEmitter::Emit(const tir::Call& call) {
   auto address = [&] {
     const auto* load = call.args[0].As<tir::Load>();
     Value* lanes = Address(load->buffer, load->indices[0], /*in_bounds=*/false);
@@ -52,7 +53,7 @@ Value* RoutineEmitter::Emit(const tir::Call& call) {
   }
 }
 
-Value* RoutineEmitter::Math(const tir::Call& call) {
+Value* CodeEmitter::Math(const tir::Call& call) {
   std::vector<Value*> operands;
   for (const tir::Expr& operand : call.args) operands.push_back(Emit(operand));
   llvm::Type* type = TypeOf(call.dtype);
@@ -82,7 +83,7 @@ Value* RoutineEmitter::Math(const tir::Call& call) {
   return result;
 }
 
-Value* RoutineEmitter::Choose(const tir::Call& call) {
+Value* CodeEmitter::Choose(const tir::Call& call) {
   Value* condition = Emit(call.args[0]);
   std::array blocks = {NewBlock("then"), NewBlock("else")};
   llvm::BasicBlock* after = NewBlock("if.end");
@@ -99,14 +100,15 @@ Value* RoutineEmitter::Choose(const tir::Call& call) {
   return result;
 }
 
-Value* RoutineEmitter::CheckedIndex(const tir::Call& call) {
+Value* CodeEmitter::CheckedIndex(const tir::Call& call) {
   Value* index = Emit(call.args[0]);
   Value* extent = Emit(call.args[1]);
   Value* from_end = builder_.CreateAdd(index, extent);
   Value* position = builder_.CreateSelect(builder_.CreateIsNeg(index), from_end, index);
-  FailUnless(builder_.CreateICmpULT(position, extent), [&] {
-    RaiseError(ErrorKind::kInvalidInput, kBadIndexMessage, {index, extent});
-  });
+  EmitCheck(builder_.CreateICmpULT(position, extent), ErrorKind::kInvalidInput, kBadIndexMessage,
+            [&] {
+              return std::vector{index, extent};
+            });
   return position;
 }
 

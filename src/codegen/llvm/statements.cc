@@ -1,113 +1,38 @@
-#include <llvm/IR/MDBuilder.h>
-
-#include "codegen/llvm/emit.h"
-#include "codegen/llvm/routine_emitter.h"
+#include "codegen/llvm/code_emitter.h"
+#include "codegen/program.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 
 namespace tvm::codegen {
 
-void EmitProgram(const Program& program, LLVMModuleRef module) {
-  for (const Routine& routine : program.routines) {
-    RoutineEmitter(program, *llvm::unwrap(module)).EmitRoutine(routine);
-  }
-}
-
-void RoutineEmitter::EmitRoutine(const Routine& routine) {
+CodeEmitter::CodeEmitter(llvm::Module& module) : module_(module), builder_(module.getContext()) {
   llvm::FastMathFlags flags;
   flags.setAllowContract();
   builder_.setFastMathFlags(flags);
-
-  function_ = Declare(routine);
-  builder_.SetInsertPoint(NewBlock("entry"));
-  Emit(routine.body);
-  Value* status = builder_.getInt32(0);
-  if (routine.callee) {
-    const Routine& callee = program_.routines[*routine.callee];
-    std::vector<Value*> arguments;
-    for (const tir::Param& param : callee.params) {
-      arguments.push_back(Binding(param));
-      if (!arguments.back()) throw InternalError(routine.name, " uses a name that nothing binds");
-    }
-    status = CallRoutine(callee.name, arguments);
-  }
-  builder_.CreateRet(status);
 }
 
-llvm::Function* RoutineEmitter::Declare(const Routine& routine) {
-  std::vector<llvm::Type*> types;
-  for (const tir::Param& param : routine.params) {
-    const auto* var = std::get_if<tir::Var>(&param);
-    types.push_back(TypeOf(var ? var->dtype() : DataType::Handle()));
-  }
-  auto* function = llvm::Function::Create(
-      llvm::FunctionType::get(builder_.getInt32Ty(), types, /*isVarArg=*/false),
-      routine.exported ? llvm::Function::ExternalLinkage : llvm::Function::InternalLinkage,
-      routine.name, module_);
-  function->setDoesNotThrow();
-  for (llvm::Argument& argument : function->args()) {
-    const tir::Param& param = routine.params[argument.getArgNo()];
-    Binding(param) = &argument;
-    std::visit([&](const auto& named) { argument.setName(named->name.c_str()); }, param);
-    const auto* buffer = std::get_if<tir::Buffer>(&param);
-    if (buffer && routine.unaliased.contains(*buffer)) argument.addAttr(llvm::Attribute::NoAlias);
-  }
-  return function;
-}
-
-llvm::Value*& RoutineEmitter::Binding(const tir::Param& param) {
+llvm::Value*& CodeEmitter::Binding(const tir::Param& param) {
   return bindings_[std::visit([](const auto& named) -> const void* { return named.get(); }, param)];
 }
 
-llvm::BasicBlock* RoutineEmitter::NewBlock(const llvm::Twine& name) {
+llvm::BasicBlock* CodeEmitter::NewBlock(const llvm::Twine& name) {
   return llvm::BasicBlock::Create(module_.getContext(), name, function_);
 }
 
-llvm::AllocaInst* RoutineEmitter::StackSlot(llvm::Type* type, uint64_t count,
-                                            const llvm::Twine& name) {
+llvm::AllocaInst* CodeEmitter::StackSlot(llvm::Type* type, uint64_t count,
+                                         const llvm::Twine& name) {
   // Only a slot in the entry block has a fixed place in the frame, or can move to registers.
   llvm::BasicBlock& entry = function_->getEntryBlock();
   return llvm::IRBuilder<>(&entry, entry.begin())
       .CreateAlloca(llvm::ArrayType::get(type, count), nullptr, name);
 }
 
-llvm::Value* RoutineEmitter::CallRoutine(const std::string& name,
-                                         llvm::ArrayRef<Value*> arguments) {
-  return builder_.CreateCall(module_.getFunction(name), arguments);
-}
-
-void RoutineEmitter::FailUnless(Value* condition, const std::function<void()>& report) {
-  llvm::BasicBlock* failed = NewBlock("failed");
-  llvm::BasicBlock* passed = NewBlock("passed");
-  builder_.CreateCondBr(condition, passed, failed,
-                        llvm::MDBuilder(module_.getContext()).createLikelyBranchWeights());
-  builder_.SetInsertPoint(failed);
-  if (report) report();
-  for (Value* memory : llvm::reverse(workspace_)) CallRoutine(program_.FreeFunction(), {memory});
-  builder_.CreateRet(llvm::ConstantInt::getSigned(builder_.getInt32Ty(), -1));
-  builder_.SetInsertPoint(passed);
-}
-
-void RoutineEmitter::RaiseError(ErrorKind kind, const std::string& message,
-                                const std::vector<Value*>& values) {
-  llvm::Type* type = builder_.getInt64Ty();
-  Value* array = StackSlot(type, values.size(), "values");
-  builder_.CreateLifetimeStart(array);
-  for (size_t position = 0; position < values.size(); ++position) {
-    builder_.CreateStore(values[position], builder_.CreateConstGEP1_64(type, array, position));
-  }
-  CallRoutine("tvm_raise_error",
-              {builder_.getInt32(static_cast<int>(kind)), builder_.CreateGlobalString(message),
-               array, builder_.getInt32(values.size())});
-  builder_.CreateLifetimeEnd(array);
-}
-
-void RoutineEmitter::Emit(const tir::Stmt& stmt) {
+void CodeEmitter::Emit(const tir::Stmt& stmt) {
   CheckInterrupt();
   stmt.Visit([this](const auto& node) { Emit(node); });
 }
 
-void RoutineEmitter::Emit(const tir::Store& store) {
+void CodeEmitter::Emit(const tir::Store& store) {
   Value* value = builder_.CreateZExt(Emit(store.value), StoredTypeOf(store.value.dtype()));
   Value* address = Address(store.buffer, store.indices[0], !store.mask.defined());
   Value* mask = store.mask.defined() ? Emit(store.mask) : nullptr;
@@ -121,24 +46,16 @@ void RoutineEmitter::Emit(const tir::Store& store) {
     }
     builder_.CreateMaskedStore(value, address, alignment, mask);
   } else {
-    builder_.CreateAlignedStore(value, address, alignment);
+    builder_.CreateAlignedStore(value, address, AlignmentOf(store.value.dtype()));
   }
 }
 
-void RoutineEmitter::Emit(const tir::Sequence& sequence) {
+void CodeEmitter::Emit(const tir::Sequence& sequence) {
   for (const tir::Stmt& stmt : sequence.stmts) Emit(stmt);
 }
 
-void RoutineEmitter::Emit(const tir::For& loop) {
+llvm::Instruction* CodeEmitter::EmitSerialLoop(const tir::For& loop) {
   Value* extent = Emit(loop.extent);
-  if (loop.kind == tir::ForKind::kParallel) {
-    const Launch& launch = program_.launches.at(loop.var);
-    Value* status = CallRoutine(
-        "tvm_parallel_launch", {module_.getFunction(launch.task), Binding(launch.closure), extent});
-    FailUnless(builder_.CreateIsNull(status));
-    return;
-  }
-
   llvm::Type* type = extent->getType();
   Value* zero = llvm::ConstantInt::get(type, 0);
   bool is_signed = loop.extent.dtype().is_int();
@@ -154,12 +71,14 @@ void RoutineEmitter::Emit(const tir::For& loop) {
   Emit(loop.body);
   Value* next = builder_.CreateAdd(index, llvm::ConstantInt::get(type, 1), "", true, is_signed);
   index->addIncoming(next, builder_.GetInsertBlock());
-  builder_.CreateCondBr(builder_.CreateICmpNE(next, extent), body, after);
+  llvm::Instruction* repeat =
+      builder_.CreateCondBr(builder_.CreateICmpNE(next, extent), body, after);
   after->moveAfter(builder_.GetInsertBlock());
   builder_.SetInsertPoint(after);
+  return repeat;
 }
 
-void RoutineEmitter::Emit(const tir::While& loop) {
+void CodeEmitter::Emit(const tir::While& loop) {
   llvm::BasicBlock* test = NewBlock("while");
   llvm::BasicBlock* body = NewBlock("while.body");
   llvm::BasicBlock* after = NewBlock("while.end");
@@ -172,7 +91,7 @@ void RoutineEmitter::Emit(const tir::While& loop) {
   builder_.SetInsertPoint(after);
 }
 
-void RoutineEmitter::Emit(const tir::If& branch) {
+void CodeEmitter::Emit(const tir::If& branch) {
   Value* condition = Emit(branch.condition);
   llvm::BasicBlock* then_block = NewBlock("then");
   llvm::BasicBlock* else_block = NewBlock("else");
@@ -187,58 +106,43 @@ void RoutineEmitter::Emit(const tir::If& branch) {
   builder_.SetInsertPoint(after);
 }
 
-void RoutineEmitter::Emit(const tir::Bind& bind) {
+void CodeEmitter::Emit(const tir::Bind& bind) {
   Binding(bind.var) = Emit(bind.value);
   Emit(bind.body);
 }
 
-void RoutineEmitter::Emit(const tir::Allocate& allocate) {
+void CodeEmitter::EmitOnStack(const tir::Allocate& allocate, int alignment) {
   const tir::Buffer& buffer = allocate.buffer;
-  if (auto bytes = program_.workspace_bytes.find(buffer); bytes != program_.workspace_bytes.end()) {
-    Value* memory = CallRoutine(program_.AllocateFunction(), {Emit(bytes->second)});
-    FailUnless(builder_.CreateIsNotNull(memory));
-    Binding(buffer) = memory;
-    workspace_.push_back(memory);
-    Emit(allocate.body);
-    workspace_.pop_back();
-    CallRoutine(program_.FreeFunction(), {memory});
-    return;
-  }
   llvm::AllocaInst* slot =
       StackSlot(StoredTypeOf(buffer->dtype), StackElements(buffer), buffer->name.c_str());
-  slot->setAlignment(llvm::Align(kAllocationAlignment));
+  slot->setAlignment(llvm::Align(alignment));
   Binding(buffer) = slot;
   builder_.CreateLifetimeStart(slot);
   Emit(allocate.body);
   builder_.CreateLifetimeEnd(slot);
 }
 
-void RoutineEmitter::Emit(const tir::View& view) {
+void CodeEmitter::Emit(const tir::View& view) {
   Binding(view.buffer) = Emit(view.address);
   Emit(view.body);
 }
 
-void RoutineEmitter::Emit(const tir::Evaluate& evaluate) { Emit(evaluate.value); }
+void CodeEmitter::Emit(const tir::Evaluate& evaluate) { Emit(evaluate.value); }
 
-void RoutineEmitter::Emit(const tir::Assert& check) {
-  FailUnless(Emit(check.condition), [&] {
+void CodeEmitter::Emit(const tir::Assert& check) {
+  EmitCheck(Emit(check.condition), check.error, check.message, [&] {
     std::vector<Value*> values;
     for (const tir::Expr& value : check.values) {
       values.push_back(Convert(Emit(value), value.dtype(), tir::kIndexType));
     }
-    RaiseError(check.error, check.message, values);
+    return values;
   });
 }
 
-void RoutineEmitter::Emit(const tir::Block& block) {
+void CodeEmitter::Emit(const tir::Block& block) {
   throw InternalError("the block \"", block.name, "\" was not lowered");
 }
 
-void RoutineEmitter::Emit(const tir::Tile&) { throw InternalError("a tile was not lowered"); }
-
-void RoutineEmitter::Emit(const tir::Instruction& launch) {
-  Value* status = CallRoutine("tvm_launch_kernel", {Emit(launch.args[0]), Emit(launch.args[1])});
-  FailUnless(builder_.CreateIsNull(status));
-}
+void CodeEmitter::Emit(const tir::Tile&) { throw InternalError("a tile was not lowered"); }
 
 }  // namespace tvm::codegen

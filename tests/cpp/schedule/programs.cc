@@ -14,9 +14,15 @@ using te::Indices;
 
 namespace {
 
-/// With its GPU loops run in sequence.
+/// With its GPU loops run in sequence, and local buffers for shared ones.
 PrimFunc ForCpu(const PrimFunc& func) {
   return func.WithBody(RewriteStmts(func->body, [](const Stmt& stmt) -> Stmt {
+    if (const auto* allocate = stmt.As<Allocate>();
+        allocate && allocate->buffer->scope == Scope::kShared) {
+      const Buffer& shared = allocate->buffer;
+      const Buffer local(shared->name, shared->dtype, shared->shape, Scope::kLocal);
+      return Allocate{{}, local, ReplaceBuffer(allocate->body, shared, local)};
+    }
     if (!stmt.As<For>() || !IsGpuLoop(stmt.As<For>()->kind)) return stmt;
     For loop = *stmt.As<For>();
     loop.kind = ForKind::kSerial;

@@ -4,52 +4,69 @@
 #include <llvm/IR/Module.h>
 
 #include <functional>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
-#include "codegen/program.h"
+#include "tir/function.h"
 
 namespace tvm::codegen {
 
-/// Writes one routine as an LLVM function. A bool is an i1 in registers and a byte in memory, and
-/// float16 and bfloat16 are i16.
-class RoutineEmitter {
+/// Writes the statements and expressions of one LLVM function, in the form of codegen/program.h, as
+/// far as CPUs and GPUs agree. A bool is an i1 in registers and a byte in memory, and float16 and
+/// bfloat16 are i16.
+class CodeEmitter {
  public:
-  RoutineEmitter(const Program& program, llvm::Module& module)
-      : program_(program), module_(module), builder_(module.getContext()) {}
+  explicit CodeEmitter(llvm::Module& module);
+  virtual ~CodeEmitter() = default;
 
-  void EmitRoutine(const Routine& routine);
-
- private:
+ protected:
   using Value = llvm::Value;
 
+  virtual void EmitLoop(const tir::For& loop) = 0;
+  virtual void EmitAllocation(const tir::Allocate& allocate) = 0;
+  virtual void EmitInstruction(const tir::Instruction& instruction) = 0;
+  /// Unless `condition` holds, the function fails with that error.
+  virtual void EmitCheck(Value* condition, ErrorKind kind, const std::string& message,
+                         const std::function<std::vector<Value*>()>& values) = 0;
+  /// Of a contiguous access of this type.
+  virtual llvm::Align AlignmentOf(DataType dtype) const = 0;
+
   // statements.cc
-  llvm::Function* Declare(const Routine& routine);
   Value*& Binding(const tir::Param& param);
   void Emit(const tir::Stmt& stmt);
-  void Emit(const tir::Store& store);
-  void Emit(const tir::Sequence& sequence);
-  void Emit(const tir::For& loop);
-  void Emit(const tir::While& loop);
-  void Emit(const tir::If& branch);
-  void Emit(const tir::Bind& bind);
-  void Emit(const tir::Allocate& allocate);
-  void Emit(const tir::View& view);
-  void Emit(const tir::Evaluate& evaluate);
-  void Emit(const tir::Assert& check);
-  void Emit(const tir::Block& block);
-  void Emit(const tir::Tile& tile);
-  void Emit(const tir::Instruction& launch);
+  /// Returns the branch that repeats it.
+  llvm::Instruction* EmitSerialLoop(const tir::For& loop);
+  void EmitOnStack(const tir::Allocate& allocate, int alignment);
   llvm::BasicBlock* NewBlock(const llvm::Twine& name);
   llvm::AllocaInst* StackSlot(llvm::Type* type, uint64_t count, const llvm::Twine& name);
-  Value* CallRoutine(const std::string& name, llvm::ArrayRef<Value*> arguments);
-  /// Unless `condition` holds, runs `report`, frees the workspace and returns -1.
-  void FailUnless(Value* condition, const std::function<void()>& report = nullptr);
-  void RaiseError(ErrorKind kind, const std::string& message, const std::vector<Value*>& values);
 
   // expressions.cc
   llvm::Type* TypeOf(DataType dtype);
   llvm::Type* StoredTypeOf(DataType dtype);
   Value* Emit(const tir::Expr& expr);
+
+  llvm::Module& module_;
+  llvm::IRBuilder<> builder_;
+  llvm::Function* function_ = nullptr;
+
+ private:
+  // statements.cc
+  void Emit(const tir::Store& store);
+  void Emit(const tir::Sequence& sequence);
+  void Emit(const tir::For& loop) { EmitLoop(loop); }
+  void Emit(const tir::While& loop);
+  void Emit(const tir::If& branch);
+  void Emit(const tir::Bind& bind);
+  void Emit(const tir::Allocate& allocate) { EmitAllocation(allocate); }
+  void Emit(const tir::View& view);
+  void Emit(const tir::Evaluate& evaluate);
+  void Emit(const tir::Assert& check);
+  void Emit(const tir::Block& block);
+  void Emit(const tir::Tile& tile);
+  void Emit(const tir::Instruction& instruction) { EmitInstruction(instruction); }
+
+  // expressions.cc
   Value* Emit(const tir::IntImm& constant);
   Value* Emit(const tir::FloatImm& constant);
   Value* Emit(const tir::StringImm& text);
@@ -74,14 +91,8 @@ class RoutineEmitter {
   Value* Choose(const tir::Call& call);
   Value* CheckedIndex(const tir::Call& call);
 
-  const Program& program_;
-  llvm::Module& module_;
-  llvm::IRBuilder<> builder_;
-  llvm::Function* function_ = nullptr;
   /// The value of each variable and the address of each buffer, by its node.
   std::unordered_map<const void*, Value*> bindings_;
-  /// What the enclosing scopes took from the workspace, outermost first.
-  std::vector<Value*> workspace_;
 };
 
 }  // namespace tvm::codegen

@@ -1,0 +1,89 @@
+#include "codegen/llvm/machine.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <mutex>
+
+#include "support/error.h"
+#include "support/interrupt.h"
+
+namespace tvm::codegen {
+namespace {
+
+auto MakeMachine(const std::string& triple, const std::string& cpu,
+                 const std::vector<std::string>& features) {
+  static std::once_flag initialized;
+  std::call_once(initialized, [] {
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
+  });
+  LLVMTargetRef architecture = nullptr;
+  char* problem = nullptr;
+  if (LLVMGetTargetFromTriple(triple.c_str(), &architecture, &problem)) {
+    throw Unsupported("this LLVM cannot compile for ", triple, ": ", TakeMessage(problem));
+  }
+  std::string enabled = features.empty() ? "" : "+" + Join(features, ",+");
+  return Own(LLVMCreateTargetMachine(architecture, triple.c_str(), cpu.c_str(), enabled.c_str(),
+                                     LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelDefault),
+             LLVMDisposeTargetMachine);
+}
+
+std::string Assemble(LLVMModuleRef module, LLVMTargetMachineRef machine, LLVMCodeGenFileType type) {
+  CheckInterrupt();
+  LLVMMemoryBufferRef buffer = nullptr;
+  char* problem = nullptr;
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &problem, &buffer)) {
+    throw InternalError(TakeMessage(problem));
+  }
+  auto owner = Own(buffer, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
+}  // namespace
+
+std::string TakeMessage(char* message) { return Own(message, LLVMDisposeMessage).get(); }
+
+Machine::Machine(std::string triple, const std::string& cpu,
+                 const std::vector<std::string>& features)
+    : triple_(std::move(triple)), machine_(MakeMachine(triple_, cpu, features)) {}
+
+void Machine::Adopt(LLVMModuleRef module) const {
+  LLVMSetTarget(module, triple_.c_str());
+  LLVMSetModuleDataLayout(
+      module, Own(LLVMCreateTargetDataLayout(machine_.get()), LLVMDisposeTargetData).get());
+}
+
+void Machine::Optimize(LLVMModuleRef module, const char* pipeline) const {
+  char* report = nullptr;
+  bool broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &report);
+  std::string problem = TakeMessage(report);
+  if (broken) throw InternalError("the generated code is malformed: ", problem);
+
+  auto options = Own(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  if (LLVMErrorRef error = LLVMRunPasses(module, pipeline, machine_.get(), options.get())) {
+    throw InternalError(Own(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
+  }
+}
+
+Object Machine::Generate(LLVMModuleRef module, const std::vector<std::string>& listing_formats,
+                         const std::string& ir_format, const std::string& assembly_format) const {
+  Object object;
+  if (Asks(listing_formats, ir_format)) {
+    object.listings.push_back({ir_format, TakeMessage(LLVMPrintModuleToString(module))});
+  }
+  if (Asks(listing_formats, assembly_format)) {
+    // Generating code changes a module.
+    auto copy = Own(LLVMCloneModule(module), LLVMDisposeModule);
+    object.listings.push_back(
+        {assembly_format, Assemble(copy.get(), machine_.get(), LLVMAssemblyFile)});
+  }
+  object.elf = Assemble(module, machine_.get(), LLVMObjectFile);
+  return object;
+}
+
+}  // namespace tvm::codegen
