@@ -47,13 +47,13 @@ class AttentionWriter {
         queries.AllocateTile(code_, "queries", {config_.queries, config_.depth});
     tir::Buffer key_tile = keys.AllocateTile(code_, "keys", {config_.keys, config_.depth});
     tir::Buffer value_tile = values.AllocateTile(code_, "values", {config_.width, config_.keys});
-    queries.CopyTile(code_, query_tile, threads, batch_, {query_tile_, 0});
     largest_ = Fragment(code_, "largest", rows_, lowest_);
     sum_ = Fragment(code_, "sum", rows_, zero_);
     weighted_ = Fragment(code_, "weighted", config_.output, zero_);
 
     const Expr steps = tir::CeilDiv(attention_.key.extent, config_.keys);
     Pipeline(code_, steps, kAttentionStages, [&](const Expr& step) {
+      queries.CopyTile(code_, query_tile, threads, batch_, {query_tile_, 0});
       keys.CopyTile(code_, key_tile, threads, batch_, {step, 0});
       values.CopyTile(code_, value_tile, threads, batch_, {0, step});
       tir::Buffer scores = Fragment(code_, "scores", config_.scores, zero_);

@@ -73,7 +73,8 @@ void Multiply(tir::Builder& code, const Tiling& tiling, const tir::Buffer& sums,
               const PointValue& left, const PointValue& right);
 
 /// A serial loop whose `body` starts with copies, into buffers that nothing else writes and that
-/// only the body reads. The copies of up to `stages` steps are under way at once.
+/// only the body reads. The copies of up to `stages` steps are under way at once, and one that is
+/// the same in every step is made once.
 void Pipeline(tir::Builder& code, const tir::Expr& steps, int64_t stages,
               const tir::Builder::LoopBody& body);
 

@@ -11,6 +11,9 @@ class TileCopy {
   TileCopy(const tir::Tile& tile, const BlockContext& block);
 
   const tir::Buffer& target() const { return target_; }
+  bool Uses(const tir::Var& var) const {
+    return tir::Uses(condition_, var) || tir::Uses(value_, var);
+  }
   /// Whether `StartAsync` can do it: each run is 4, 8 or 16 aligned bytes, or zeros.
   bool can_be_async() const { return can_be_async_; }
   void StartAsync(tir::Builder& code, const tir::VarMap& step) const;

@@ -27,14 +27,18 @@ class PipelineWriter {
       for (; next != stmts.end(); ++next) {
         const auto* tile = next->As<tir::Tile>();
         if (tile == nullptr || tile->op != tir::TileOp::kCopy) break;
-        copies_.emplace_back(*tile, block);
+        TileCopy copy(*tile, block);
+        (copy.Uses(loop.var) ? copies_ : invariant_copies_).push_back(copy);
       }
       work_ = lower(tir::MakeSequence({next, stmts.end()}));
     });
   }
 
   Stmt Write(int64_t stages) {
-    if (std::any_of(copies_.begin(), copies_.end(), std::mem_fn(&TileCopy::can_be_async))) {
+    auto any_async = [](const std::vector<TileCopy>& copies) {
+      return std::any_of(copies.begin(), copies.end(), std::mem_fn(&TileCopy::can_be_async));
+    };
+    if (any_async(copies_) || any_async(invariant_copies_)) {
       WriteThroughStages(stages);
     } else {
       WriteThroughRegisters();
@@ -43,7 +47,34 @@ class PipelineWriter {
   }
 
  private:
+  /// The two halves of some copies.
+  struct Transfer {
+    Stmt start;
+    Stmt finish;
+  };
+
   tir::VarMap At(const Expr& step) const { return {{loop_.var, step}}; }
+
+  /// It does nothing past the last step.
+  Transfer Prepare(const std::vector<TileCopy>& copies, const Expr& step) {
+    tir::Builder start;
+    tir::Builder finish;
+    for (const TileCopy& copy : copies) {
+      if (copy.can_be_async()) {
+        copy.StartAsync(start, At(step));
+      } else {
+        tir::Buffer registers = copy.AllocateRegisters(code_);
+        copy.Load(start, registers, At(step));
+        copy.Store(finish, registers);
+      }
+    }
+    auto guarded = [&](tir::Builder& half) {
+      tir::Builder code;
+      code.If(step < loop_.extent, [&] { code.Append(half.Finish()); });
+      return code.Finish();
+    };
+    return {guarded(start), guarded(finish)};
+  }
 
   /// The next step's operands wait in registers, so shared memory holds only those of one.
   void WriteThroughRegisters() {
@@ -54,7 +85,10 @@ class PipelineWriter {
         for (size_t i = 0; i < copies_.size(); ++i) copies_[i].Load(code_, registers[i], At(step));
       });
     };
+    const Transfer once = Prepare(invariant_copies_, 0);
+    code_.Append(once.start);
     load(0);
+    code_.Append(once.finish);
     code_.Serial("step", loop_.extent, [&](const Expr& step) {
       for (size_t i = 0; i < copies_.size(); ++i) copies_[i].Store(code_, registers[i]);
       load(step + 1);
@@ -73,36 +107,28 @@ class PipelineWriter {
       if (block_.swizzles.count(target) != 0) block_.swizzles[ring] = block_.swizzles.at(target);
     }
     const int64_t ahead = stages - 1;
-    code_.Serial("step", ahead, [&](const Expr& step) { Fetch(step, step, [] {}); });
+    const Transfer once = Prepare(invariant_copies_, 0);
+    code_.Append(once.start);
+    code_.Serial("step", ahead, [&](const Expr& step) { Fetch(step, step, {}); });
+    code_.Append(once.finish);
     code_.Serial("step", loop_.extent, [&](const Expr& step) {
       code_.Instruction(InstructionOp::kAwaitCopies, {ahead - 1});
       code_.Instruction(InstructionOp::kBarrier);
-      Fetch(step + ahead, code_.Bind("next_stage", (step + ahead) % stages), [&] {
-        Expr stage = code_.Bind("stage", step % stages);
-        code_.Append(InStage(tir::Substitute(work_, At(step)), stage));
-      });
+      const Expr stage = code_.Bind("stage", step % stages);
+      Fetch(step + ahead, code_.Bind("next_stage", (step + ahead) % stages),
+            InStage(tir::Substitute(work_, At(step)), stage));
     });
     code_.Instruction(InstructionOp::kBarrier);
   }
 
-  /// Fills a stage, around other work. There is a group of copies even past the last step, so that
-  /// counting groups counts steps.
-  void Fetch(const Expr& step, const Expr& stage, const tir::Builder::Body& meanwhile) {
-    tir::Builder start;
-    tir::Builder finish;
-    for (const TileCopy& copy : copies_) {
-      if (copy.can_be_async()) {
-        copy.StartAsync(start, At(step));
-      } else {
-        tir::Buffer registers = copy.AllocateRegisters(code_);
-        copy.Load(start, registers, At(step));
-        copy.Store(finish, registers);
-      }
-    }
-    code_.If(step < loop_.extent, [&] { code_.Append(InStage(start.Finish(), stage)); });
+  /// Fills a stage, around any other work. There is a group of copies even past the last step, so
+  /// that counting groups counts steps.
+  void Fetch(const Expr& step, const Expr& stage, const Stmt& meanwhile) {
+    const Transfer transfer = Prepare(copies_, step);
+    code_.Append(InStage(transfer.start, stage));
     code_.Instruction(InstructionOp::kCommitCopies);
-    meanwhile();
-    code_.If(step < loop_.extent, [&] { code_.Append(InStage(finish.Finish(), stage)); });
+    code_.Append(meanwhile);
+    code_.Append(InStage(transfer.finish, stage));
   }
 
   Stmt InStage(const Stmt& stmt, const Expr& stage) const {
@@ -115,6 +141,7 @@ class PipelineWriter {
   const tir::For& loop_;
   BlockContext& block_;
   std::vector<TileCopy> copies_;
+  std::vector<TileCopy> invariant_copies_;
   Stmt work_;
   ir::IdentityMap<tir::Buffer, tir::Buffer> rings_;
   tir::Builder code_;
