@@ -62,7 +62,10 @@ RowConfig ChooseRowConfig(const RowSweeps& sweeps, const target::GpuFacts& gpu) 
   auto leaves_units_idle = [&] {
     return rows * config.team_size * config.parts < gpu.limits.compute_units * kThreadsPerUnit;
   };
+  // A few rows of unknown length may be very long, and threads that they leave idle cost nothing.
+  bool may_be_long = tir::AsInt(config.rows.items()) && !tir::AsInt(sweep.items());
   auto wants_larger_team = [&] {
+    if (may_be_long && leaves_units_idle()) return true;
     if (!along) return leaves_units_idle() && steps() > kFewestStepsAcross;
     return steps() > kMostStepsAlong ||
            (steps() > 1 && (config.team_size < per_line || leaves_units_idle()));

@@ -65,7 +65,8 @@ TEST(GpuWindow, CutsFewLongColumnsIntoParts) {
 
 TEST(GpuWindow, SumsALongColumnInRuns) {
   KernelCase c;
-  EXPECT_EQ(c.CheckOnGpus({Reduced(c, "sum", c.Input({c.Symbol(2100), 2}), {0})}), "window");
+  EXPECT_EQ(c.CheckOnGpus({Reduced(c, "sum", c.Input({c.Symbol(2100), c.Symbol(2)}), {0})}),
+            "window");
 }
 
 TEST(GpuWindow, RunsDepthwiseConvolutionAndPoolingAcrossChannels) {
