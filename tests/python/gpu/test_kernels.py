@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import test_default_kernels
-from onnx_harness import Case, Constant, assert_same, compile_model, model_of
+from onnx_harness import Case, Constant, assert_same, compile_model, model_of, parse
 from operator_table import known
 from test_random_graphs import check_random_graph
 
@@ -92,6 +92,13 @@ def test_a_concat_of_more_tensors_than_a_kernel_takes(gpu):
 
 def test_a_sum_of_more_tensors_than_a_kernel_takes(gpu):
     check([Case("Sum", *[integers(5, dtype=np.float32) for _ in range(150)])], gpu.kind)
+
+
+def test_a_widened_integer_keeps_its_order_with_a_constant(gpu):
+    model = parse("""(int32[6] x) => (bool[6] y) <int64 limit = {5}> {
+        wide = Cast <to = 7> (x)  y = Less(wide, limit) }""")
+    x = np.array([-(2**31), -1, 0, 4, 5, 2**31 - 1], np.int32)
+    assert_same(compile_model(model, gpu.kind)(x), [x < 5])
 
 
 @pytest.mark.parametrize("seed", some_large(range(12), 1))
