@@ -193,7 +193,8 @@ tir::Expr ExtendSignByArithmetic(const tir::Expr& expr) {
 std::string GlslSource(DeviceKernel kernel) {
   // GLSL's own conversions of float16 may round either way, and may drop subnormals.
   kernel.body = ExpandOperations(lower::ExpandAllMath(kernel.body), Float16Casts::kArithmetic);
-  kernel.body = tir::RewriteExprs(kernel.body, ExtendSignByArithmetic);
+  // A floored remainder expands to a truncated one, which is math again.
+  kernel.body = tir::RewriteExprs(lower::ExpandAllMath(kernel.body), ExtendSignByArithmetic);
   return GlslWriter().Source(kernel);
 }
 
