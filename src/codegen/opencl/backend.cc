@@ -6,7 +6,10 @@
 #include "codegen/gpu/wrap_integers.h"
 #include "codegen/math_library.h"
 #include "lower/expand_math.h"
+#include "lower/gpu/hoist_collectives.h"
 #include "support/error.h"
+#include "tir/builder.h"
+#include "tir/traverse.h"
 
 namespace tvm::codegen {
 namespace {
@@ -118,6 +121,20 @@ class OpenClWriter : public KernelWriter {
   }
 };
 
+/// Ends each branch that holds a barrier with another. Where such a branch ends in a test that
+/// differs between threads, PoCL otherwise sends them all the way that the first one goes.
+tir::Stmt CloseBranchesWithBarriers(const tir::Stmt& body) {
+  auto closed = [](const tir::Stmt& branch) {
+    if (!branch.defined() || !lower::HasCollective(branch)) return branch;
+    return tir::MakeSequence({branch, tir::Instruction{{}, tir::InstructionOp::kBarrier}});
+  };
+  return tir::RewriteStmts(body, [&](const tir::Stmt& stmt) -> tir::Stmt {
+    const auto* choice = stmt.As<tir::If>();
+    if (choice == nullptr) return stmt;
+    return tir::If{{}, choice->condition, closed(choice->then_case), closed(choice->else_case)};
+  });
+}
+
 }  // namespace
 
 DeviceObject CompileForOpenCl(std::span<const DeviceKernel> kernels,
@@ -129,7 +146,7 @@ DeviceObject CompileForOpenCl(std::span<const DeviceKernel> kernels,
     // OpenCL allows its own exp, log, tanh and erf larger errors than we do.
     const tir::PrimFunc expanded = lower::ExpandMath(tir::PrimFuncNode{kernel.params, kernel.body});
     kernel.body = ExpandOperations(expanded->body, Float16Casts::kBackend);
-    kernel.body = WrapIntegers(kernel);
+    kernel.body = CloseBranchesWithBarriers(WrapIntegers(kernel));
     writer.WriteKernel(kernel);
     object.code.kernels.push_back(DescribeKernel(kernel, 0));
   }
