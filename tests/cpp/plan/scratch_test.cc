@@ -15,10 +15,12 @@ int64_t ValueAt(const tir::Expr& expr, const tir::VarMap& sizes) {
   return tir::AsInt(arith::Simplify(tir::Substitute(expr, sizes))).value();
 }
 
-void ExpectNoOverlap(const std::vector<Lifetime>& lifetimes, const tir::VarMap& sizes) {
-  const ScratchLayout layout = LayOutScratch(lifetimes);
+void ExpectNoOverlap(const std::vector<Lifetime>& lifetimes, const tir::VarMap& sizes,
+                     int64_t largest_bin = INT64_MAX) {
+  const ScratchLayout layout = LayOutScratch(lifetimes, largest_bin);
   std::vector<int64_t> bin_starts{0};
   for (const tir::Expr& bytes : layout.bin_bytes) {
+    ASSERT_LE(tir::AsInt(bytes).value_or(0), largest_bin);
     bin_starts.push_back(bin_starts.back() + ValueAt(bytes, sizes));
   }
   std::vector<std::pair<int64_t, int64_t>> ranges;
@@ -50,6 +52,7 @@ TEST(Scratch, NoTwoLiveTensorsOverlap) {
     }
     ExpectNoOverlap(lifetimes, {{n, trial % 5}, {m, 1000}});
     ExpectNoOverlap(lifetimes, {{n, 997}, {m, trial % 3}});
+    ExpectNoOverlap(lifetimes, {{n, 5}, {m, 7}}, /*largest_bin=*/10240);
   }
 }
 
