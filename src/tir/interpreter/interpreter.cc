@@ -6,6 +6,7 @@
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "tir/interpreter/evaluator.h"
+#include "tir/op.h"
 #include "tir/traverse.h"
 #include "tir/verifier.h"
 
@@ -13,9 +14,19 @@ namespace tvm::tir {
 namespace interpreter {
 namespace {
 
-size_t IndependentAxes(const Tile& tile) {
-  if (tile.op == TileOp::kReduce) return 1;
-  return tile.op == TileOp::kMultiply ? 2 : tile.layout.size();
+/// Whether the points of a tile along one of its layout's axes are independent. Those of a
+/// reduction are where its result has more than one.
+bool IsIndependent(const Tile& tile, size_t axis) {
+  bool is_reduced = false;
+  if (tile.op == TileOp::kReduce) {
+    VisitStmts(tile.body, [&](const Stmt& stmt) {
+      const auto* store = stmt.As<Store>();
+      if (store == nullptr) return;
+      const std::vector<Expr>& shape = store->buffer->shape;
+      is_reduced |= axis >= shape.size() || IsInt(shape[axis], 1);
+    });
+  }
+  return !is_reduced;
 }
 
 class Executor {
@@ -196,8 +207,8 @@ class Executor {
 
   void Execute(const Tile& node) {
     const For* loop = node.body.As<For>();
-    for (size_t count = IndependentAxes(node); count > 0 && loop != nullptr; --count) {
-      tile_loops_.insert(loop);
+    for (size_t axis = 0; axis < node.layout.size() && loop != nullptr; ++axis) {
+      if (IsIndependent(node, axis)) tile_loops_.insert(loop);
       loop = loop->body.As<For>();
     }
     Run(node.body);
