@@ -17,6 +17,13 @@ constexpr Bounds kRoomy{-(int64_t{1} << 61), int64_t{1} << 61};
 constexpr Bounds kStrides{-tir::Var::kMaxSize, tir::Var::kMaxSize};
 constexpr Bounds kStaticIndices{-(int64_t{1} << 31), int64_t{1} << 31};
 
+/// A size that was declared as an int32 is symbolic too, though its type keeps it small.
+bool IsStatic(const Atom& atom) {
+  const auto* var = atom.expr.As<tir::Variable>();
+  const bool is_size = var && var->min >= 0 && var->max == std::numeric_limits<int32_t>::max();
+  return !is_size && kStaticIndices.Contains(atom.summary.bounds);
+}
+
 uint64_t IdentityOf(const tir::Expr& var) { return ir::ByIdentity()(var); }
 
 }  // namespace
@@ -94,7 +101,7 @@ Summary Facts::Summarize(const Polynomial& value) const {
     for (AtomId id : term.monomial.atoms()) {
       const Summary& factor = (*this)[id].summary;
       product = product * factor.bounds;
-      if (kStaticIndices.Contains(factor.bounds)) static_part = static_part * factor.bounds;
+      if (IsStatic((*this)[id])) static_part = static_part * factor.bounds;
       sum.is_data |= factor.is_data || !kRoomy.Contains(static_part);
       sum.reads_memory |= factor.reads_memory;
     }

@@ -102,15 +102,15 @@ def minimum_of_halves_in_parts_of_a_subgroup():
 
 @case
 def factored_sum_with_no_block_loop():
-    a = te.placeholder((300,), name="A")
-    k = te.reduce_axis((0, 300))
+    a = te.placeholder((320,), name="A")
+    k = te.reduce_axis((0, 320))
     sch = schedule(a, te.compute((1,), lambda _: te.sum(a[k], k), name="R"))
     _, inner = sch.split(sch.get_loops("R")[1], [None, 32])
     partial = sch.rfactor(inner, 0)
     thread = sch.get_loops("R")[1]
     sch.bind(thread, "threadIdx.x")
     sch.compute_at(partial, thread)
-    return sch, lambda a: a.sum(keepdims=True), [[(300,)]]
+    return sch, lambda a: a.sum(keepdims=True), [[(320,)]]
 
 
 @case
