@@ -1,11 +1,10 @@
 #include "lower/gpu/narrow_indices.h"
 
-#include <algorithm>
-#include <cmath>
 #include <limits>
+#include <utility>
 
 #include "arith/bounds.h"
-#include "lower/gpu/magnitude.h"
+#include "lower/gpu/index_range.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
@@ -17,32 +16,18 @@ using namespace tir;
 constexpr DataType kNarrow = DataType::Int(32);
 /// Short of the type's limit by more than any rounding of the bounds.
 constexpr double kLargestNarrow = std::numeric_limits<int32_t>::max() - 2;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-/// A value that leaves int32 with sizes as small as this is not worth an assumption.
-constexpr double kSmallSize = 8;
 
-/// An int64 value in [-below, above], which `expr` gives as either type.
+/// An int64 value, which `expr` gives as either type.
 struct Value {
   Expr expr;
-  Magnitude below = kInfinity;
-  Magnitude above = kInfinity;
-  bool is_product = false;  ///< It is `above` itself, which has one term, but for its sign.
-
-  Magnitude Absolute() const { return Larger(below, above); }
+  IndexRange range{};
 };
 
 class Narrower {
  public:
   Narrower(const Grid& grid, bool assumes_small_sizes) : assumes_(assumes_small_sizes) {
     for (const Var& var : FreeVars(grid.Nest())) {
-      if (var.dtype() != kIndexType) continue;
-      const double greatest =
-          std::max(-static_cast<double>(var->min), static_cast<double>(var->max));
-      const Magnitude size = Magnitude::OfSize(sizes_.size());
-      const Expr real = MakeCall(Intrinsic::kAbs, {CastTo(DataType::Float(64), var)});
-      sizes_.push_back(Max(real, Const(real.dtype(), 1)));
-      greatest_sizes_.push_back(std::max(greatest, 1.0));
-      values_[var] = {var, var->min < 0 ? size : 0, size, true};
+      if (var.dtype() == kIndexType) values_[var] = {var, ranges_.AddSize(var)};
     }
   }
 
@@ -51,90 +36,37 @@ class Narrower {
       for (auto& [index, extent] : *dimensions) {
         // An extent is the host's to compute, so it need not fit.
         const Magnitude needed_before = needed_;
-        const Magnitude last = ReadRoot(extent).above.Preceding();
+        const Magnitude last = ReadRoot(extent).range.above.Preceding();
         needed_ = needed_before;
         const Var narrow(index->name, kNarrow);
-        values_[index] = {narrow, 0, last};
+        values_[index] = {narrow, {0, last}};
         index = narrow;
       }
     }
     grid.body = Rewrite(grid.body);
-    return {grid, needed_.At(sizes_) <= Const(DataType::Float(64), kLargestNarrow)};
+    return {grid, ranges_.Written(needed_) <= Const(DataType::Float(64), kLargestNarrow)};
   }
 
  private:
-  double WhenSmall(const Magnitude& magnitude) const {
-    std::vector<double> sizes = greatest_sizes_;
-    for (double& size : sizes) size = std::min(size, kSmallSize);
-    return magnitude.At(sizes);
-  }
-
   /// Whether all of them fit int32, which is then assumed if it must be.
   bool Fit(std::initializer_list<const Value*> values) {
     Magnitude needed;
     for (const Value* value : values) {
-      const Magnitude magnitude = value->Absolute();
-      if (magnitude.At(greatest_sizes_) <= kLargestNarrow) continue;
-      if (!assumes_ || WhenSmall(magnitude) > kLargestNarrow) return false;
+      const Magnitude magnitude = value->range.Absolute();
+      if (ranges_.AtMost(magnitude) <= kLargestNarrow) continue;
+      if (!assumes_ || ranges_.WhenSmall(magnitude) > kLargestNarrow) return false;
       needed = Larger(needed, magnitude);
     }
     needed_ = Larger(needed_, needed);
     return true;
   }
 
-  Magnitude Tighter(const Magnitude& a, const Magnitude& b) const {
-    if (a.IsConstant() != b.IsConstant()) {
-      const Magnitude& constant = a.IsConstant() ? a : b;
-      return WhenSmall(constant) <= 0x1p16 ? constant : a.IsConstant() ? b : a;
-    }
-    return WhenSmall(a) <= WhenSmall(b) ? a : b;
-  }
-
-  Value Range(BinaryOp op, const Value& a, const Value& b) const {
-    switch (op) {
-      case BinaryOp::kAdd:
-        return {{}, a.below + b.below, a.above + b.above};
-      case BinaryOp::kSub:
-        return {{}, a.below + b.above, a.above + b.below};
-      case BinaryOp::kMul:
-        return {{},
-                Larger(a.below * b.above, a.above * b.below),
-                Larger(a.above * b.above, a.below * b.below),
-                a.is_product && b.is_product};
-      case BinaryOp::kFloorDiv:  // Once legalized, neither operand is negative.
-        return {{}, 0, b.is_product ? a.above.Over(b.above) : a.above};
-      case BinaryOp::kFloorMod:
-        return {{}, 0, Tighter(b.above.Preceding(), a.above)};
-      case BinaryOp::kDiv:
-        return {{}, a.Absolute(), a.Absolute()};
-      case BinaryOp::kMod:
-        return {{}, Tighter(a.below, b.Absolute()), Tighter(a.above, b.Absolute())};
-      case BinaryOp::kMin:
-        return {{}, Larger(a.below, b.below), Tighter(a.above, b.above)};
-      case BinaryOp::kMax:
-        return {{}, Tighter(a.below, b.below), Larger(a.above, b.above)};
-      case BinaryOp::kShiftRight: {
-        const double divisor = std::ldexp(1.0, static_cast<int>(AsInt(b.expr).value_or(0)));
-        return {{}, WhenSmall(a.below) > 0 ? a.below.Over(divisor) + 1 : 0, a.above.Over(divisor)};
-      }
-      case BinaryOp::kShiftLeft: {
-        const double factor = std::exp2(std::min(b.above.At(greatest_sizes_), 64.0));
-        return {{}, a.below * factor, a.above * factor};
-      }
-      default:
-        if (op == BinaryOp::kAnd && WhenSmall(b.below) == 0) return {{}, 0, b.above};
-        if (WhenSmall(a.below + b.below) == 0) return {{}, 0, a.above + b.above};
-        const Magnitude all_bits = Larger(a.Absolute(), b.Absolute()) * 2 + 1;
-        return {{}, all_bits, all_bits};
-    }
-  }
-
   Value ReadBinary(const Binary& node) {
     const Value a = Read(node.a);
     Value b = Read(node.b);
-    Value result = Range(node.op, a, b);
+    Value result{{}, ranges_.Apply(node.op, a.range, b.range)};
     const bool shifts = node.op == BinaryOp::kShiftLeft || node.op == BinaryOp::kShiftRight;
-    const bool count_fits = !shifts || AsInt(b.expr) || b.above.At(greatest_sizes_) < 32;
+    const bool count_fits = !shifts || AsInt(b.expr) || ranges_.AtMost(b.range.above) < 32;
     const DataType dtype = count_fits && Fit({&a, &b, &result}) ? kNarrow : kIndexType;
     if (shifts && dtype == kNarrow) b.expr = AsInt(b.expr) ? Min(b.expr, 31) : b.expr;
     result.expr = MakeBinary(node.op, CastTo(dtype, a.expr), CastTo(dtype, b.expr));
@@ -147,13 +79,13 @@ class Narrower {
     const Value b = Read(y);
     const DataType dtype = Fit({&a, &b}) ? kNarrow : kIndexType;
     return {choose(Rewrite(condition), CastTo(dtype, a.expr), CastTo(dtype, b.expr)),
-            Larger(a.below, b.below), Larger(a.above, b.above)};
+            {Larger(a.range.below, b.range.below), Larger(a.range.above, b.range.above)}};
   }
 
   Value ReadNode(const Expr& expr) {
     if (const auto* constant = expr.As<IntImm>()) {
       const auto value = static_cast<double>(constant->value);
-      return {expr, -value, value, value > 0};
+      return {expr, {-value, value, value > 0}};
     }
     if (const auto* binary = expr.As<Binary>()) return ReadBinary(*binary);
     if (const auto* select = expr.As<Select>()) {
@@ -166,15 +98,13 @@ class Narrower {
       const auto [var, value] = Define(let->var, let->value);
       Value body = ReadRoot(let->body);
       body.expr = MakeLet(var, value, body.expr);
-      body.is_product = false;
       return body;
     }
     Value value{RewriteOperands(expr)};
     if (const auto* cast = expr.As<Cast>();
         cast && !cast->value.dtype().is_floating() && cast->value.dtype().bits() < 64) {
       const arith::Bounds bounds = arith::BoundsOfType(cast->value.dtype());
-      value.below = -static_cast<double>(bounds.min);
-      value.above = static_cast<double>(bounds.max);
+      value.range = {-static_cast<double>(bounds.min), static_cast<double>(bounds.max)};
     }
     return value;
   }
@@ -246,7 +176,7 @@ class Narrower {
     if (const auto* loop = stmt.As<For>()) {
       const Expr extent = Narrowest(loop->extent);
       const Var var(loop->var->name, extent.dtype());
-      values_[loop->var] = {var, 0, Read(loop->extent).above.Preceding()};
+      values_[loop->var] = {var, {0, Read(loop->extent).range.above.Preceding()}};
       return For{{}, var, IntConst(var.dtype(), 0), extent, loop->kind, Rewrite(loop->body)};
     }
     return MapChildren(
@@ -255,8 +185,7 @@ class Narrower {
   }
 
   bool assumes_;
-  std::vector<Expr> sizes_;  ///< How the host computes the magnitude of each of the variables.
-  std::vector<double> greatest_sizes_;
+  RangeArithmetic ranges_;
   Magnitude needed_;                     ///< At least every value that was assumed to fit.
   ir::IdentityMap<Expr, Value> values_;  ///< Of variables.
   ir::IdentityMap<Expr, Value> memo_;

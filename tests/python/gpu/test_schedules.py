@@ -5,6 +5,7 @@ import pytest
 
 import tvm
 from tvm import te
+from tvm.error import InvalidInputError
 
 RANDOM = np.random.default_rng(0)
 CASES = {}
@@ -150,7 +151,7 @@ def stencil_with_a_halo():
     sch.compute_inline("P")
     sch.compute_at(fetch, thread)
     sch.bind(sch.split(sch.get_loops(fetch)[-1], [None, 32])[1], "threadIdx.x")
-    return sch, lambda a: np.convolve(a, [1, -2, 1], "same"), [[(100,)], [(32,)]]
+    return sch, lambda a: np.convolve(a, np.float32([1, -2, 1]), "same"), [[(100,)], [(32,)]]
 
 
 @case
@@ -223,3 +224,28 @@ def test_scalars_of_any_type(gpu):
     want = x * -0.25 - 3 + (x >= 20) + 4
     got = run(gpu, tvm.compile(sch.mod, gpu.target), [x, -0.25, -3, 5 * 2**33 - 20], want)
     np.testing.assert_array_equal(got, want)
+
+
+def test_a_bad_index_fails_the_call_and_touches_nothing(gpu):
+    table, picks = te.placeholder((te.size_var("n"), 8)), te.placeholder((3,), "int64")
+    sch = schedule(table, picks, te.compute((3, 8), lambda i, j: table[picks[i], j], name="B"))
+    spread(sch, "B", lanes=4)
+    gather = tvm.compile(sch.mod, gpu.target)
+    x = np.arange(40, dtype="float32").reshape(5, 8)
+    for rows, bad in [(5, 2**40), (5, -6), (0, 0)]:
+        with pytest.raises(InvalidInputError, match=f"index {bad} is out of range .* size {rows}"):
+            run(gpu, gather, [x[:rows], np.array([0, bad, 0])], x[:3])
+    np.testing.assert_array_equal(run(gpu, gather, [x, np.array([4, -5, 1])], x[:3]), x[[4, 0, 1]])
+
+
+def test_index_arithmetic_that_leaves_32_bits(gpu):
+    """From a step of 5839 on, only the wide version of the kernel is right."""
+    step = te.var("step", "int64")
+    b = te.compute((64,), lambda i: (i * step - 7) // 3 + (i * step * step) % 1001, name="B")
+    sch = schedule(step, b)
+    spread(sch, "B")
+    function = tvm.compile(sch.mod, gpu.target)
+    i = np.arange(64)
+    for step in (0, -3, 5000, 5839, -5839, 2**26):
+        want = (i * step - 7) // 3 + (i * step * step) % 1001
+        np.testing.assert_array_equal(run(gpu, function, [step], want), want)
