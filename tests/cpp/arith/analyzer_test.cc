@@ -75,6 +75,19 @@ TEST_F(AnalyzerTest, RejoinsAcrossAReshape) {
   EXPECT_TRUE(Becomes(x / 4 / 6, x / 24));
 }
 
+TEST_F(AnalyzerTest, AProductOfInt32SizesIsAnIndex) {
+  Var rows = Var::Size("rows", 0, INT32_MAX);
+  Var columns = Var::Size("columns", 0, INT32_MAX);
+  Below(CeilDiv(rows * columns, 32));
+  EXPECT_TRUE(analyzer.CanProve(columns > 0));
+}
+
+TEST_F(AnalyzerTest, ASwizzleKeepsItsRangeAndAlignment) {
+  Expr swizzled = MakeBinary(BinaryOp::kXor, Below(8), Below(5));
+  EXPECT_EQ(analyzer.BoundsOf(swizzled), (Bounds{0, 7}));
+  EXPECT_TRUE(Becomes((swizzled * 4 + Below(16) * 32) % 4, 0));
+}
+
 TEST_F(AnalyzerTest, SeesThatAlignedLanesShareAQuotient) {
   Var tile = Below(100);
   Var lane = Below(8);
