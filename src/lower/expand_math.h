@@ -14,7 +14,7 @@ tir::PrimFunc ExpandMath(const tir::PrimFunc& func);
 
 /// For a device that has no math library, or an imprecise one: those intrinsics and `kMod`, on
 /// float32 and float64. The result uses integers as wide as the floats, and the intrinsics `kAbs`,
-/// `kTrunc`, `kRound`, `kSqrt`, `kMulAdd` and `kReinterpret`.
+/// `kRound`, `kSqrt`, `kMulAdd` and `kReinterpret`.
 tir::Stmt ExpandAllMath(const tir::Stmt& stmt);
 
 }  // namespace tvm::lower

@@ -66,7 +66,12 @@ Expr InverseHyperbolic(Formula& f, const Expr& x, const Expr& excess) {
          MakeSelect(is_huge, f.Number(std::numbers::ln2), f.Number(0));
 }
 
-Expr IsWhole(const Expr& x) { return Equal(MakeCall(Intrinsic::kTrunc, {x}), x); }
+/// It rounds by adding, since not every CPU has an instruction for that.
+Expr IsWhole(Formula& f, const Expr& x) {
+  Expr magnitude = f.Bind("magnitude", Abs(x));
+  Expr rounder = f.Number(std::ldexp(1, f.fraction_bits()));
+  return magnitude >= rounder || Equal((magnitude + rounder) - rounder, magnitude);
+}
 
 /// exp(y log x), for a positive, finite x.
 Expr PowOfPositive(Formula& f, const Expr& x, const Expr& y) {
@@ -108,10 +113,11 @@ Expr Pow(Formula& f, const Expr& x, const Expr& y) {
   Expr magnitude = f.Bind("magnitude", Abs(x));
   Expr is_zero = f.Bind("is_zero", Equal(x, zero));
   Expr is_ordinary = f.Bind("is_ordinary", !is_zero && magnitude < f.Infinity());
-  Expr is_whole = f.Bind("is_whole", IsWhole(y));
+  Expr is_whole = f.Bind("is_whole", IsWhole(f, y));
   Expr extreme = MakeSelect(NotEqual(is_zero, y < zero), zero, f.Infinity());
   Expr power = f.Bind("power", MakeSelect(is_ordinary, PowOfPositive(f, magnitude, y), extreme));
-  Expr with_sign = MakeSelect(is_whole && !IsWhole(y * f.Number(0.5)), f.FlipSign(power, x), power);
+  Expr with_sign =
+      MakeSelect(is_whole && !IsWhole(f, y * f.Number(0.5)), f.FlipSign(power, x), power);
   Expr is_undefined = NotEqual(x, x) || NotEqual(y, y) || (x < zero && is_ordinary && !is_whole);
   return MakeSelect(Equal(y, zero) || Equal(x, f.Number(1)), f.Number(1),
                     MakeSelect(is_undefined, f.NotANumber(), with_sign));
