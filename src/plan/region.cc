@@ -66,7 +66,6 @@ class RegionEmitter {
         throw InternalError("no kernel was chosen for ", node.op->name);
       }
     }
-    for (const BufferId buffer : std::exchange(extra_scratch_, {})) code_.Free(buffer);
   }
 
   void EmitCheck(const Node& node) {
@@ -95,10 +94,10 @@ class RegionEmitter {
         if (!storage.is_result) live_blocks_.emplace(storage.last, buffer);
       }
     }
-    if (!scratch.empty()) PlaceInScratch(scratch);
+    if (!scratch.empty()) PlaceInScratch(scratch, end);
   }
 
-  void PlaceInScratch(const std::vector<size_t>& storages) {
+  void PlaceInScratch(const std::vector<size_t>& storages, int end) {
     Frame& frame = code_.frame();
     std::vector<Lifetime> lifetimes;
     for (const size_t index : storages) {
@@ -107,7 +106,7 @@ class RegionEmitter {
       frame.CheckSize(lifetimes.back().bytes);
     }
     const ScratchLayout layout = LayOutScratch(lifetimes, code_.buffer_bytes());
-    const std::vector<Address> bins = ProvideBins(layout.bin_bytes);
+    const std::vector<Address> bins = ProvideBins(layout.bin_bytes, end);
     for (size_t i = 0; i < storages.size(); ++i) {
       const auto [bin, offset] = layout.positions[i];
       addresses_[storages[i]] = {bins[bin].buffer, bins[bin].offset + offset};
@@ -115,12 +114,12 @@ class RegionEmitter {
   }
 
   /// Puts the bins in a row in the scratch buffer, or else each in a buffer of its own.
-  std::vector<Address> ProvideBins(const std::vector<tir::Expr>& bin_bytes) {
+  std::vector<Address> ProvideBins(const std::vector<tir::Expr>& bin_bytes, int stretch_end) {
     std::vector<Address> bins;
     if (code_.buffer_bytes() < kAmpleBufferBytes) {
       const std::vector<BufferId> buffers = code_.ReserveScratch(bin_bytes);
       for (const BufferId buffer : buffers) bins.push_back({buffer});
-      extra_scratch_.assign(buffers.begin() + 1, buffers.end());
+      for (size_t i = 1; i < buffers.size(); ++i) live_blocks_.emplace(stretch_end, buffers[i]);
       return bins;
     }
     Frame& frame = code_.frame();
@@ -200,7 +199,6 @@ class RegionEmitter {
   const RegionStorage plan_;
   std::vector<Address> addresses_;            ///< Of each storage so far.
   std::multimap<int, BufferId> live_blocks_;  ///< By the position of their last use.
-  std::vector<BufferId> extra_scratch_;       ///< This stretch's, beside the scratch buffer.
 };
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include "graph/structural.h"
 #include "plan/toy_graph.h"
 #include "support/text.h"
+#include "target/options.h"
+#include "testing/gpu_test.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
@@ -122,8 +124,11 @@ class Generator {
 
 /// Runs each of many graphs at each length in turn, on one executor.
 void ExpectPlansMatchValueSemantics(int graph_count, const tir::Expr& length, int state_count,
-                                    const std::vector<int64_t>& lengths) {
+                                    const std::vector<int64_t>& lengths,
+                                    const target::Target& target = target::Host(),
+                                    int64_t buffer_bytes = Plan::kUnlimited) {
   Plan plan;
+  plan.buffer_bytes = buffer_bytes;
   std::vector<graph::Function> functions;
   for (int seed = 0; seed < graph_count; ++seed) {
     graph::Function function{{{Vector(length), Vector(length)}, {}, {}}, {"a", "b"}, {"x", "y"}};
@@ -136,7 +141,7 @@ void ExpectPlansMatchValueSemantics(int graph_count, const tir::Expr& length, in
     functions.push_back(std::move(function));
   }
 
-  const runtime::Module executor = Load(plan);
+  const runtime::Module executor = Load(plan, target);
   std::mt19937 random(0);
   for (int seed = 0; seed < graph_count; ++seed) {
     std::vector<Numbers> states(state_count, Numbers(lengths[0], 1));
@@ -163,6 +168,29 @@ TEST(RandomGraphs, OfFixedSizeWithState) { ExpectPlansMatchValueSemantics(150, 5
 TEST(RandomGraphs, OfSymbolicSize) {
   ExpectPlansMatchValueSemantics(30, tir::Var::Size("n", 1), 0, {3, 3, 101, 1});
 }
+
+/// Two vectors of the tests' sizes fill it.
+constexpr int64_t kSmallBufferBytes = 128;
+
+TEST(RandomGraphs, InSmallBuffers) {
+  ExpectPlansMatchValueSemantics(50, 5, 2, {5, 5}, target::Host(), kSmallBufferBytes);
+}
+
+using RandomGraphsOnGpu = tvm::testing::GpuTest;
+
+TEST_P(RandomGraphsOnGpu, OfFixedSizeWithStateInSmallBuffers) {
+  ExpectPlansMatchValueSemantics(30, 5, 2, {5, 5, 5, 5}, target::Parse(GetParam().name),
+                                 kSmallBufferBytes);
+}
+
+TEST_P(RandomGraphsOnGpu, OfSymbolicSize) {
+  const target::Target target = target::Parse(GetParam().name);
+  ExpectPlansMatchValueSemantics(8, tir::Var::Size("n", 1), 0, {3, 3, 3, 21, 1}, target,
+                                 target.gpu->limits.buffer_bytes);
+}
+
+INSTANTIATE_TEST_SUITE_P(, RandomGraphsOnGpu, tvm::testing::EveryGpuKind(),
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace tvm::plan

@@ -81,6 +81,13 @@ std::vector<Numbers> RunLoop(const graph::Node& node, std::vector<Numbers> input
   return outputs;
 }
 
+/// The kernel with a block of threads for each element.
+tir::PrimFunc OnBlocks(const tir::PrimFunc& kernel) {
+  const auto* loop = kernel->body.As<tir::For>();
+  return kernel.WithBody(
+      tir::For{{}, loop->var, loop->min, loop->extent, tir::ForKind::kBlockX, loop->body});
+}
+
 }  // namespace
 
 Value Vector(const Expr& length, const std::string& name) {
@@ -150,14 +157,24 @@ std::vector<Numbers> Interpret(const graph::Region& region, const std::vector<Nu
   return read(region.results);
 }
 
-runtime::Module Load(const Plan& plan) {
-  runtime::ArtifactWriter writer(codegen::BuildImage(plan.routines.entries(), target::Host()).elf,
-                                 {runtime::HostCpu(), {}});
+runtime::Module Load(const Plan& plan, const target::Target& target) {
+  std::vector<codegen::Entry> entries = plan.routines.entries();
+  for (codegen::Entry& entry : entries) {
+    const bool on_host = !target.gpu || entry.func->attrs.contains(tir::kIsHostFunction);
+    if (!on_host) entry.func = OnBlocks(entry.func);
+  }
+  const codegen::Image image = codegen::BuildImage(entries, target);
+  runtime::ArtifactWriter writer(image.elf, {runtime::HostCpu(), {}});
+  if (image.device_code) {
+    writer.BeginSection(std::string(runtime::kDeviceCodeSection));
+    writer.Append(runtime::WriteDeviceCode(*image.device_code));
+  }
   writer.BeginSection(std::string(runtime::kProgramSection));
   writer.Append(runtime::WriteProgram(plan.program));
   writer.BeginSection(std::string(runtime::kConstantsSection));
   plan.constants.Evaluate([&](std::string_view bytes) { writer.Append(bytes, 64); });
-  return runtime::LibraryModule(writer.Finish()).GetFunction("__vm")(Device{kDLCPU, 0});
+  const Device device{target.gpu ? target.gpu->device : kDLCPU, 0};
+  return runtime::LibraryModule(writer.Finish()).GetFunction("__vm")(device);
 }
 
 std::vector<Numbers> Call(const runtime::Module& executor, const std::string& name,

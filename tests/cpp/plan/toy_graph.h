@@ -33,7 +33,7 @@ std::vector<Numbers> Interpret(const graph::Region& region, const std::vector<Nu
                                ir::IdentityMap<tir::Var, tir::Expr> symbols);
 
 /// Builds the plan's library, and returns an executor of its functions.
-runtime::Module Load(const Plan& plan);
+runtime::Module Load(const Plan& plan, const target::Target& target = target::Host());
 /// The outputs and then the inputs as the call leaves them, so that a test sees a write to one.
 std::vector<Numbers> Call(const runtime::Module& executor, const std::string& name,
                           const std::vector<Numbers>& inputs);
