@@ -8,11 +8,20 @@
 
 #include "testing/gpu_test.h"
 
+#ifdef TVM_CUDA_EMULATOR
+#include "cuda_emulator/control.h"
+#endif
+
 namespace tvm::runtime {
 namespace {
 
 using testing::IsDeviceError;
 using Bytes = std::vector<uint8_t>;
+
+#ifdef TVM_CUDA_EMULATOR
+/// The emulator writes poison over all that it allocates, and one test here takes all that it has.
+[[maybe_unused]] const bool kEmulatorIsSmall = cuda_emulator_set("memory_bytes", 256 << 20);
+#endif
 
 Bytes RandomBytes(int64_t count, std::mt19937& random) {
   Bytes bytes(count);
