@@ -4,6 +4,16 @@
 enable_testing()
 add_custom_target(cpptest)
 
+set(emulate OFF)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT EXISTS /dev/nvidiactl)
+  set(emulate ON)
+endif()
+option(TVM_CUDA_EMULATOR "With USE_CUDA, run the tests' kernels on the host" ${emulate})
+if(USE_CUDA AND TVM_CUDA_EMULATOR)
+  add_subdirectory(tests/cuda_emulator)
+  add_dependencies(cpptest cuda_emulator)
+endif()
+
 # Tests spend their time in the libraries, so optimizing them would only slow the build.
 function(tvm_test_options target)
   target_include_directories(${target} PRIVATE tests/cpp)
@@ -39,6 +49,9 @@ foreach(layer IN LISTS TVM_RUNTIME_LAYERS TVM_COMPILER_LAYERS)
     target_link_libraries(${program} PRIVATE tvm_runtime GTest::gtest_main)
   else()
     target_link_libraries(${program} PRIVATE tvm_testing)
+  endif()
+  if(TARGET cuda_emulator AND layer MATCHES "^(runtime|codegen|driver)$")
+    target_link_libraries(${program} PRIVATE cuda_emulator)
   endif()
   add_dependencies(cpptest ${program})
   add_test(NAME ${layer} COMMAND ${program} --gtest_brief=1

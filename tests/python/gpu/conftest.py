@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
+import cuda_emulator
 import pytest
 
 import tvm
+
+# This runs before any test, and so before libtvm looks for the driver or NVRTC.
+if cuda_emulator.is_built():
+    cuda_emulator.load()
 
 
 @dataclass(frozen=True)
@@ -36,3 +41,12 @@ def gpu(request):
     if not tvm.device(kind).exist:
         pytest.skip(f"there is no {kind} device")
     return Gpu(kind)
+
+
+@pytest.fixture(scope="session")
+def emulator():
+    """Steers the stand-in for the CUDA driver, on which `tvm.cuda()` then runs."""
+    require_back_end("cuda")
+    if not cuda_emulator.is_built():
+        pytest.skip("the target cuda_emulator is not built")
+    return cuda_emulator.load()

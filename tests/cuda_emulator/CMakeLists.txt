@@ -1,0 +1,36 @@
+# Stand-ins for the CUDA driver and NVRTC, with their sonames, in lib/cuda_emulator. The target
+# cuda_emulator builds both, and a program that links to it loads both.
+
+find_program(TVM_EMULATOR_COMPILER g++ REQUIRED)
+get_target_property(header_folders tvm_gpu_headers INTERFACE_INCLUDE_DIRECTORIES)
+find_library(real_nvrtc nvrtc HINTS ${header_folders} PATH_SUFFIXES ../lib64 ../lib REQUIRED NO_CACHE)
+string(REGEX MATCH "[0-9]+" nvrtc_major "${TVM_CUDA_VERSION}")
+
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/cuda_emulator")
+
+# Every kernel's every access goes through this code, so it is optimized in any kind of build.
+# Sanitizers cannot follow its fibers, and it walks their frames.
+unset(CMAKE_CXX_STANDARD)
+unset(CMAKE_CXX_EXTENSIONS)
+add_compile_options(-std=c++2a -O2 -fno-sanitize=all -fno-omit-frame-pointer
+  -fno-semantic-interposition)
+
+tvm_sources(sources tests/cuda_emulator)
+list(FILTER sources EXCLUDE REGEX "/nvrtc.cc$")
+add_library(cuda_emulator_driver SHARED EXCLUDE_FROM_ALL ${sources})
+set_target_properties(cuda_emulator_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+target_include_directories(cuda_emulator_driver PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(cuda_emulator_driver PUBLIC tvm_gpu_headers ${CMAKE_DL_LIBS})
+target_link_options(cuda_emulator_driver PRIVATE LINKER:-Bsymbolic)
+set_source_files_properties(compiler/host_module.cc PROPERTIES COMPILE_DEFINITIONS
+  "HOST_COMPILER_PATH=\"${TVM_EMULATOR_COMPILER}\";\
+KERNEL_HEADER_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/kernel\";\
+DRIVER_LIBRARY_PATH=\"${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libcuda.so.1\";\
+CACHE_FOLDER=\"${CMAKE_CURRENT_BINARY_DIR}/cache\"")
+
+add_library(cuda_emulator SHARED EXCLUDE_FROM_ALL nvrtc.cc)
+set_target_properties(cuda_emulator PROPERTIES OUTPUT_NAME nvrtc SOVERSION ${nvrtc_major})
+target_compile_definitions(cuda_emulator
+  PRIVATE REAL_NVRTC_PATH="${real_nvrtc}" INTERFACE TVM_CUDA_EMULATOR)
+target_link_libraries(cuda_emulator PUBLIC cuda_emulator_driver)
+target_link_options(cuda_emulator INTERFACE LINKER:--no-as-needed)
