@@ -68,8 +68,7 @@ bool RunsOnGpu(const tir::PrimFunc& func, const target::Target& target) {
 Listing ListLoops(const std::string& name, const lower::GpuProgram& program) {
   std::string text = Text("# ", name, "\n", program.host, "\n");
   for (const lower::DeviceKernel& kernel : program.kernels) {
-    text += Text("# ", kernel.name, ", in each of ", ListText(kernel.threads), " threads\n",
-                 kernel.body, "\n");
+    text += Text(kernel, "\n");
   }
   return {"tir", text};
 }
