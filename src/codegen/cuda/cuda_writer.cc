@@ -30,8 +30,9 @@ class CudaWriter : public KernelWriter {
     std::vector<std::string> params;
     for (const tir::Param& param : kernel.params) {
       const auto* buffer = std::get_if<tir::Buffer>(&param);
-      params.push_back(buffer ? Text(IsWritten(*buffer) ? "" : "const ", ElementTypeName(*buffer),
-                                     IsRestricted(*buffer) ? "* __restrict__ " : "* ")
+      params.push_back(buffer ? Text(uses().IsWritten(*buffer) ? "" : "const ",
+                                     ElementTypeName(*buffer),
+                                     uses().IsRestricted(*buffer) ? "* __restrict__ " : "* ")
                               : TypeName(tir::kIndexType) + " ");
       params.back() += Introduce(param);
     }

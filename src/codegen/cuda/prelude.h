@@ -17,11 +17,9 @@ __device__ __forceinline__ To tvm_reinterpret(From value) {
   return both.to;
 }
 
-__device__ __forceinline__ float tvm_exp(float x) { return x < -86.98f ? 0.0f : expf(x); }
-
-__device__ __forceinline__ float tvm_erf(float x) {
-  return fabsf(x) >= 3.92f ? copysignf(1.0f, x) : erff(x);
-}
+// These two choose an argument, since choosing a result would be a branch.
+__device__ __forceinline__ float tvm_exp(float x) { return expf(x < -86.98f ? -200.0f : x); }
+__device__ __forceinline__ float tvm_erf(float x) { return erff(fabsf(x) < 3.92f ? x : x + x); }
 
 __device__ __forceinline__ float tvm_from_float16(unsigned short bits) {
   float value;

@@ -42,9 +42,7 @@ DeviceBackend BackendOf(DLDeviceType device) {
   vulkan.compile = CompileForVulkan;
 #endif
 #ifdef TVM_USE_ROCM
-  rocm.compile = [](auto kernels, auto& gpu, auto& formats) {
-    return CompileForRocm(kernels, gpu, formats);
-  };
+  rocm.compile = CompileForRocm;
 #endif
   switch (device) {
     case kDLCUDA:

@@ -1,54 +1,8 @@
 #include "codegen/gpu/kernel_writer.h"
 #include "support/error.h"
-#include "tir/op.h"
 #include "tir/traverse.h"
 
 namespace tvm::codegen {
-namespace {
-
-/// A thread has about this many registers, so a longer loop cannot keep its array in them.
-constexpr int64_t kLongestUnrolledLoop = 128;
-
-const tir::Load* LoadAt(const tir::Expr& address) {
-  const auto* call = address.As<tir::Call>();
-  return call && call->op == tir::Intrinsic::kAddressOf ? call->args[0].As<tir::Load>() : nullptr;
-}
-
-}  // namespace
-
-void KernelWriter::BeginKernel(const lower::DeviceKernel& kernel) {
-  written_.clear();
-  local_subscripts_.clear();
-  has_barrier_ = false;
-  unaliased_ = kernel.unaliased;
-  auto note_access = [&](const tir::Buffer& buffer, const tir::Expr& index) {
-    if (buffer->scope != tir::Scope::kLocal) return;
-    for (const tir::Var& var : tir::FreeVars(index)) local_subscripts_.insert(var);
-  };
-  tir::VisitStmts(kernel.body, [&](const tir::Stmt& stmt) {
-    if (const auto* store = stmt.As<tir::Store>()) {
-      written_.insert(store->buffer);
-      note_access(store->buffer, store->indices[0]);
-    } else if (const auto* instruction = stmt.As<tir::Instruction>()) {
-      has_barrier_ |= instruction->op == tir::InstructionOp::kBarrier;
-      if (instruction->op == tir::InstructionOp::kExchange) {
-        written_.insert(LoadAt(instruction->args[1])->buffer);
-      }
-    }
-  });
-  tir::VisitExprs(kernel.body, [&](const tir::Expr& expr) {
-    if (const auto* load = expr.As<tir::Load>()) note_access(load->buffer, load->indices[0]);
-  });
-}
-
-bool KernelWriter::CarriesMessages(const tir::Buffer& buffer) const {
-  return has_barrier_ && (IsWritten(buffer) || !unaliased_);
-}
-
-// Compilers move the accesses of a restricted pointer across barriers.
-bool KernelWriter::IsRestricted(const tir::Buffer& buffer) const {
-  return unaliased_ && !CarriesMessages(buffer);
-}
 
 void KernelWriter::WriteBody(const lower::DeviceKernel& kernel) {
   const std::vector<tir::Var> used = tir::FreeVars(kernel.body);
@@ -74,8 +28,9 @@ std::string KernelWriter::Element(const Place& place) {
 }
 
 KernelWriter::Place KernelWriter::PlaceOf(const tir::Expr& address) {
-  const tir::Load* load = LoadAt(address);
-  if (!load) throw InternalError(address, " is no place");
+  const auto* call = address.As<tir::Call>();
+  if (!call || call->op != tir::Intrinsic::kAddressOf) throw InternalError(address, " is no place");
+  const auto* load = call->args[0].As<tir::Load>();
   return {load->buffer, Value(load->indices[0])};
 }
 
@@ -101,12 +56,8 @@ void KernelWriter::Write(const tir::Allocate& allocate) {
   WriteStmt(allocate.body);
 }
 
-// An array stays in registers only if all of its subscripts become constants.
 void KernelWriter::AnnotateLoop(const tir::For& loop) {
-  std::optional<int64_t> extent = tir::AsInt(loop.extent);
-  if (extent && *extent <= kLongestUnrolledLoop && local_subscripts_.contains(loop.var)) {
-    Line(spelling_.unroll);
-  }
+  if (uses_.NeedsUnrolling(loop)) Line(spelling_.unroll);
 }
 
 void KernelWriter::Write(const tir::View& view) {

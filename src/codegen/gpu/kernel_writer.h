@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "codegen/gpu/kernel_uses.h"
 #include "codegen/source/source_writer.h"
 #include "lower/gpu/device_kernel.h"
 
@@ -51,15 +52,11 @@ class KernelWriter : public SourceWriter {
   virtual std::string RemainderName(DataType dtype);
 
   /// Must come before anything of a kernel is written.
-  void BeginKernel(const lower::DeviceKernel& kernel);
+  void BeginKernel(const lower::DeviceKernel& kernel) { uses_ = KernelUses(kernel); }
   /// Binds the thread's position, and writes the body.
   void WriteBody(const lower::DeviceKernel& kernel);
 
-  bool IsWritten(const tir::Buffer& buffer) const { return written_.contains(buffer); }
-  /// Whether a thread may see, through this parameter, what another one wrote before a barrier.
-  bool CarriesMessages(const tir::Buffer& buffer) const;
-  /// Whether a parameter may promise that nothing else touches what is written through it.
-  bool IsRestricted(const tir::Buffer& buffer) const;
+  const KernelUses& uses() const { return uses_; }
 
   std::string TypeName(DataType dtype) override;
   std::string ElementTypeName(const tir::Buffer& buffer);
@@ -95,12 +92,7 @@ class KernelWriter : public SourceWriter {
 
   Spelling spelling_;
   bool uses_float64_ = false;
-
-  // Of the current kernel.
-  ir::IdentitySet<tir::Buffer> written_;
-  ir::IdentitySet<tir::Var> local_subscripts_;
-  bool has_barrier_ = false;
-  bool unaliased_ = false;
+  KernelUses uses_;  ///< Of the current kernel.
 };
 
 }  // namespace tvm::codegen

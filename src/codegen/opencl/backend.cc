@@ -53,10 +53,10 @@ class OpenClWriter : public KernelWriter {
         params.push_back("long " + name);
         continue;
       }
-      const std::string space = IsWritten(*buffer) ? "__global " : "__global const ";
+      const std::string space = uses().IsWritten(*buffer) ? "__global " : "__global const ";
       const std::string type = space + ElementTypeName(*buffer) + "*";
-      params.push_back(Text(space, IsRestricted(*buffer) ? "char* restrict " : "char* ", name,
-                            "_buffer, long ", name, "_offset"));
+      params.push_back(Text(space, uses().IsRestricted(*buffer) ? "char* restrict " : "char* ",
+                            name, "_buffer, long ", name, "_offset"));
       declarations.push_back(
           Text(type, " ", name, " = (", type, ")(", name, "_buffer + ", name, "_offset);"));
     }
@@ -143,7 +143,7 @@ DeviceObject CompileForOpenCl(std::span<const DeviceKernel> kernels,
   DeviceObject object{{.device = kDLOpenCL}};
   OpenClWriter writer;
   for (DeviceKernel kernel : kernels) {
-    // OpenCL allows its own exp, log, tanh and erf larger errors than we do.
+    // OpenCL allows its own functions of float32 larger errors than we do.
     const tir::PrimFunc expanded = lower::ExpandMath(tir::PrimFuncNode{kernel.params, kernel.body});
     kernel.body = ExpandOperations(expanded->body, Float16Casts::kBackend);
     kernel.body = CloseBranchesWithBarriers(WrapIntegers(kernel));

@@ -79,7 +79,7 @@ class GlslWriter : public KernelWriter {
   /// That many lanes of a global buffer. A subscript has 32 bits, so the address is computed.
   std::string Reference(const Place& place, int lanes) {
     const DataType element = StoredType(place.buffer->dtype);
-    const bool coherent = CarriesMessages(place.buffer);
+    const bool coherent = uses().CarriesMessages(place.buffer);
     const std::string type = VectorTypeName(element, lanes);
     const std::string name = (coherent ? "tvm_coherent_" : "tvm_") + type;
     reference_types_.insert(

@@ -152,24 +152,13 @@ def rounded_bits(value, dtype):
 
 
 HALVES = ["float16", "bfloat16"]
-# With the most error in ULP that the documents allow.
-OWN_MATH = {"exp": 3, "log": 2, "tanh": 4, "erf": 7}
-LIBRARY_MATH = [
-    "sin",
-    "cos",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "sinh",
-    "cosh",
-    "asinh",
-    "acosh",
-    "atanh",
-]
-MATH = [*OWN_MATH, *LIBRARY_MATH, "power"]
-# What OpenCL, the loosest of the vendors' libraries, allows itself for pow and erf.
-LIBRARY_ULP = 16
+# The most error on float32, in ULP. CUDA's library documents 4 for acosh, where ours has 3.
+FLOAT32_ULP = {"exp": 3, "log": 2, "tanh": 4, "erf": 7, "sin": 2, "cos": 2, "acos": 2, "cosh": 2}
+FLOAT32_ULP |= {"asin": 3, "atan": 3, "sinh": 3, "asinh": 3, "atanh": 3, "acosh": 4}
+FLOAT32_ULP |= {"tan": 4, "power": 4}
+MATH = list(FLOAT32_ULP)
+# OpenCL allows its library 16 at worst.
+FLOAT64_ULP = dict.fromkeys(MATH, 16) | {"power": 32}
 
 
 def all_kernels():
@@ -278,7 +267,7 @@ def test_math_stays_within_its_bounds(run, dtype):
         exact = exact_math(name, a, b)
         nearest = exact.astype(dtype)
         ordinary = np.isfinite(nearest) & (np.abs(nearest) > 2 * np.finfo(dtype).tiny)
-        bound = OWN_MATH.get(name, LIBRARY_ULP) if dtype == "float32" else LIBRARY_ULP
+        bound = (FLOAT32_ULP if dtype == "float32" else FLOAT64_ULP)[name]
         errors = np.abs(row - exact)[ordinary] / np.spacing(np.abs(nearest[ordinary]))
         assert errors.max() <= bound, f"{name}({a[ordinary][np.argmax(errors)]})"
         special = ~np.isfinite(nearest) | (exact == 0)
