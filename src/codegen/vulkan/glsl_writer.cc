@@ -5,10 +5,9 @@
 
 #include "codegen/expand_operations.h"
 #include "codegen/gpu/kernel_writer.h"
+#include "codegen/vulkan/mesa_faults.h"
 #include "lower/expand_math.h"
 #include "support/error.h"
-#include "tir/op.h"
-#include "tir/traverse.h"
 
 namespace tvm::codegen {
 namespace {
@@ -176,25 +175,14 @@ class GlslWriter : public KernelWriter {
   std::set<std::string> reference_types_;
 };
 
-/// Mesa 22 gets the order of a sign-extended int32 and a 64-bit constant wrong. So the sign is
-/// extended by arithmetic, which its rule does not match.
-tir::Expr ExtendSignByArithmetic(const tir::Expr& expr) {
-  const auto* cast = expr.As<tir::Cast>();
-  if (cast == nullptr || cast->value.dtype() != DataType::Int(32) || !cast->dtype.is_integer() ||
-      cast->dtype.bits() != 64)
-    return expr;
-  const tir::Expr sign = tir::IntConst(cast->dtype, int64_t{1} << 31);
-  const tir::Expr bits = tir::Cast{{cast->dtype}, tir::CastTo(DataType::UInt(32), cast->value)};
-  return tir::MakeBinary(tir::BinaryOp::kXor, bits, sign) - sign;
-}
-
 }  // namespace
 
 std::string GlslSource(DeviceKernel kernel) {
   // GLSL's own conversions of float16 may round either way, and may drop subnormals.
   kernel.body = ExpandOperations(lower::ExpandAllMath(kernel.body), Float16Casts::kArithmetic);
   // A floored remainder expands to a truncated one, which is math again.
-  kernel.body = tir::RewriteExprs(lower::ExpandAllMath(kernel.body), ExtendSignByArithmetic);
+  kernel.body = lower::ExpandAllMath(kernel.body);
+  kernel.body = AvoidMesaFaults(kernel);
   return GlslWriter().Source(kernel);
 }
 

@@ -61,6 +61,7 @@ def truncated_quotient(a, b):
 def integer_rules(dtype):
     """For each name: the formula, and its result on integers that have no width."""
     bits, top = np.iinfo(dtype).bits, int(np.iinfo(dtype).max)
+    one, seven = tir.const(1, dtype), tir.const(7, dtype)
     plain = ("add", "sub", "mul", "and_", "or_", "xor")
     return {name: (getattr(operator, name),) * 2 for name in plain} | {
         "min": (tir.min, min),
@@ -70,10 +71,10 @@ def integer_rules(dtype):
         "floormod": (operator.mod, lambda a, b: a % b if b else 0),
         "truncdiv": (tir.truncdiv, truncated_quotient),
         "truncmod": (tir.truncmod, lambda a, b: a - b * truncated_quotient(a, b) if b else 0),
-        "by seven": (lambda a, b: a // 7 + a % 7,) * 2,
+        "by seven": (lambda a, b: a // seven + a % seven, lambda a, b: a // 7 + a % 7),
         "left": (operator.lshift, lambda a, b: a << b if 0 <= b < bits else 0),
         "right": (operator.rshift, lambda a, b: a >> (b if 0 <= b < bits else bits)),
-        "successor is greater": (lambda a, b: (a < a + 1).astype(dtype), lambda a, b: a != top),
+        "successor is greater": (lambda a, b: (a < a + one).astype(dtype), lambda a, b: a != top),
         "limits": (
             lambda a, b: tir.Select(a < b, tir.min_value(dtype), tir.max_value(dtype)),
             lambda a, b: int(np.iinfo(dtype).min) if a < b else top,
@@ -95,6 +96,8 @@ def float_rules(dtype):
             "relu": (lambda a, b: tir.max(a, 0), lambda a, b: np.maximum(a, 0)),
             "neg": (lambda a, b: -a,) * 2,
             "times zero": (lambda a, b: a * 0,) * 2,
+            "plus zero": (lambda a, b: a + 0,) * 2,
+            "over zero": (lambda a, b: a / 0,) * 2,
             "less itself": (lambda a, b: a - a,) * 2,
             "absorbed": (lambda a, b: (a + 2048) - 2048,) * 2,
             "floormod": (operator.mod, np.mod),
