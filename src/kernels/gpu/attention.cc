@@ -64,13 +64,25 @@ class AttentionWriter {
       Assign(code_, config_.scores, scores, [&](const Expr& i, const Expr& j) {
         return Score(scores({i, j}), i, step, j);
       });
-      tir::Buffer weights = Weigh(scores);
-      Multiply(
-          code_, config_.output, weighted_, config_.keys,
-          [&](const Expr& i, const Expr& k) {
-            return weights({i, k});
-          },
-          [&](const Expr& k, const Expr& j) { return values.At(value_tile, j, k); });
+      AddValues(Weigh(scores), value_tile);
+    });
+  }
+
+  /// Tensor cores round once for many keys. Without them a tile is summed apart, for the same
+  /// effect.
+  void AddValues(const tir::Buffer& weights, const tir::Buffer& value_tile) {
+    const Tiling& tiling = config_.output;
+    tir::Buffer sums =
+        config_.on_tensor_cores ? weighted_ : Fragment(code_, "added", tiling, zero_);
+    Multiply(
+        code_, tiling, sums, config_.keys,
+        [&](const Expr& i, const Expr& k) {
+          return weights({i, k});
+        },
+        [&](const Expr& k, const Expr& j) { return attention_.values.At(value_tile, j, k); });
+    if (config_.on_tensor_cores) return;
+    Assign(code_, tiling, weighted_, [&](const Expr& i, const Expr& j) {
+      return weighted_({i, j}) + sums({i, j});
     });
   }
 

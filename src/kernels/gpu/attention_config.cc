@@ -71,7 +71,8 @@ int64_t RegistersPerThread(const AttentionConfig& config, const SoftmaxProduct& 
     return elements / operand.run() *
            (gpu.has_tensor_cores && bytes >= 4 ? 1 : 1 + CeilDiv(bytes, 4));
   };
-  const int64_t sums = config.queries * (config.keys + config.width);
+  const int64_t sums =
+      config.queries * (config.keys + config.width * (config.on_tensor_cores ? 1 : 2));
   return (sums * CeilDiv(attention.sum.dtype().bytes(), 4) +
           for_loads(attention.keys, config.keys * config.depth) +
           for_loads(attention.values, config.keys * config.width)) /

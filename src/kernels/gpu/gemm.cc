@@ -13,6 +13,8 @@ namespace {
 /// Blocks that run at the same time cover a band of this many tiles of rows, so that they share
 /// both operands in the cache.
 constexpr int64_t kTilesPerBand = 8;
+/// Of a long sum. Few enough to keep their digits, and so many that their runs are few too.
+constexpr int64_t kTermsPerRun = 1024;
 
 /// Where a block works.
 struct TilePosition {
@@ -112,33 +114,51 @@ class GemmWriter {
   }
 
   tir::Stmt MultiplyTiles(const Epilogue& epilogue) {
-    const Tiling tiling = config_.tiling();
-    const Operand& left = product_.operands[0];
-    const Operand& right = product_.operands[1];
-    ForEachTile(tiling, config_.splits, [&](const TilePosition& tile) {
-      tir::Buffer lefts = left.AllocateTile(code_, "left", config_.TileSize(0));
-      tir::Buffer rights = right.AllocateTile(code_, "right", config_.TileSize(1));
-      tir::Buffer sums = Fragment(code_, "sums", tiling, tir::Const(product_.total.dtype(), 0));
-      const tir::VarMap batch = AxesAt(product_.batch, tile.batch);
-      const Expr steps = tir::CeilDiv(product_.depth.extent, config_.depth);
-      auto start_of = [&](const Expr& split) { return split * steps / config_.splits; };
-      const Expr first = code_.Bind("first_step", arith::Simplify(start_of(tile.split)));
-      const Expr count =
-          code_.Bind("steps", arith::Simplify(start_of(tile.split + 1) - start_of(tile.split)));
-      Pipeline(code_, count, config_.stages, [&](const Expr& step) {
-        left.CopyTile(code_, lefts, tiling.threads(), batch, {tile.row, first + step});
-        right.CopyTile(code_, rights, tiling.threads(), batch, {tile.column, first + step});
-        Multiply(
-            code_, tiling, sums, config_.depth,
-            [&](const Expr& i, const Expr& k) { return left.At(lefts, i, k); },
-            [&](const Expr& k, const Expr& j) { return right.At(rights, j, k); });
-      });
-      ForEachOutput(tiling, tile,
+    ForEachTile(config_.tiling(), config_.splits, [&](const TilePosition& tile) {
+      const PointValue sum = SumTile(tile);
+      ForEachOutput(config_.tiling(), tile,
                     [&](const Expr& row, const Expr& column, const Expr& i, const Expr& j) {
-                      epilogue(tile, row, column, sums({i, j}));
+                      epilogue(tile, row, column, sum(i, j));
                     });
     });
     return code_.Finish();
+  }
+
+  /// Adds up the block's share of the depth, and says where to find the sums.
+  PointValue SumTile(const TilePosition& tile) {
+    const Tiling tiling = config_.tiling();
+    const Operand& left = product_.operands[0];
+    const Operand& right = product_.operands[1];
+    const Expr zero = tir::Const(product_.total.dtype(), 0);
+    tir::Buffer lefts = left.AllocateTile(code_, "left", config_.TileSize(0));
+    tir::Buffer rights = right.AllocateTile(code_, "right", config_.TileSize(1));
+    tir::Buffer sums = Fragment(code_, "sums", tiling, zero);
+    tir::Buffer earlier;
+    if (config_.sums_in_runs) earlier = Fragment(code_, "earlier_runs", tiling, zero);
+    const PointValue total = [=](const Expr& i, const Expr& j) {
+      return earlier.defined() ? earlier({i, j}) + sums({i, j}) : sums({i, j});
+    };
+
+    const tir::VarMap batch = AxesAt(product_.batch, tile.batch);
+    const Expr steps = tir::CeilDiv(product_.depth.extent, config_.depth);
+    auto start_of = [&](const Expr& split) { return split * steps / config_.splits; };
+    const Expr first = code_.Bind("first_step", arith::Simplify(start_of(tile.split)));
+    const Expr count =
+        code_.Bind("steps", arith::Simplify(start_of(tile.split + 1) - start_of(tile.split)));
+    Pipeline(code_, count, config_.stages, [&](const Expr& step) {
+      left.CopyTile(code_, lefts, tiling.threads(), batch, {tile.row, first + step});
+      right.CopyTile(code_, rights, tiling.threads(), batch, {tile.column, first + step});
+      Multiply(
+          code_, tiling, sums, config_.depth,
+          [&](const Expr& i, const Expr& k) { return left.At(lefts, i, k); },
+          [&](const Expr& k, const Expr& j) { return right.At(rights, j, k); });
+      if (!config_.sums_in_runs) return;
+      code_.If(tir::Equal((step + 1) % (kTermsPerRun / config_.depth), 0), [&] {
+        Assign(code_, tiling, earlier, total);
+        Assign(code_, tiling, sums, [&](const Expr&, const Expr&) { return zero; });
+      });
+    });
+    return total;
   }
 
   void Finish(const TilePosition& tile, const Expr& row, const Expr& column, const Expr& total) {

@@ -31,6 +31,11 @@ constexpr int64_t kLineBytes = 128;
 constexpr int64_t kScalarDepth = 16;
 /// Without asynchronous copies there are two: one in shared memory and one in registers.
 constexpr int64_t kMostStages = 4;
+/// So many roundings of float32 typically cost less than one part in 10,000, even if all the terms
+/// are equal.
+constexpr int64_t kMostRoundings = 4096;
+/// An instruction of the tensor cores rounds once for this many terms, or more.
+constexpr int64_t kTermsPerRounding = 8;
 
 GemmConfig WithLayout(const Shape& shape, const MatrixProduct& product, bool on_tensor_cores) {
   GemmConfig config{shape.rows, shape.columns, {}, {}};
@@ -55,7 +60,7 @@ GemmConfig WithLayout(const Shape& shape, const MatrixProduct& product, bool on_
   return config;
 }
 
-/// Those that fit the GPU, before any split.
+/// Before any split.
 std::vector<GemmConfig> Candidates(const MatrixProduct& product, const target::GpuFacts& gpu) {
   const auto& [left, right] = product.operands;
   const bool on_tensor_cores = UsesTensorCores(left, right, product.total.dtype(), gpu);
@@ -67,12 +72,17 @@ std::vector<GemmConfig> Candidates(const MatrixProduct& product, const target::G
     GemmConfig config = WithLayout(shape, product, on_tensor_cores);
     for (int64_t depth : {deepest, deepest / 2}) {
       config.depth = depth;
-      for (config.stages = 2; config.stages <= most_stages; ++config.stages) {
-        if (Fits(config, product, gpu)) candidates.push_back(config);
-      }
+      for (config.stages = 2; config.stages <= most_stages; ++config.stages)
+        candidates.push_back(config);
     }
   }
   return candidates;
+}
+
+bool MayLoseDigits(const GemmConfig& config, const MatrixProduct& product) {
+  const int64_t terms = arith::Analyzer().BoundsOf(product.depth.extent).max / config.splits;
+  return product.total.dtype().is_floating() &&
+         terms > kMostRoundings * (config.on_tensor_cores ? kTermsPerRounding : 1);
 }
 
 /// Partial sums need room, so a product whose size is symbolic is never split.
@@ -94,6 +104,8 @@ GemmConfig ChooseGemmConfig(const MatrixProduct& product, const target::GpuFacts
     for (int64_t splits : kSplits) {
       if (splits > most_splits) break;
       config.splits = splits;
+      config.sums_in_runs = MayLoseDigits(config, product);
+      if (!Fits(config, product, gpu)) continue;
       const double cycles = EstimateCycles(config, product, gpu);
       if (cycles >= fewest_cycles) continue;
       best = config;

@@ -14,6 +14,8 @@ struct GemmConfig {
   /// How many blocks share each sum. If several do, a second kernel adds their parts in order.
   int64_t splits = 1;
   bool on_tensor_cores = false;
+  /// Whether a block's sum may be so long that, added up in one go, it would lose digits.
+  bool sums_in_runs = false;
 
   Tiling tiling() const { return {rows, columns, down, across}; }
   /// Of the left operand's tile for side 0, and of the right's for side 1.

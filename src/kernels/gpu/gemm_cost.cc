@@ -15,12 +15,13 @@ constexpr double kTensorCoreBytes = 2048;  // 1,024 multiply-adds of float16
 constexpr double kScalarLanes = 128;
 constexpr double kSharedBytes = 128;
 constexpr double kLoadedBytes = 32;
+constexpr double kLoadedBytesAlone = 64;  // if most of the others are idle
 constexpr double kStoredBytes = 16;
 
 // In cycles.
 constexpr double kGlobalLatency = 800;
 constexpr double kBarrierLatency = 64;
-constexpr double kKernelLatency = 3000;
+constexpr double kKernelLatency = 4500;  // to start, load, store and end
 
 /// With its address and its guard.
 constexpr double kInstructionsPerLoad = 8;
@@ -64,7 +65,7 @@ struct Block {
   }
 
   int64_t RegistersPerThread() const {
-    const int64_t sums = config.rows * config.columns / threads();
+    const int64_t sums = config.rows * config.columns / threads() * (config.sums_in_runs ? 2 : 1);
     int64_t registers = kWorkingRegisters + sums * CeilDiv(product.total.dtype().bytes(), 4);
     for (size_t side : {0, 1}) {
       const int64_t bytes = BytesPerLoad(side);
@@ -83,7 +84,7 @@ struct Block {
   }
 
   /// How long one step keeps a compute unit busy, among `resident` blocks.
-  double StepCycles(double resident) const {
+  double StepCycles(double resident, double loaded_bytes) const {
     const double products = ProductOf({config.rows, config.columns, config.depth});
     double copied = 0;
     double read = 0;
@@ -98,7 +99,7 @@ struct Block {
         config.on_tensor_cores ? products * product.operands[0].dtype().bytes() : 0;
     const double busy = std::min(1.0, resident * ProductOf({threads()}) / kScalarLanes);
     return Overlapped({multiplied / kTensorCoreBytes / busy, instructions / kScalarLanes / busy,
-                       (copied + read) / kSharedBytes, copied / kLoadedBytes});
+                       (copied + read) / kSharedBytes, copied / loaded_bytes});
   }
 
   const GemmConfig& config;
@@ -128,12 +129,16 @@ double EstimateCycles(const GemmConfig& config, const MatrixProduct& product,
   // All of this is for the busiest compute unit.
   const double tiles =
       ProductOf({batch, CeilDiv(rows, config.rows), CeilDiv(columns, config.columns)});
-  const double blocks = std::ceil(tiles * ProductOf({config.splits}) / units);
+  const double load = tiles * ProductOf({config.splits}) / units;
+  const double blocks = std::ceil(load);
+  const double loaded_bytes =
+      kLoadedBytes / std::clamp(load, kLoadedBytes / kLoadedBytesAlone, 1.0);
   const double resident = std::clamp(blocks, 1.0, ProductOf({block.Room()}));
   const double waves = std::ceil(blocks / resident);
   const double wait = kGlobalLatency / ProductOf({config.stages - 1});
   const double step =
-      Overlapped({blocks * block.StepCycles(resident), waves * wait}) + waves * kBarrierLatency;
+      Overlapped({blocks * block.StepCycles(resident, loaded_bytes), waves * wait}) +
+      waves * kBarrierLatency;
   const double stores = ProductOf({config.rows, config.columns, sum_bytes}) / kStoredBytes;
   const double cycles =
       waves * kGlobalLatency + step * ProductOf({CeilDiv(steps, config.splits)}) + blocks * stores;
