@@ -24,9 +24,8 @@ def with_nan(array):
     return array
 
 
-def some_large(values, quick):
-    """All but the first `quick` are left to the large tests."""
-    return [*values[:quick], *(pytest.param(v, marks=pytest.mark.large) for v in values[quick:])]
+def large(value):
+    return pytest.param(value, marks=pytest.mark.large)
 
 
 def check(cases, target, symbolic=False):
@@ -80,7 +79,7 @@ GROUPS = {
 }
 
 
-@pytest.mark.parametrize("shapes", some_large(["fixed", "symbolic"], 1))
+@pytest.mark.parametrize("shapes", ["fixed", large("symbolic")])
 @pytest.mark.parametrize("group", GROUPS)
 def test_rules(group, shapes, gpu):
     check(GROUPS[group], gpu.kind, shapes == "symbolic")
@@ -101,12 +100,14 @@ def test_a_widened_integer_keeps_its_order_with_a_constant(gpu):
     assert_same(compile_model(model, gpu.kind)(x), [x < 5])
 
 
-@pytest.mark.parametrize("seed", some_large(range(12), 1))
+@pytest.mark.large
+@pytest.mark.parametrize("seed", range(12))
 def test_random_convolutional_networks(seed, gpu):
     test_default_kernels.test_random_convolutional_networks(seed, gpu.kind)
 
 
-@pytest.mark.parametrize("dtype", some_large(["float32", "float64", "int32"], 1))
+@pytest.mark.large
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
 def test_matrix_products_of_many_sizes(dtype, gpu):
     test_default_kernels.test_matrix_products_of_many_sizes(dtype, gpu.kind)
 
@@ -117,6 +118,6 @@ def test_long_sums_of_equal_terms_keep_their_digits(image, gpu):
     test_default_kernels.test_long_sums_of_equal_terms_keep_their_digits(image, gpu.kind)
 
 
-@pytest.mark.parametrize("seed", some_large(range(4), 1))
+@pytest.mark.parametrize("seed", [0, *map(large, range(1, 4))])
 def test_random_graph(seed, gpu):
     assert check_random_graph(seed, gpu.kind)

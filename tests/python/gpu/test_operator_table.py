@@ -28,8 +28,8 @@ def test_operator(group, number, shapes, target):
         test_control_flow.test_loop_that_stacks_a_slice_at_the_trip_number,
         test_control_flow.test_a_size_from_data_flows_through_later_nodes,
         test_model.test_a_bad_index_fails_the_call_and_not_the_next,
-        test_symbolic_sizes.test_slices,
-        test_symbolic_sizes.test_windows,
+        pytest.param(test_symbolic_sizes.test_slices, marks=pytest.mark.large),
+        pytest.param(test_symbolic_sizes.test_windows, marks=pytest.mark.large),
     ],
 )
 def test_sizes_and_control_flow(case, target):
