@@ -71,7 +71,7 @@ TEST_P(Images, MayBeEmpty) {
 }
 
 TEST_P(Images, NameTheMathLibraryThatTheyCall) {
-  Buffer y("y", kFloat32, {1});
+  Buffer y("y", DataType::Float(64), {1});
   PrimFunc sine = PrimFuncNode{{y}, Store{{}, y, {0}, MakeCall(Intrinsic::kSin, {y({0})})}};
   EXPECT_NE(BuildImage({{"f", sine, Convention::kPacked}}, Target()).elf.find("libm.so.6"),
             std::string::npos);
