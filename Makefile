@@ -20,7 +20,7 @@ configure = cmake -S . -B $(1) -G Ninja -DPython_EXECUTABLE="$(VENV)/bin/python"
 compile = cmake --build $(1) --parallel $(shell nproc)
 ctest = ctest --test-dir $(1) --output-on-failure --no-tests=error
 
-FULL_TESTS := test test-large test-math test-options test-sanitizers test-threads test-no-llvm \
+FULL_TESTS := test conformance test-large test-math test-options test-sanitizers test-threads test-no-llvm \
   test-packaging
 
 .PHONY: build demo bench lint format test-full $(FULL_TESTS) clean \
@@ -46,6 +46,9 @@ test: gpu-packages build .venv/has-test
 	$(python) -m pytest
 
 test-full: $(FULL_TESTS)
+
+conformance: build .venv/has-test
+	$(python) tests/conformance/conformance.py $(ARGS)
 
 test-large: gpu-packages build .venv/has-test .venv/has-bench
 	$(python) -m pytest -m large

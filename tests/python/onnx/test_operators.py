@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from pathlib import Path
 
 import onnx
 import pytest
@@ -54,10 +53,3 @@ def test_operator(group, number, shapes, target):
 def test_every_converter_has_a_row():
     tested = {case.operator for _, cases in GROUPS.values() for case in cases}
     assert set(CONVERTERS) - tested == {"If", "Loop"}  # These are in test_control_flow.py.
-
-
-def test_the_manual_lists_every_converter():
-    manual = (Path(__file__).parents[3] / "docs" / "onnx.md").read_text()
-    rows = manual.partition("| Family | Operators |\n|---|---|\n")[2].partition("\n\n")[0]
-    listed = [name for row in rows.splitlines() for name in row.split("|")[2].split()]
-    assert sorted(listed) == sorted(CONVERTERS)

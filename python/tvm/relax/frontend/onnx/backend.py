@@ -1,0 +1,119 @@
+"""libtvm as a back end of ONNX. The module itself can be given to `onnx.backend.test`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper
+from onnx.backend import base
+
+import tvm
+from tvm.error import InvalidInputError
+from tvm.relax.frontend.onnx._model import from_onnx
+from tvm.runtime import Device
+from tvm.runtime.vm import VirtualMachine
+from tvm.target import Target
+
+__all__ = ["Backend", "BackendRep", "prepare", "run_model", "run_node", "supports_device"]
+
+_RUNNER_OPTIONS = {"atol", "rtol"}
+"""ONNX's test runner passes its own tolerances on to `prepare`."""
+
+
+class BackendRep(base.BackendRep):
+    """A compiled model."""
+
+    def __init__(self, machine: VirtualMachine, output_names: Sequence[str]) -> None:
+        self._main = machine["main"]
+        self._outputs = base.namedtupledict("Outputs", output_names)
+
+    def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Takes arrays in a list or by name, or one array. Outputs can be indexed by name too."""
+        _refuse_options(kwargs)
+        if isinstance(inputs, Mapping):
+            result = self._main(**{name: np.asarray(value) for name, value in inputs.items()})
+        else:
+            listed = inputs if isinstance(inputs, list | tuple) else [inputs]
+            result = self._main(*map(np.asarray, listed))
+        tensors = result if isinstance(result, tuple) else (result,)
+        return self._outputs(*(tensor.numpy() for tensor in tensors))
+
+
+class Backend(base.Backend):
+    """A device is "CPU", "CUDA", or one of them with a number, as in "CUDA:1"."""
+
+    @classmethod
+    def supports_device(cls, device: str) -> bool:
+        found = _device(device)
+        return found is not None and found.exist
+
+    @classmethod
+    def prepare(
+        cls,
+        model: onnx.ModelProto,
+        device: str = "CPU",
+        target: Target | str | Mapping[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> BackendRep:
+        """Compiles the model. A `target`, which may be of any kind, replaces the device."""
+        _refuse_options({name: kwargs[name] for name in kwargs.keys() - _RUNNER_OPTIONS})
+        place = _device(device) if target is None else Target(target)._device()
+        if place is None:
+            raise InvalidInputError(f'the device "{device}" is neither CPU nor CUDA')
+        chosen = Target.from_device(place) if target is None else Target(target)
+        library = tvm.compile(from_onnx(model, sanitize_input_names=False), target=chosen)
+        return BackendRep(VirtualMachine(library, place), [y.name for y in model.graph.output])
+
+    @classmethod
+    def run_model(
+        cls, model: onnx.ModelProto, inputs: Any, device: str = "CPU", **kwargs: Any
+    ) -> tuple[Any, ...]:
+        return cls.prepare(model, device, **kwargs).run(inputs)
+
+    @classmethod
+    def run_node(
+        cls,
+        node: onnx.NodeProto,
+        inputs: Any,
+        device: str = "CPU",
+        outputs_info: Any = None,
+        **kwargs: Any,
+    ) -> tuple[Any, ...]:
+        """By the opset `opset_version`, or else the newest. The outputs' types are inferred."""
+        names = [name for name in node.input if name]
+        if not isinstance(inputs, Mapping):
+            if len(inputs) != len(names):
+                raise InvalidInputError(f"the node has {len(names)} inputs, but got {len(inputs)}")
+            inputs = dict(zip(names, inputs, strict=True))
+        declared = [_declaration(name, np.asarray(value)) for name, value in inputs.items()]
+        outputs = [onnx.ValueInfoProto(name=name) for name in node.output if name]
+        version = kwargs.pop("opset_version", onnx.defs.onnx_opset_version())
+        opsets = [helper.make_opsetid("", version)]
+        if node.domain:
+            opsets.append(helper.make_opsetid(node.domain, 1))
+        graph = helper.make_graph([node], node.op_type, declared, outputs)
+        model = helper.make_model(graph, opset_imports=opsets)
+        return cls.run_model(model, inputs, device, **kwargs)
+
+
+def _device(name: str) -> Device | None:
+    match = re.fullmatch(r"(CPU|CUDA)(?::(\d+))?", name)
+    return None if match is None else tvm.device(match[1].lower(), int(match[2] or 0))
+
+
+def _declaration(name: str, array: Any) -> onnx.ValueInfoProto:
+    element_type = helper.np_dtype_to_tensor_dtype(array.dtype)
+    return helper.make_tensor_value_info(name, element_type, array.shape)
+
+
+def _refuse_options(options: Mapping[str, Any]) -> None:
+    if options:
+        raise InvalidInputError(f'there is no option "{min(options)}"')
+
+
+prepare = Backend.prepare
+run_model = Backend.run_model
+run_node = Backend.run_node
+supports_device = Backend.supports_device
