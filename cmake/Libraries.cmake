@@ -39,6 +39,10 @@ target_sources(tvm_support_layer PRIVATE "${TVM_LIBINFO_SOURCE}")
 target_link_libraries(tvm_support_layer PRIVATE tvm_xxhash)
 target_link_libraries(tvm_runtime_layer PRIVATE tvm_dmlc tvm_gpu_headers)
 target_link_libraries(tvm_codegen_layer PRIVATE tvm_gpu_headers)
+# This code waits for drivers more than it computes, and the runtime must stay small.
+tvm_sources(gpu_sources src/runtime)
+list(FILTER gpu_sources INCLUDE REGEX "src/runtime/(gpu|cuda|opencl|vulkan|rocm)/")
+set_property(SOURCE ${gpu_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 set_property(SOURCE src/runtime/thread_count.cc APPEND PROPERTY
   COMPILE_DEFINITIONS TVM_USE_THREADS=$<BOOL:${USE_THREADS}>)
 if(USE_LLVM)
