@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import cuda_emulator
 import numpy as np
 import pytest
 from onnx_harness import assert_same, parse, run_onnxruntime
@@ -256,6 +257,8 @@ unfinished = [main(ids) for _ in range(5)] + [main(np.array([9]))]
 def test_a_fork_is_refused_and_an_exit_with_work_in_flight_is_clean(gpu, tmp_path):
     lookup_library(gpu).export_library(tmp_path / "lookup.so")
     command = [sys.executable, "-c", EXIT_AND_FORK, gpu.kind, tmp_path / "lookup.so"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    is_emulated = cuda_emulator.load.cache_info().currsize > 0
+    environment = cuda_emulator.load().environment() if is_emulated else None
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines() == ["True"] * 3 + [str(looked_up([1, 0]).tolist())]
