@@ -37,18 +37,23 @@ constexpr int64_t kMostRoundings = 4096;
 /// An instruction of the tensor cores rounds once for this many terms, or more.
 constexpr int64_t kTermsPerRounding = 8;
 
-GemmConfig WithLayout(const Shape& shape, const MatrixProduct& product, bool on_tensor_cores) {
+GemmConfig WithLayout(const Shape& shape, int64_t splits, const MatrixProduct& product,
+                      bool on_tensor_cores) {
   GemmConfig config{shape.rows, shape.columns, {}, {}};
+  config.splits = splits;
   config.on_tensor_cores = on_tensor_cores;
   auto is_transposed = [&](size_t side) {
     return product.is_constant[side] ? config.packs_transposed()
                                      : product.operands[side].is_transposed();
   };
   if (on_tensor_cores) {
-    // Runs of 8 make stores of 16 bytes.
-    const bool has_long_runs = !is_transposed(1) && shape.columns / shape.across % 32 == 0;
+    // A run is one store, as wide as can be.
+    const int64_t bytes = (splits == 1 ? product.result : product.total).dtype().bytes();
+    const int64_t longest =
+        is_transposed(1) ? 2 : std::min<int64_t>(shape.columns / shape.across / 4, 8);
     config.down = {shape.down, 8, 1};
-    config.across = {shape.across, 4, has_long_runs ? 8 : 2};
+    config.across = {shape.across, 4,
+                     std::clamp<int64_t>(runtime::kGpuTensorAlignment / bytes, 2, longest)};
     return config;
   }
   // Neighbouring threads read neighbouring vectors, or neighbouring rows, of shared memory.
@@ -60,8 +65,15 @@ GemmConfig WithLayout(const Shape& shape, const MatrixProduct& product, bool on_
   return config;
 }
 
-/// Before any split.
-std::vector<GemmConfig> Candidates(const MatrixProduct& product, const target::GpuFacts& gpu) {
+bool MayLoseDigits(const GemmConfig& config, const MatrixProduct& product) {
+  const int64_t terms = arith::Analyzer().BoundsOf(product.depth.extent).max / config.splits;
+  return product.total.dtype().is_floating() &&
+         terms > kMostRoundings * (config.on_tensor_cores ? kTermsPerRounding : 1);
+}
+
+/// Those that fit the GPU.
+std::vector<GemmConfig> Candidates(const MatrixProduct& product, int64_t splits,
+                                   const target::GpuFacts& gpu) {
   const auto& [left, right] = product.operands;
   const bool on_tensor_cores = UsesTensorCores(left, right, product.total.dtype(), gpu);
   const int64_t deepest = on_tensor_cores ? kLineBytes / left.dtype().bytes() : kScalarDepth;
@@ -69,20 +81,16 @@ std::vector<GemmConfig> Candidates(const MatrixProduct& product, const target::G
   std::vector<GemmConfig> candidates;
   for (const Shape& shape : on_tensor_cores ? std::span<const Shape>(kTensorCoreShapes)
                                             : std::span<const Shape>(kScalarShapes)) {
-    GemmConfig config = WithLayout(shape, product, on_tensor_cores);
+    GemmConfig config = WithLayout(shape, splits, product, on_tensor_cores);
+    config.sums_in_runs = MayLoseDigits(config, product);
     for (int64_t depth : {deepest, deepest / 2}) {
       config.depth = depth;
-      for (config.stages = 2; config.stages <= most_stages; ++config.stages)
-        candidates.push_back(config);
+      for (config.stages = 2; config.stages <= most_stages; ++config.stages) {
+        if (Fits(config, product, gpu)) candidates.push_back(config);
+      }
     }
   }
   return candidates;
-}
-
-bool MayLoseDigits(const GemmConfig& config, const MatrixProduct& product) {
-  const int64_t terms = arith::Analyzer().BoundsOf(product.depth.extent).max / config.splits;
-  return product.total.dtype().is_floating() &&
-         terms > kMostRoundings * (config.on_tensor_cores ? kTermsPerRounding : 1);
 }
 
 /// Partial sums need room, so a product whose size is symbolic is never split.
@@ -100,12 +108,9 @@ GemmConfig ChooseGemmConfig(const MatrixProduct& product, const target::GpuFacts
   const int64_t most_splits = MostSplits(product, gpu);
   std::optional<GemmConfig> best;
   double fewest_cycles = std::numeric_limits<double>::infinity();
-  for (GemmConfig config : Candidates(product, gpu)) {
-    for (int64_t splits : kSplits) {
-      if (splits > most_splits) break;
-      config.splits = splits;
-      config.sums_in_runs = MayLoseDigits(config, product);
-      if (!Fits(config, product, gpu)) continue;
+  for (int64_t splits : kSplits) {
+    if (splits > most_splits) break;
+    for (const GemmConfig& config : Candidates(product, splits, gpu)) {
       const double cycles = EstimateCycles(config, product, gpu);
       if (cycles >= fewest_cycles) continue;
       best = config;

@@ -15,7 +15,8 @@ namespace tvm::lower {
 /// both
 ///   float32;
 /// - each warp has a multiple of 16 rows, in 8 lanes with runs of 1, and a multiple of 16 columns,
-///   in 4 lanes with runs of 2. Runs of 8 will do if the right operand is stored as [column, k];
+///   in 4 lanes with runs of 2. Runs of 4 or 8 will do if the right operand is stored as [column,
+///   k];
 /// - its depth is a multiple of 32 bytes;
 /// - a left operand that is a fragment is of 16 bits, and each warp has whole rows of it.
 tir::PrimFunc LowerTiles(const tir::PrimFunc& func, const target::GpuFacts& gpu);

@@ -39,7 +39,7 @@ void Repeat(tir::Builder& code, const Expr& count, bool unrolls,
 
 bool IsTensorCoreLayout(const std::vector<tir::TileAxis>& layout) {
   return layout[0].lanes == 8 && layout[0].run == 1 && layout[1].lanes == 4 &&
-         (layout[1].run == 2 || layout[1].run == 8);
+         (layout[1].run == 2 || layout[1].run == 4 || layout[1].run == 8);
 }
 
 int64_t ThreadsOf(const std::vector<tir::TileAxis>& layout) {

@@ -11,8 +11,8 @@
 
 namespace tvm::lower::tiles {
 
-/// Whether threads hold a tile as they hold the sums of `mma.sync`. With runs of 8 along columns, a
-/// run is the pairs of four instructions.
+/// Whether threads hold a tile as they hold the sums of `mma.sync`. A run of 4 or 8 along columns
+/// joins the pairs of several instructions.
 bool IsTensorCoreLayout(const std::vector<tir::TileAxis>& layout);
 
 int64_t ThreadsOf(const std::vector<tir::TileAxis>& layout);

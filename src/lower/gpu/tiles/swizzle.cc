@@ -23,7 +23,7 @@ void Apply(const Swizzle& swizzle, Place& place) {
   if (columns % chunk != 0 || period == 1) return;
 
   Expr row = place.indices[place.indices.size() - 2];
-  if (swizzle.reads_pairs) row = row / 8 * 2 + row % 2;
+  if (swizzle.pair_stride > 2) row = row / swizzle.pair_stride * 2 + row % 2;
   Expr key = row / (chunks_across_banks / period) % period;
   Expr& column = place.indices.back();
   Expr moved = tir::MakeBinary(tir::BinaryOp::kXor, column / chunk % period, key);

@@ -9,8 +9,8 @@ namespace tvm::lower::tiles {
 /// row's number. The same chunk of consecutive rows then covers all 32 banks, with no padding.
 struct Swizzle {
   int64_t chunk_bytes = 16;
-  /// If true, the rows that are read together are not 8 consecutive ones but 4 pairs, 8 apart.
-  bool reads_pairs = false;
+  /// The 8 rows that are read together are 4 pairs, which start this far apart.
+  int64_t pair_stride = 2;
 };
 
 using Swizzles = ir::IdentityMap<tir::Buffer, Swizzle>;

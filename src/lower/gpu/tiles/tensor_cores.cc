@@ -67,7 +67,7 @@ class TensorCoreWriter {
     const bool by_element = operand.is_transposed && !IsHalf(dtype_);
     block_.swizzles[operand.buffer] = {
         .chunk_bytes = by_element ? kMatrixRows * dtype_.bytes() : kMatrixRowBytes,
-        .reads_pairs = !operand.is_transposed && product_.share.axes[side].axis.run == 8};
+        .pair_stride = side == 0 || operand.is_transposed ? 2 : product_.share.axes[1].axis.run};
 
     tir::Buffer registers =
         code_.Allocate(side == 0 ? "lefts" : "rights", dtype_, {pairs * width_});
