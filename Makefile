@@ -9,7 +9,9 @@ python := .venv/bin/python
 export PATH := $(VENV)/bin:$(PATH)
 export ORT_DISABLE_TELEMETRY := 1
 
-GPU_BACK_ENDS := -DUSE_CUDA=AUTO -DUSE_OPENCL=AUTO -DUSE_VULKAN=AUTO -DUSE_ROCM=AUTO
+can_emulate := $(and $(filter x86_64,$(shell uname -m)),$(if $(wildcard /dev/nvidiactl),,yes))
+EMULATOR := -DTVM_CUDA_EMULATOR=$(if $(can_emulate),ON,OFF)
+GPU_BACK_ENDS := -DUSE_CUDA=AUTO -DUSE_OPENCL=AUTO -DUSE_VULKAN=AUTO -DUSE_ROCM=AUTO $(EMULATOR)
 # Their headers, and drivers that run on the CPU.
 GPU_PACKAGES := glslang-dev glslang-tools libamdhip64-dev libvulkan-dev mesa-vulkan-drivers \
   ocl-icd-opencl-dev oclgrind pocl-opencl-icd spirv-headers spirv-tools vulkan-validationlayers
@@ -90,11 +92,11 @@ XXHASH_PATH ?= $(carried)
 gpu_python = PYTHONPATH="$(CURDIR)/python" TVM_LIBRARY_PATH="$(CURDIR)/build-gpu" $(PYTHON)
 
 build-gpu:
-	cmake -S . -B build-gpu -DUSE_CUDA=ON -DUSE_LLVM=OFF -DUSE_GTEST=OFF \
+	cmake -S . -B build-gpu -DUSE_CUDA=ON -DUSE_LLVM=OFF -DUSE_GTEST=OFF $(EMULATOR) \
 	  -DTVM_BUILD_PYTHON_MODULE=ON -DPython_EXECUTABLE="$$(command -v $(PYTHON))" \
 	  -DDLPACK_PATH="$(DLPACK_PATH)" -DDMLC_PATH="$(DMLC_PATH)" -DXXHASH_PATH="$(XXHASH_PATH)" \
 	  $(CMAKE_ARGS)
-	$(call compile,build-gpu) --target all cuda_emulator
+	$(call compile,build-gpu)
 
 test-gpu: build-gpu
 	$(gpu_python) -m pytest tests/python/gpu $(ARGS)

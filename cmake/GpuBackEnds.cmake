@@ -53,6 +53,11 @@ foreach(name IN ITEMS cuda opencl vulkan rocm)
   tvm_gpu_back_end(${name})
 endforeach()
 
+set(TVM_HAS_GPU false)
+if(USE_CUDA OR USE_OPENCL OR USE_VULKAN OR USE_ROCM)
+  set(TVM_HAS_GPU true)
+endif()
+
 if(USE_NVTX AND NOT USE_CUDA)
   message(FATAL_ERROR "USE_NVTX=${USE_NVTX} needs USE_CUDA.")
 endif()

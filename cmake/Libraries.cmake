@@ -45,6 +45,8 @@ list(FILTER gpu_sources INCLUDE REGEX "src/runtime/(gpu|cuda|opencl|vulkan|rocm)
 set_property(SOURCE ${gpu_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 set_property(SOURCE src/runtime/thread_count.cc APPEND PROPERTY
   COMPILE_DEFINITIONS TVM_USE_THREADS=$<BOOL:${USE_THREADS}>)
+set_property(SOURCE src/codegen/codegen.cc src/kernels/kernel.cc tests/cpp/kernels/kernel_fixture.cc
+  APPEND PROPERTY COMPILE_DEFINITIONS TVM_HAS_GPU=${TVM_HAS_GPU})
 if(USE_LLVM)
   target_compile_definitions(tvm_codegen_layer PRIVATE TVM_USE_LLVM)
   target_link_libraries(tvm_codegen_layer PRIVATE tvm_llvm)

@@ -57,7 +57,7 @@ function(tvm_optimize target level)
 endfunction()
 
 # Lists the .cc files in and under a folder of the source tree. It leaves out each subfolder that is
-# named after a back end which is off.
+# named after a back end which is off and, if every GPU's is, what only they need.
 function(tvm_sources variable folder)
   set(root "${PROJECT_SOURCE_DIR}/${folder}")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/*.cc")
@@ -67,6 +67,9 @@ function(tvm_sources variable folder)
       list(FILTER sources EXCLUDE REGEX "(^|/)${back_end}/")
     endif()
   endforeach()
+  if(NOT TVM_HAS_GPU AND folder MATCHES "/(lower|kernels|driver)$")
+    list(FILTER sources EXCLUDE REGEX "^gpu/")
+  endif()
   list(TRANSFORM sources PREPEND "${root}/")
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()

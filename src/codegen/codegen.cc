@@ -10,6 +10,7 @@
 #include "lower/gpu/lower_gpu.h"
 #include "lower/lower.h"
 #include "support/error.h"
+#include "target/has_gpu.h"
 #include "tir/traverse.h"
 
 namespace tvm::codegen {
@@ -65,10 +66,17 @@ bool RunsOnGpu(const tir::PrimFunc& func, const target::Target& target) {
          (mark == func->attrs.end() || mark->second != tir::FunctionAttribute(int64_t{1}));
 }
 
+lower::GpuProgram LowerEntry(const Entry& entry, const target::Target& target) {
+  if constexpr (target::kHasGpuBackEnd) {
+    if (RunsOnGpu(entry.func, target)) return lower::LowerForGpu(entry.name, entry.func, target);
+  }
+  return {lower::Lower(entry.func, target), {}};
+}
+
 Listing ListLoops(const std::string& name, const lower::GpuProgram& program) {
   std::string text = Text("# ", name, "\n", program.host, "\n");
-  for (const lower::DeviceKernel& kernel : program.kernels) {
-    text += Text(kernel, "\n");
+  if constexpr (target::kHasGpuBackEnd) {
+    for (const lower::DeviceKernel& kernel : program.kernels) text += Text(kernel, "\n");
   }
   return {"tir", text};
 }
@@ -113,9 +121,7 @@ Image BuildImage(const std::vector<Entry>& entries, const target::Target& target
   RunJobs(entries.size(), [&](size_t index) {
     const Entry& entry = entries[index];
     CheckDimensionsCanBeBound(entry.name, entry.func->params);
-    lowered[index] = RunsOnGpu(entry.func, target)
-                         ? lower::LowerForGpu(entry.name, entry.func, target)
-                         : lower::GpuProgram{lower::Lower(entry.func, target), {}};
+    lowered[index] = LowerEntry(entry, target);
     if (Asks(listing_formats, "tir")) listings[index] = ListLoops(entry.name, lowered[index]);
   });
 

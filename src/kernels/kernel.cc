@@ -5,8 +5,10 @@
 #include "kernels/cpu/injective.h"
 #include "kernels/cpu/templates.h"
 #include "kernels/gpu/injective.h"
+#include "kernels/gpu/procedure.h"
 #include "kernels/gpu/templates.h"
 #include "kernels/storage.h"
+#include "target/has_gpu.h"
 
 namespace tvm::kernels {
 
@@ -49,7 +51,18 @@ Kernel Packing(const Computation& preparation, const std::vector<tir::Buffer>& a
   on_host.folds = on_host.symbols.empty() &&
                   std::all_of(on_host.arguments.begin(), on_host.arguments.end(),
                               [&](int input) { return preparation.inputs.at(input).is_constant; });
-  return on_host.folds || !target.gpu ? on_host : package(gpu::Injective(preparation, *target.gpu));
+  if constexpr (target::kHasGpuBackEnd) {
+    if (target.gpu && !on_host.folds) return package(gpu::Injective(preparation, *target.gpu));
+  }
+  return on_host;
+}
+
+Draft ChooseTemplate(const Computation& flat, const graph::TensorType& output_type,
+                     const target::Target& target) {
+  if constexpr (target::kHasGpuBackEnd) {
+    if (target.gpu) return gpu::ChooseTemplate(flat, output_type, *target.gpu);
+  }
+  return cpu::ChooseTemplate(flat, output_type, target);
 }
 
 }  // namespace
@@ -61,8 +74,7 @@ std::vector<Kernel> GenerateKernels(const Computation& computation,
   Computation flat = ApplyLayouts(computation, input_layouts, output_layout);
   graph::TensorType output_type{computation.output->dtype, computation.output->shape,
                                 output_layout};
-  Draft draft = target.gpu ? gpu::ChooseTemplate(flat, output_type, *target.gpu)
-                           : cpu::ChooseTemplate(flat, output_type, target);
+  Draft draft = ChooseTemplate(flat, output_type, target);
 
   std::vector<tir::Buffer> available;
   for (const Input& input : flat.inputs) available.push_back(input.buffer);
@@ -79,6 +91,13 @@ std::vector<Kernel> GenerateKernels(const Computation& computation,
   }
   kernels.push_back(Package(draft, available, flat.output, output_type));
   return kernels;
+}
+
+Draft ProcedureKernel(const tir::Stmt& body, const target::Target& target) {
+  if constexpr (target::kHasGpuBackEnd) {
+    if (target.gpu) return gpu::Procedure(body, *target.gpu);
+  }
+  return {"procedure", body};
 }
 
 std::vector<tir::Var> FreeSymbols(const std::vector<tir::Buffer>& buffers, const tir::Stmt& body) {

@@ -5,6 +5,7 @@
 
 #include "graph/type.h"
 #include "kernels/computation.h"
+#include "kernels/draft.h"
 #include "target/target.h"
 
 namespace tvm::kernels {
@@ -31,6 +32,9 @@ std::vector<Kernel> GenerateKernels(const Computation& computation,
                                     const std::vector<graph::Layout>& input_layouts,
                                     const graph::Layout& output_layout,
                                     const target::Target& target);
+
+/// The kernel for the body of an operator that is a procedure.
+Draft ProcedureKernel(const tir::Stmt& body, const target::Target& target);
 
 /// The variables that a function's body and buffers use without binding them.
 std::vector<tir::Var> FreeSymbols(const std::vector<tir::Buffer>& buffers, const tir::Stmt& body);

@@ -4,7 +4,6 @@
 
 #include "graph/constant.h"
 #include "graph/structural.h"
-#include "kernels/gpu/procedure.h"
 #include "kernels/kernel.h"
 #include "support/interrupt.h"
 
@@ -17,8 +16,7 @@ namespace {
 
 Node CallProcedure(const Node& node, const target::Target& target) {
   const tir::PrimFunc& func = node.procedure->func;
-  kernels::Draft draft = target.gpu ? kernels::gpu::Procedure(func->body, *target.gpu)
-                                    : kernels::Draft{"procedure", func->body};
+  kernels::Draft draft = kernels::ProcedureKernel(func->body, target);
   std::vector<tir::Buffer> buffers;
   for (const tir::Param& param : func->params) buffers.push_back(std::get<tir::Buffer>(param));
   std::vector<tir::Var> symbols = kernels::FreeSymbols(buffers, func->body);

@@ -1,5 +1,5 @@
-# Stand-ins for the CUDA driver and NVRTC, with their sonames, in lib/cuda_emulator. The target
-# cuda_emulator builds both, and a program that links to it loads both.
+# Stand-ins for the CUDA driver and NVRTC, with their sonames, in lib/cuda_emulator. A program that
+# links to the target cuda_emulator loads both.
 
 find_program(TVM_EMULATOR_COMPILER g++ REQUIRED)
 get_target_property(header_folders tvm_gpu_headers INTERFACE_INCLUDE_DIRECTORIES)
@@ -17,7 +17,7 @@ add_compile_options(-std=c++2a -O2 -fno-sanitize=all -fno-omit-frame-pointer
 
 tvm_sources(sources tests/cuda_emulator)
 list(FILTER sources EXCLUDE REGEX "/nvrtc.cc$")
-add_library(cuda_emulator_driver SHARED EXCLUDE_FROM_ALL ${sources})
+add_library(cuda_emulator_driver SHARED ${sources})
 set_target_properties(cuda_emulator_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_include_directories(cuda_emulator_driver PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(cuda_emulator_driver PUBLIC tvm_gpu_headers ${CMAKE_DL_LIBS})
@@ -28,7 +28,7 @@ KERNEL_HEADER_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/kernel\";\
 DRIVER_LIBRARY_PATH=\"${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libcuda.so.1\";\
 CACHE_FOLDER=\"${CMAKE_CURRENT_BINARY_DIR}/cache\"")
 
-add_library(cuda_emulator SHARED EXCLUDE_FROM_ALL nvrtc.cc)
+add_library(cuda_emulator SHARED nvrtc.cc)
 set_target_properties(cuda_emulator PROPERTIES OUTPUT_NAME nvrtc SOVERSION ${nvrtc_major})
 target_compile_definitions(cuda_emulator
   PRIVATE REAL_NVRTC_PATH="${real_nvrtc}" INTERFACE TVM_CUDA_EMULATOR)

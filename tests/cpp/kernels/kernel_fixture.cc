@@ -7,6 +7,7 @@
 #include "lower/gpu/lower_gpu.h"
 #include "ops/ops.h"
 #include "optimize/optimize.h"
+#include "target/has_gpu.h"
 #include "tir/op.h"
 
 namespace tvm::kernels {
@@ -87,7 +88,7 @@ void ExpectOneLaunchEach(const graph::Function& function, const target::Target& 
     if (node.op != &graph::kCallKernel) continue;
     const auto& kernel = node.attributes.Get<tir::PrimFunc>("kernel");
     EXPECT_LE(CountLaunches(kernel), 1) << kernel;
-    lower::LowerForGpu("kernel", kernel, target);
+    if constexpr (target::kHasGpuBackEnd) lower::LowerForGpu("kernel", kernel, target);
     for (const Value& input : node.inputs) {
       const graph::Node* recipe = input.is_constant() ? input->constant->recipe.get() : nullptr;
       if (recipe == nullptr || recipe->op != &graph::kCallKernel) continue;

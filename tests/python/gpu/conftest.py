@@ -48,5 +48,5 @@ def emulator():
     """Steers the stand-in for the CUDA driver, on which `tvm.cuda()` then runs."""
     require_back_end("cuda")
     if not cuda_emulator.is_built():
-        pytest.skip("the target cuda_emulator is not built")
+        pytest.skip("this build has TVM_CUDA_EMULATOR=OFF")
     return cuda_emulator.load()

@@ -1,5 +1,5 @@
+#include "lower/gpu/fixture.h"
 #include "lower/gpu/thread_reduction.h"
-#include "lower/gpu_fixture.h"
 
 namespace tvm::lower {
 namespace {

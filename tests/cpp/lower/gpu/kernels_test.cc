@@ -1,6 +1,6 @@
 #include <sstream>
 
-#include "lower/gpu_fixture.h"
+#include "lower/gpu/fixture.h"
 #include "lower/lower.h"
 
 namespace tvm::lower {

@@ -17,8 +17,8 @@ TEST(GpuGemm, HandlesEveryTailOfRowsColumnsAndDepth) {
 }
 
 TEST(GpuGemm, HandlesSymbolicSizes) {
-  for (auto [rows, depth, columns] : std::vector<std::array<int64_t, 3>>{
-           {0, 3, 4}, {3, 0, 4}, {3, 4, 0}, {5, 17, 9}}) {
+  for (auto [rows, depth, columns] :
+       std::vector<std::array<int64_t, 3>>{{0, 3, 4}, {3, 0, 4}, {3, 4, 0}, {5, 17, 9}}) {
     KernelCase c;
     tir::Expr k = c.Symbol(depth);
     tir::Expr batch = c.Symbol(rows == 5 ? 2 : 1);
@@ -59,7 +59,8 @@ TEST(GpuConvolution, RunsLayersOnChannelsLast) {
   KernelCase c;
   Value a = c.Emit("relu", {c.Conv(c.Input({1, 3, 9, 8}), c.Weight({8, 3, 3, 3}), 2, 1)});
   Value b = c.Emit("add", {c.Conv(a, c.Weight({8, 8, 3, 3}), 1, 1), a});
-  EXPECT_EQ(c.CheckOnGpus({c.Conv(b, c.Weight({5, 8, 1, 1}), 2, 0)}), "injective gemm gemm sum gemm");
+  EXPECT_EQ(c.CheckOnGpus({c.Conv(b, c.Weight({5, 8, 1, 1}), 2, 0)}),
+            "injective gemm gemm sum gemm");
 }
 
 TEST(GpuConvolution, HandlesGroupsDilationAndOtherRanks) {
