@@ -11,6 +11,7 @@ from tvm.error import InvalidInputError, TVMError, UnsupportedError
 from tvm.relax.frontend.onnx._node import Node, source_of
 from tvm.relax.frontend.onnx._operators import CONVERTERS
 from tvm.relax.frontend.onnx._order import needed_names, sorted_nodes
+from tvm.relax.frontend.onnx._schemas import operator_of
 from tvm.relax.frontend.onnx._tensors import TensorReader, constant
 
 
@@ -51,7 +52,7 @@ class Scope:
         builder.set_sources([source])
         try:
             node = Node(proto, self, builder)
-            result = CONVERTERS[proto.op_type](node)
+            result = CONVERTERS[operator_of(proto)](node)
             outputs = result if isinstance(result, list) else [result]
             node.refuse_what_is_left(len(outputs))
         except TVMError as error:

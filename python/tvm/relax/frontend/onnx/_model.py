@@ -11,10 +11,11 @@ from tvm.error import UnsupportedError
 from tvm.ir import IRModule
 from tvm.relax.frontend.onnx import _inputs
 from tvm.relax.frontend.onnx._graph import Scope
-from tvm.relax.frontend.onnx._node import STANDARD_DOMAINS, name_of
+from tvm.relax.frontend.onnx._node import name_of
 from tvm.relax.frontend.onnx._open import ModelSource, OpenModel, open_model
 from tvm.relax.frontend.onnx._operators import CONVERTERS
 from tvm.relax.frontend.onnx._order import all_nodes
+from tvm.relax.frontend.onnx._schemas import operator_of
 from tvm.relax.frontend.onnx._tensors import constant
 
 NAMES_SHOWN = 5
@@ -72,7 +73,7 @@ def import_model(
 
 
 def is_supported(node: onnx.NodeProto) -> bool:
-    return node.domain in STANDARD_DOMAINS and node.op_type in CONVERTERS
+    return operator_of(node) in CONVERTERS
 
 
 def unsupported_operators(graph: onnx.GraphProto) -> list[str]:
@@ -80,8 +81,7 @@ def unsupported_operators(graph: onnx.GraphProto) -> list[str]:
     unsupported = defaultdict(list)
     for node in all_nodes(graph):
         if not is_supported(node):
-            domain = "" if node.domain in STANDARD_DOMAINS else f"{node.domain}."
-            unsupported[f"{domain}{node.op_type}"].append(name_of(node))
+            unsupported[operator_of(node)].append(name_of(node))
     lines = []
     for operator, names in sorted(unsupported.items()):
         more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""

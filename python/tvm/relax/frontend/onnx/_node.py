@@ -11,12 +11,12 @@ from onnx.defs import OpSchema
 
 from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize
 from tvm.error import InvalidInputError, UnsupportedError
+from tvm.relax.frontend.onnx._schemas import operator_of, schema_of
 from tvm.relax.frontend.onnx._tensors import DTYPES
 
 if TYPE_CHECKING:
     from tvm.relax.frontend.onnx._graph import Scope
 
-STANDARD_DOMAINS = ("", "ai.onnx")
 MAX_SIZE = 2**40
 """The largest dimension of any tensor."""
 
@@ -49,21 +49,20 @@ class _Signature(NamedTuple):
 
 @functools.cache
 def _signature(operator: str, opset: int) -> _Signature:
-    try:
-        schema = onnx.defs.get_schema(operator, opset)
-    except onnx.defs.SchemaError:
-        raise InvalidInputError("this opset has no such operator") from None
+    schema = schema_of(operator, opset)
     dtypes = [{_SCHEMA_TYPES.get(name) for name in formal.types} for formal in schema.inputs]
     return _Signature(schema, schema.attributes, schema.inputs, dtypes)
 
 
 class Node:
     def __init__(self, proto: onnx.NodeProto, scope: Scope, builder: GraphBuilder) -> None:
+        self.proto = proto
         self.scope = scope
         self.builder = builder
         self.opset = scope.opset
         self.outputs = list(proto.output)
-        self._signature = _signature(proto.op_type, scope.opset)
+        self._signature = _signature(operator_of(proto), scope.opset)
+        self.schema = self._signature.schema
         self._inputs = [scope.values[name] if name else None for name in proto.input]
         self._attributes = {attribute.name: attribute for attribute in proto.attribute}
         self._unread = set(self._attributes)

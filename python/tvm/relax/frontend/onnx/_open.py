@@ -9,7 +9,7 @@ import onnx.inliner
 
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend.onnx._file import ModelFile, parse_model, read_file
-from tvm.relax.frontend.onnx._node import STANDARD_DOMAINS
+from tvm.relax.frontend.onnx._schemas import STANDARD_DOMAINS
 from tvm.relax.frontend.onnx._tensors import TensorReader
 
 OLDEST_OPSET = 7

@@ -2,6 +2,7 @@
 
 from tvm.relax.frontend.onnx._node import Converter
 from tvm.relax.frontend.onnx._operators import (
+    composite,
     contraction,
     control_flow,
     creation,
@@ -14,6 +15,7 @@ from tvm.relax.frontend.onnx._operators import (
 )
 
 CONVERTERS: dict[str, Converter] = {
+    **composite.CONVERTERS,
     **contraction.CONVERTERS,
     **control_flow.CONVERTERS,
     **creation.CONVERTERS,
