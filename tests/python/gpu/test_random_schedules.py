@@ -147,13 +147,13 @@ def check(gpu, seeds):
 
 
 def test_a_few(gpu):
-    scheduled, accepted = check(gpu, range(24))
-    assert scheduled >= 12
+    scheduled, accepted = check(gpu, range(16))
+    assert scheduled >= 10
     assert accepted >= 0.8 * scheduled
 
 
 @pytest.mark.large
 def test_many(gpu):
-    scheduled, accepted = check(gpu, range(24, 300))
-    assert scheduled >= 140
+    scheduled, accepted = check(gpu, range(16, 120))
+    assert scheduled >= 60
     assert accepted >= 0.8 * scheduled

@@ -213,7 +213,11 @@ def test_more_blocks_than_an_axis_has(gpu):
 
 
 def test_scalars_of_any_type(gpu):
-    scale, offset, big = te.var("scale", "float32"), te.var("offset", "int8"), te.var("big", "int64")
+    scale, offset, big = (
+        te.var("scale", "float32"),
+        te.var("offset", "int8"),
+        te.var("big", "int64"),
+    )
     a = te.placeholder((40,), name="A")
     b = te.compute(
         (40,), lambda i: a[i] * scale + (offset + (big + i) // 2**33).astype("float32"), name="B"
