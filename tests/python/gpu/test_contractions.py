@@ -1,5 +1,7 @@
 """Matrix products, convolution and attention, on each back end."""
 
+import random
+
 import numpy as np
 import pytest
 from contraction_cases import Cases
@@ -127,3 +129,27 @@ def test_attention_over_no_keys_is_zero(gpu):
     cases.attention(cases.input((2, 5, 16)), key, value)
     (output,) = cases.runner(cases.compile(gpu.target), gpu.device)()
     np.testing.assert_array_equal(output, np.zeros((2, 5, 16)))
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("seed", range(6))
+def test_random_sizes_on_random_limits(gpu, seed):
+    choose = random.Random(seed)
+    dtype = "float32" if seed % 3 == 2 else "float16"
+
+    def size(most):
+        return choose.randint(5, most // 8) * 8 - choose.choice([0, 0, 1, 2, 4])
+
+    limits = {"max_shared_memory_per_block": 32 << 10} if seed % 2 else {}
+    target = with_units(gpu, choose.choice([1, 3, 20]), **limits)
+    products = Cases(dtype)
+    for _ in range(4):
+        rows, depth, columns = size(300), size(200), size(300)
+        right = choose.choice([products.input, products.weight])((depth, columns))
+        products.output("MatMul", products.input((rows, depth)), right)
+    products.check(target, gpu.device)
+
+    attention = Cases(dtype)
+    queries, keys, depth = size(280), size(150), choose.choice([20, 48, 96, 128, 256])
+    attention.attention(*(attention.input((1, length, depth)) for length in (queries, keys, keys)))
+    attention.check(target, gpu.device, ATTENTION_TOLERANCES[dtype])
