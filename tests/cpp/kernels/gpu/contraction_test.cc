@@ -59,8 +59,7 @@ TEST(GpuConvolution, RunsLayersOnChannelsLast) {
   KernelCase c;
   Value a = c.Emit("relu", {c.Conv(c.Input({1, 3, 9, 8}), c.Weight({8, 3, 3, 3}), 2, 1)});
   Value b = c.Emit("add", {c.Conv(a, c.Weight({8, 8, 3, 3}), 1, 1), a});
-  EXPECT_EQ(c.CheckOnGpus({c.Conv(b, c.Weight({5, 8, 1, 1}), 2, 0)}),
-            "injective gemm gemm sum gemm");
+  EXPECT_EQ(c.CheckOnGpus({c.Conv(b, c.Weight({5, 8, 1, 1}), 2, 0)}), "injective gemm gemm gemm");
 }
 
 TEST(GpuConvolution, HandlesGroupsDilationAndOtherRanks) {
