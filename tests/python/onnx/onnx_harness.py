@@ -19,7 +19,7 @@ TOLERANCES = {"float16": 2e-3, "float32": 1e-5, "float64": 1e-12}
 
 def parse(graph, opset=21):
     """A model from ONNX's text syntax: (inputs) => (outputs) <initializers> { nodes }."""
-    header = f'<ir_version: {IR_VERSION}, opset_import: ["" : {opset}]>'
+    header = f'<ir_version: {IR_VERSION}, opset_import: ["" : {opset}, "com.microsoft" : 1]>'
     return onnx.parser.parse_model(f"{header} model {graph}")
 
 
@@ -129,8 +129,9 @@ def model_of(cases, opset, symbolic):
                 dtype = helper.np_dtype_to_tensor_dtype(array.dtype)
                 inputs.append(helper.make_tensor_value_info(name, dtype, shape))
         results = [f"y{number}_{position}" for position in range(case.outputs)]
-        nodes.append(helper.make_node(case.operator, names, results, **case.attributes))
+        domain, _, operator = case.operator.rpartition(".")
+        nodes.append(helper.make_node(operator, names, results, domain=domain, **case.attributes))
         outputs += [onnx.ValueInfoProto(name=name) for name in results]
     graph = helper.make_graph(nodes, "cases", inputs, outputs, initializers)
-    opsets = [helper.make_opsetid("", opset)]
+    opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
