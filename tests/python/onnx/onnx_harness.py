@@ -19,7 +19,7 @@ TOLERANCES = {"float16": 2e-3, "float32": 1e-5, "float64": 1e-12}
 
 def parse(graph, opset=21):
     """A model from ONNX's text syntax: (inputs) => (outputs) <initializers> { nodes }."""
-    header = f'<ir_version: {IR_VERSION}, opset_import: ["" : {opset}, "com.microsoft" : 1]>'
+    header = f'<ir_version: {IR_VERSION}, opset_import: ["com.microsoft" : 1, "" : {opset}]>'
     return onnx.parser.parse_model(f"{header} model {graph}")
 
 
