@@ -142,7 +142,13 @@ class GraphBuilder:
         /,
     ) -> _Values: ...
     def finish(
-        self, results: _Values, input_names: list[str], output_names: list[str], weights: _Values, /
+        self,
+        results: _Values,
+        input_names: list[str],
+        output_names: list[str],
+        weights: _Values,
+        states: _Values,
+        /,
     ) -> GraphFunction: ...
 
 # driver.cc

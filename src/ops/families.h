@@ -17,7 +17,9 @@ std::vector<graph::Operator> MovementOperators();
 std::vector<graph::Operator> NormalizationOperators();
 std::vector<graph::Operator> PoolingOperators();
 std::vector<graph::Operator> ReductionOperators();
+std::vector<graph::Operator> ScatterOperators();
 std::vector<graph::Operator> SequentialOperators();
 std::vector<graph::Operator> ShapeRuleOperators();
+std::vector<graph::Operator> SuppressionOperators();
 
 }  // namespace tvm::ops

@@ -14,7 +14,8 @@ Table MakeTable() {
   for (auto* family :
        {ActivationOperators, AttentionOperators, ContractionOperators, ElementwiseOperators,
         IndexingOperators, MovementOperators, NormalizationOperators, PoolingOperators,
-        ReductionOperators, SequentialOperators, ShapeRuleOperators}) {
+        ReductionOperators, ScatterOperators, SequentialOperators, ShapeRuleOperators,
+        SuppressionOperators}) {
     for (const graph::Operator& op : family())
       if (!table.emplace(op.name, op).second) throw InternalError(op.name, " is defined twice");
   }

@@ -2,9 +2,10 @@
 //
 //   cumsum        (x)      axis; exclusive, reverse: flags
 //   cumprod       (x)      likewise
+//   log_cumsum_exp  (x)    axis; the logarithm of the cumulative sum of exponentials
 //   top_k         (x)      axis; k: Exprs, one; largest: flag. Gives the values, best first, and
-//   their
-//                          indices. Ties go to the lower index, and NaN is greater than any number
+//                          their indices. Ties go to the lower index, and NaN is greater than any
+//                          number
 //   nonzero       (x)      the indices of the elements that are not zero, as [rank, count]
 //   update_slice  (state, update, position)     axis. Overwrites the state, in place, from that
 //                          position on
@@ -12,34 +13,11 @@
 #include "arith/analyzer.h"
 #include "graph/builder.h"
 #include "ops/families.h"
-#include "ops/operands.h"
 #include "ops/ops.h"
-#include "tir/builder.h"
+#include "ops/procedures.h"
 
 namespace tvm::ops {
 namespace {
-
-using graph::Procedure;
-
-Procedure Finish(std::vector<Tensor> inputs, const std::vector<Tensor>& outputs,
-                 tir::Builder& code) {
-  Procedure procedure;
-  std::vector<tir::Param> params(inputs.begin(), inputs.end());
-  for (const Tensor& output : outputs) {
-    procedure.outputs.push_back({output->dtype, output->shape});
-    params.emplace_back(output);
-  }
-  procedure.func = tir::PrimFuncNode{std::move(params), code.Finish()};
-  return procedure;
-}
-
-/// Runs `body` on the indices of each line along `axis`, with that axis left out.
-void ForEachLine(tir::Builder& code, const Shape& shape, int axis,
-                 const tir::Builder::NestBody& body) {
-  const Shape lines = WithoutAxis(shape, axis);
-  code.Parallel("line", tir::Product(lines),
-                [&](const Expr& line) { body(tir::Unflatten(line, lines)); });
-}
 
 template <BinaryOp kReducer>
 Procedure Scan(Operands& operands) {
@@ -60,7 +38,38 @@ Procedure Scan(Operands& operands) {
                  tir::CastTo(x->dtype, Flag(operands, "exclusive") ? before : total({})));
     });
   });
-  return Finish({x}, {result}, code);
+  return FinishProcedure({x}, {result}, code);
+}
+
+/// Keeps the largest element so far, and the sum of exponentials relative to that.
+Procedure LogCumSumExp(Operands& operands) {
+  const Tensor& x = operands.input(0);
+  ExpectFloating(x);
+  const int axis = AxisOf(operands, x);
+  const Tensor result("scan", x->dtype, x->shape);
+  const Expr zero = Widened(tir::Const(x->dtype, 0));
+  // An infinity less itself would be NaN.
+  const auto relative = [&](const Expr& value, const Expr& top) {
+    return tir::MakeCall(tir::Intrinsic::kExp,
+                         {tir::MakeSelect(tir::Equal(value, top), zero, value - top)});
+  };
+  tir::Builder code;
+  ForEachLine(code, x->shape, axis, [&](const Indices& line) {
+    const Tensor largest = code.Allocate("largest", zero.dtype(), {});
+    const Tensor total = code.Allocate("total", zero.dtype(), {});
+    code.Store(largest, {}, tir::Lowest(zero.dtype()));
+    code.Store(total, {}, zero);
+    code.Serial("step", x->shape[axis], [&](const Expr& step) {
+      const Indices at = WithAxis(line, axis, step);
+      const Expr value = code.Bind("value", Widened(x(at)));
+      const Expr top = code.Bind("top", tir::Max(largest({}), value));
+      code.Store(total, {}, total({}) * relative(largest({}), top) + relative(value, top));
+      code.Store(largest, {}, top);
+      code.Store(result, at,
+                 tir::CastTo(x->dtype, top + tir::MakeCall(tir::Intrinsic::kLog, {total({})})));
+    });
+  });
+  return FinishProcedure({x}, {result}, code);
 }
 
 /// A binary heap of positions in one line of x, with the worst at its root. It lives in the same
@@ -143,7 +152,7 @@ Procedure TopK(Operands& operands) {
       });
     });
   });
-  return Finish({x}, {values, positions}, code);
+  return FinishProcedure({x}, {values, positions}, code);
 }
 
 /// Takes a mask, and as `count` how many of its elements are true.
@@ -161,7 +170,7 @@ Procedure TrueIndices(Operands& operands) {
       code.Store(found, {}, found({}) + 1);
     });
   });
-  return Finish({mask}, {result}, code);
+  return FinishProcedure({mask}, {result}, code);
 }
 
 const Operator kTrueIndices{.name = "true_indices", .procedure = TrueIndices};
@@ -201,7 +210,7 @@ Procedure UpdateSlice(Operands& operands) {
   code.Nest("i", update->shape, [&](const Indices& i) {
     code.Store(result, Replaced(i, axis, start + i[axis]), update(i));
   });
-  Procedure procedure = Finish({update, position}, {result}, code);
+  Procedure procedure = FinishProcedure({update, position}, {result}, code);
   procedure.updates_in_place = true;
   return procedure;
 }
@@ -212,6 +221,7 @@ std::vector<Operator> SequentialOperators() {
   return {
       {.name = "cumsum", .procedure = Scan<BinaryOp::kAdd>},
       {.name = "cumprod", .procedure = Scan<BinaryOp::kMul>},
+      {.name = "log_cumsum_exp", .procedure = LogCumSumExp},
       {.name = "top_k", .procedure = TopK},
       {.name = "nonzero", .compose = ComposeNonzero},
       {.name = "update_slice", .procedure = UpdateSlice},

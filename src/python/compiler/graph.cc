@@ -108,6 +108,18 @@ graph::Branch ToBranch(const py::function& write) {
   return [&write](Builder& nested) { return write(&nested).cast<Values>(); };
 }
 
+/// `states` holds each state's first value. States come last among the parameters and the results.
+graph::Function Finish(Builder& builder, const Values& results,
+                       std::vector<std::string> input_names, std::vector<std::string> output_names,
+                       const Values& weights, const Values& states) {
+  graph::Function function{builder.Finish(results), std::move(input_names),
+                           std::move(output_names)};
+  function.weights = weights;
+  for (const Value& initial : states) function.states.push_back({initial});
+  graph::Verify(function);
+  return function;
+}
+
 void BindSize(py::module_& module) {
   py::class_<SymbolicSize> size(module, "SymbolicSize");
   size.def(py::init([](const std::string& name) { return SymbolicSize{tir::Var::Size(name)}; }));
@@ -170,14 +182,7 @@ void BindBuilder(py::module_& module) {
                                       return body(&nested, params).cast<Values>();
                                     });
            })
-      .def("finish", [](Builder& self, const Values& results, std::vector<std::string> input_names,
-                        std::vector<std::string> output_names, const Values& weights) {
-        graph::Function function{self.Finish(results), std::move(input_names),
-                                 std::move(output_names)};
-        function.weights = weights;
-        graph::Verify(function);
-        return function;
-      });
+      .def("finish", Finish);
 }
 
 }  // namespace

@@ -5,8 +5,8 @@ import re
 import onnx
 import pytest
 from onnx_harness import model_of
-from operator_table import GROUPS
 from test_models import convolutional_network, transformer
+from test_operators import GROUPS
 
 import tvm
 from tvm.relax.frontend.onnx import from_onnx

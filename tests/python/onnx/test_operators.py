@@ -1,15 +1,22 @@
 """Runs the operator table on each back end, with fixed and with symbolic shapes."""
 
 import functools
+import importlib
 import itertools
+from pathlib import Path
 
 import onnx
 import pytest
 from onnx_harness import assert_same, compile_model, model_of
-from operator_table import GROUPS
 
-from tvm.relax.frontend.onnx._operators import CONVERTERS
+from tvm.relax.frontend.onnx._operators import CONVERTERS, control_flow, random, scan, sequence
 
+TABLES = [
+    importlib.import_module(path.stem).GROUPS
+    for path in sorted(Path(__file__).parent.glob("*_table.py"))
+]
+GROUPS = {name: group for table in TABLES for name, group in table.items()}
+assert len(GROUPS) == sum(map(len, TABLES)), "two tables have a group of one name"
 ROWS = [
     pytest.param(group, number, id=f"{group}-{number}-{case.operator}")
     for group, (_, cases) in GROUPS.items()
@@ -52,4 +59,6 @@ def test_operator(group, number, shapes, target):
 
 def test_every_converter_has_a_row():
     tested = {case.operator for _, cases in GROUPS.values() for case in cases}
-    assert set(CONVERTERS) - tested == {"If", "Loop"}  # These are in test_control_flow.py.
+    # These have test files of their own, as a row holds one node and compares tensors.
+    apart = {*control_flow.CONVERTERS, *random.CONVERTERS, *scan.CONVERTERS, *sequence.CONVERTERS}
+    assert not set(CONVERTERS) - tested - apart

@@ -49,9 +49,9 @@ def test_invalid_node(nodes, message):
 @pytest.mark.parametrize(
     ("nodes", "message"),
     [
-        ("y = ReduceSum(x, i)", "axes must be constants"),
+        ("n = NonZero(x)  y = Unsqueeze(x, n)", "number of its axes may vary"),
         ("y = Cast <to = 8> (x)", "element type STRING"),
-        ("y = BatchNormalization <training_mode = 1> (x, x, x, x, x)", "training mode"),
+        ("y, m, v = BatchNormalization(x, x, x, x, x)", "only supported with training_mode=1"),
     ],
 )
 def test_unsupported_form(nodes, message):

@@ -9,11 +9,12 @@ from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend.onnx._node import Node, source_of
 from tvm.relax.frontend.onnx._tensors import DTYPES
+from tvm.relax.frontend.onnx._values import Value
 
 _ELEMENT_TYPES = {dtype: number for number, dtype in DTYPES.items()}
 
 
-def expand_body(node: Node) -> list[GraphValue]:
+def expand_body(node: Node) -> list[Value]:
     """The converter of any operator that has a function body."""
     function = _function_of(node)
     graph = onnx.GraphProto(node=function.node)

@@ -1,7 +1,7 @@
 """Converts a graph, one node at a time."""
 
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import onnx
@@ -11,8 +11,10 @@ from tvm.error import InvalidInputError, TVMError, UnsupportedError
 from tvm.relax.frontend.onnx._node import Node, source_of
 from tvm.relax.frontend.onnx._operators import CONVERTERS
 from tvm.relax.frontend.onnx._order import needed_names, sorted_nodes
+from tvm.relax.frontend.onnx._randomness import Randomness
 from tvm.relax.frontend.onnx._schemas import operator_of
 from tvm.relax.frontend.onnx._tensors import TensorReader, constant
+from tvm.relax.frontend.onnx._values import Value
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,14 @@ class Scope:
 
     opset: int
     tensors: TensorReader
-    values: ChainMap[str, GraphValue] = field(default_factory=ChainMap)
+    randomness: Randomness
+    values: ChainMap[str, Value] = field(default_factory=ChainMap)
+    trips: tuple[GraphValue, ...] = ()
+    """The trip number of each loop around the graph."""
 
     def convert(
-        self, graph: onnx.GraphProto, builder: GraphBuilder, arguments: Mapping[str, GraphValue]
-    ) -> list[GraphValue]:
+        self, graph: onnx.GraphProto, builder: GraphBuilder, arguments: Mapping[str, Value]
+    ) -> list[Value]:
         """Writes a graph that is nested in this scope, and gives its outputs."""
         if graph.sparse_initializer:
             raise UnsupportedError("sparse initializers are not supported")
@@ -47,13 +52,13 @@ class Scope:
                 raise InvalidInputError(f'nothing defines the output "{output.name}"')
         return [scope.values[output.name] for output in graph.output]
 
-    def _outputs_of(self, proto: onnx.NodeProto, builder: GraphBuilder) -> list[GraphValue]:
+    def _outputs_of(self, proto: onnx.NodeProto, builder: GraphBuilder) -> list[Value]:
         source = source_of(proto)
         builder.set_sources([source])
         try:
             node = Node(proto, self, builder)
             result = CONVERTERS[operator_of(proto)](node)
-            outputs = result if isinstance(result, list) else [result]
+            outputs = list(result) if isinstance(result, Sequence) else [result]
             node.refuse_what_is_left(len(outputs))
         except TVMError as error:
             problem = str(error).removeprefix(f"{source}: ")

@@ -51,8 +51,8 @@ def declared(
     if len(set(names)) != len(names):
         raise InvalidInputError(f"the model's inputs do not have distinct names: {names}")
     for value in values:
-        if value.type.WhichOneof("value") not in ("tensor_type", None):
-            raise UnsupportedError(f'the input "{value.name}" is not a tensor')
+        if (kind := value.type.WhichOneof("value")) not in ("tensor_type", None):
+            raise UnsupportedError(f'the input "{value.name}" is not a tensor, but of {kind}')
     shapes = {
         name: [_given_dimension(name, entry) for entry in shape]
         for name, shape in _by_input(shape_dict, names, "a shape").items()

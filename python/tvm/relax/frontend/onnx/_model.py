@@ -15,8 +15,10 @@ from tvm.relax.frontend.onnx._node import name_of
 from tvm.relax.frontend.onnx._open import ModelSource, OpenModel, open_model
 from tvm.relax.frontend.onnx._operators import CONVERTERS
 from tvm.relax.frontend.onnx._order import all_nodes
+from tvm.relax.frontend.onnx._randomness import Randomness
 from tvm.relax.frontend.onnx._schemas import operator_of
 from tvm.relax.frontend.onnx._tensors import constant
+from tvm.relax.frontend.onnx._values import as_tensor
 
 NAMES_SHOWN = 5
 
@@ -67,9 +69,13 @@ def import_model(
         )
         for each in inputs
     }
-    results = Scope(model.opset, tensors).convert(graph, builder, arguments)
-    output_names = [output.name for output in graph.output]
-    return IRModule({"main": builder.finish(results, list(arguments), output_names, weights)})
+    randomness = Randomness(builder)
+    outputs = Scope(model.opset, tensors, randomness).convert(graph, builder, arguments)
+    names = [output.name for output in graph.output]
+    results = [as_tensor(y, f'the output "{name}"') for name, y in zip(names, outputs, strict=True)]
+    states, next_states = randomness.states()
+    main = builder.finish(results + next_states, list(arguments), names, weights, states)
+    return IRModule({"main": main})
 
 
 def is_supported(node: onnx.NodeProto) -> bool:

@@ -13,6 +13,7 @@ from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend.onnx._schemas import operator_of, schema_of
 from tvm.relax.frontend.onnx._tensors import DTYPES
+from tvm.relax.frontend.onnx._values import Value, as_tensor
 
 if TYPE_CHECKING:
     from tvm.relax.frontend.onnx._graph import Scope
@@ -21,11 +22,12 @@ MAX_SIZE = 2**40
 """The largest dimension of any tensor."""
 
 Size = int | SymbolicSize
-Converter = Callable[["Node"], GraphValue | list[GraphValue]]
+Converter = Callable[["Node"], Value | Sequence[Value]]
 
 _SCHEMA_TYPES = {
-    f"tensor({onnx.TensorProto.DataType.Name(number).lower()})": dtype
+    form.format(f"tensor({onnx.TensorProto.DataType.Name(number).lower()})"): form.format(dtype)
     for number, dtype in DTYPES.items()
+    for form in ("{}", "seq({})", "optional({})", "optional(seq({}))")
 }
 
 
@@ -76,10 +78,18 @@ class Node:
         return value
 
     def optional(self, index: int) -> GraphValue | None:
-        return self._inputs[index] if index < len(self._inputs) else None
+        value = self.value(index)
+        return None if value is None else as_tensor(value, f"input {index}")
 
     def inputs(self, start: int = 0) -> list[GraphValue]:
         return [self.input(index) for index in range(start, len(self._inputs))]
+
+    def value(self, index: int) -> Value | None:
+        """An input that may be a sequence or an optional."""
+        return self._inputs[index] if index < len(self._inputs) else None
+
+    def values(self, start: int = 0) -> list[Value]:
+        return [self.value(index) or self.input(index) for index in range(start, len(self._inputs))]
 
     def wants(self, output: int) -> bool:
         return any(self.outputs[output:])

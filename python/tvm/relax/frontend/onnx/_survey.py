@@ -13,7 +13,9 @@ from tvm.relax.frontend.onnx._graph import Scope
 from tvm.relax.frontend.onnx._model import is_supported, unsupported_operators
 from tvm.relax.frontend.onnx._open import OpenModel
 from tvm.relax.frontend.onnx._order import all_nodes, needs_of
+from tvm.relax.frontend.onnx._randomness import Randomness
 from tvm.relax.frontend.onnx._tensors import DTYPES
+from tvm.relax.frontend.onnx._values import Value, as_tensor
 
 _UNKNOWN = cast(GraphValue, object())
 """The result of a blocked node, of which not even the type is known."""
@@ -40,10 +42,14 @@ def survey(model: OpenModel, shape_dict: Mapping[str, Sequence[Any]]) -> Survey:
         }
         found.inputs = {name: _type_of(value) for name, value in arguments.items()}
         scope = _ForgivingScope(
-            model.opset, model.tensors, onlooker=_Onlooker(model, builder, found)
+            model.opset,
+            model.tensors,
+            Randomness(builder),
+            onlooker=_Onlooker(model, builder, found),
         )
         results = scope.convert(graph, builder, arguments)
-        found.outputs = {y.name: _type_of(x) for y, x in zip(graph.output, results, strict=True)}
+        for output, result in zip(graph.output, results, strict=True):
+            found.outputs[output.name] = _type_of(as_tensor(result, f'the output "{output.name}"'))
     except TVMError as error:
         found.blockers.append(str(error))
     return found
@@ -79,7 +85,7 @@ class _Onlooker:
 class _ForgivingScope(Scope):
     onlooker: _Onlooker
 
-    def _outputs_of(self, proto: onnx.NodeProto, builder: GraphBuilder) -> list[GraphValue]:
+    def _outputs_of(self, proto: onnx.NodeProto, builder: GraphBuilder) -> list[Value]:
         # A fault in a nested graph counts against the node that holds it.
         if builder is not self.onlooker.builder:
             return super()._outputs_of(proto, builder)

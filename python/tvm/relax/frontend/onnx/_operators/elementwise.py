@@ -92,20 +92,6 @@ def _cast(node: Node, dtype: str) -> GraphValue:
     return node.cast(node.input(0), dtype)
 
 
-def dropout(node: Node) -> list[GraphValue]:
-    # Outside training nothing is dropped, whatever these say.
-    node.attribute("ratio")
-    node.attribute("seed")
-    x, ratio, training = node.input(0), node.optional(1), node.optional(2)
-    if training is not None and (ratio is None or ratio.scalar_value != 0):
-        for flag in node.sizes(training):
-            node.builder.require_equal(flag, 0, "training_mode is not supported")
-    if not node.wants(1):
-        return [x]
-    kept = GraphValue.scalar("bool" if node.opset >= 10 else x.dtype, 1)
-    return [x, node.emit("broadcast_to", kept, shape=x.shape)]
-
-
 _SAME_NAME = (
     "Abs Acos Acosh And Asin Asinh Atan Atanh Ceil Cos Cosh Equal Exp Expm1 Floor Greater Less Log "
     "Log1p Mish Not Or PRelu Relu Round Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Tan Tanh "
@@ -125,14 +111,13 @@ CONVERTERS: dict[str, Converter] = {
     "Celu": direct("celu", "alpha"),
     "Clip": clip,
     "Div": direct("divide"),
-    "Dropout": dropout,
     "Elu": direct("elu", "alpha"),
     "Erf": erf,
     "Gelu": gelu,
     "GreaterOrEqual": direct("greater_equal"),
     "HardSigmoid": direct("hard_sigmoid", "alpha", "beta"),
     "HardSwish": direct("hard_swish"),
-    "Identity": lambda node: node.input(0),
+    "Identity": lambda node: node.values(),
     "IsInf": is_inf,
     "IsNaN": direct("is_nan"),
     "LeakyRelu": direct("leaky_relu", "alpha"),

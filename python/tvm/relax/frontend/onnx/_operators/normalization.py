@@ -32,13 +32,27 @@ def hardmax(node: Node, x: GraphValue, axis: int) -> GraphValue:
     )
 
 
-def batch_norm(node: Node) -> GraphValue:
-    node.attribute("momentum")  # It only updates the statistics, in training.
-    if node.attribute("training_mode", 0) or node.wants(1):
-        raise UnsupportedError("training mode is not supported")
+def batch_norm(node: Node) -> list[GraphValue]:
+    momentum, epsilon = node.attribute("momentum"), node.attribute("epsilon")
+    x, scale, bias, *running = node.inputs()
     if not node.attribute("spatial", 1):
         raise UnsupportedError("spatial=0 is not supported")
-    return node.emit("batch_norm", *node.inputs(), epsilon=node.attribute("epsilon"))
+    if not node.attribute("training_mode", 0):
+        if node.wants(1):
+            raise UnsupportedError("its statistics are only supported with training_mode=1")
+        return [node.emit("batch_norm", *node.inputs(), epsilon=epsilon)]
+
+    if x.rank < 2:
+        raise InvalidInputError(f"the shape {x.shape} has no channels")
+    moments = _moments(node, widened(node, x), (0, *range(2, x.rank)))
+    mean, variance = (node.reshape(each, x.shape[1:2]) for each in moments)
+    results = [node.emit("batch_norm", x, scale, bias, mean, variance, epsilon=epsilon)]
+    for old, new in zip(running, (mean, variance), strict=True):
+        kept = node.reshape(node.cast(old, new.dtype), new.shape)
+        kept = node.emit("multiply", kept, scalar(momentum, new))
+        added = node.emit("multiply", new, scalar(1 - momentum, new))
+        results.append(node.cast(node.emit("add", kept, added), old.dtype))
+    return results
 
 
 def _stash_type(node: Node) -> str:

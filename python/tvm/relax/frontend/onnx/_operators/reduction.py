@@ -1,26 +1,48 @@
 """Reductions, scans and selections along axes."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node, Size, scalar
+from tvm.relax.frontend.onnx._operators.run_time_axes import AxisSet, run_time_axes
 from tvm.relax.frontend.onnx._tensors import is_floating
 
 
+@dataclass(frozen=True)
 class Reducer:
-    """Reduces over the axes that a node names."""
+    """Reduces over some axes."""
 
-    def __init__(self, node: Node) -> None:
-        rank = node.input(0).rank
-        none_means_none = node.attribute("noop_with_empty_axes", 0)
-        axes = node.integers("axes", 1) or ([] if none_means_none else range(rank))
-        self._node = node
-        self._axes = tuple(sorted(node.axes(axes, rank)))
-        self._keepdims = node.attribute("keepdims")
+    node: Node
+    axes: tuple[int, ...]
+    keepdims: bool
 
     def __call__(self, operator: str, x: GraphValue, keepdims: bool = False) -> GraphValue:
-        return self._node.emit(operator, x, axes=self._axes, keepdims=keepdims or self._keepdims)
+        return self.node.emit(operator, x, axes=self.axes, keepdims=keepdims or self.keepdims)
+
+
+Rule = Callable[[Node, Reducer, GraphValue], GraphValue]
+
+
+def reduced(node: Node, rule: Rule, x: GraphValue) -> GraphValue:
+    """Applies the rule over the axes that the node names."""
+    none_means_all = not node.attribute("noop_with_empty_axes", 0)
+    keepdims = node.attribute("keepdims")
+    given = run_time_axes(node, 1)
+    if given is None:
+        axes = node.integers("axes", 1) or (range(x.rank) if none_means_all else [])
+        return rule(node, Reducer(node, tuple(sorted(node.axes(axes, x.rank))), keepdims), x)
+
+    # Each axis becomes a kept one and a reduced one, of which one has the size 1.
+    chosen = AxisSet(node, given, x.rank, none_means_all)
+    kept = chosen.sizes_off(x.shape)
+    shape = kept if keepdims else chosen.removed_from(x.shape)
+    pairs: list[Size] = [
+        size for pair in zip(kept, chosen.sizes_on(x.shape), strict=True) for size in pair
+    ]
+    reduce = Reducer(node, tuple(range(1, len(pairs), 2)), keepdims=False)
+    return node.reshape(rule(node, reduce, node.reshape(x, pairs)), shape)
 
 
 def widened(node: Node, x: GraphValue) -> GraphValue:
@@ -31,30 +53,33 @@ def widened(node: Node, x: GraphValue) -> GraphValue:
 
 
 def plain(operator: str) -> Converter:
-    return lambda node: Reducer(node)(operator, node.input(0))
+    return lambda node: reduced(node, lambda _, reduce, x: reduce(operator, x), node.input(0))
 
 
-def formula(rule: Callable[[Node, GraphValue], GraphValue], exact: bool = False) -> Converter:
+def formula(rule: Rule, exact: bool = False) -> Converter:
     """An `exact` one stays in the integers if it is given integers."""
 
     def convert(node: Node) -> GraphValue:
         x = node.input(0)
         wide = x if exact and not is_floating(x.dtype) else widened(node, x)
-        return node.cast(rule(node, wide), x.dtype)
+        return node.cast(reduced(node, rule, wide), x.dtype)
 
     return convert
 
 
-def sum_of_magnitudes(node: Node, x: GraphValue) -> GraphValue:
-    return Reducer(node)("sum", node.emit("abs", x))
+def sum_of_magnitudes(node: Node, reduce: Reducer, x: GraphValue) -> GraphValue:
+    return reduce("sum", node.emit("abs", x))
 
 
-def sum_of_squares(node: Node, x: GraphValue) -> GraphValue:
-    return Reducer(node)("sum", node.emit("multiply", x, x))
+def sum_of_squares(node: Node, reduce: Reducer, x: GraphValue) -> GraphValue:
+    return reduce("sum", node.emit("multiply", x, x))
 
 
-def log_sum_exp(node: Node, x: GraphValue) -> GraphValue:
-    reduce = Reducer(node)
+def euclidean_norm(node: Node, reduce: Reducer, x: GraphValue) -> GraphValue:
+    return node.emit("sqrt", sum_of_squares(node, reduce, x))
+
+
+def log_sum_exp(node: Node, reduce: Reducer, x: GraphValue) -> GraphValue:
     largest = reduce("max", x, keepdims=True)
     # Subtracting an infinity from itself would give NaN.
     is_inf = node.emit("is_inf", largest, positive=True, negative=True)
@@ -75,11 +100,19 @@ def arg_extreme(operator: str) -> Converter:
 
 def scan(node: Node, operator: str) -> GraphValue:
     x = node.input(0)
+    flags = {name: node.attribute(name) for name in ("exclusive", "reverse")}
+    if (given := run_time_axes(node, 1)) is not None:
+        node.builder.require_equal(given.shape[0], 1, "it has {} axes, but takes {}")
+        lines = node.reshape(x, AxisSet(node, given, x.rank).around(x.shape))
+        return node.reshape(node.emit(operator, lines, axis=1, **flags), x.shape)
     axes = node.axes(node.integers("axis", 1) or [], x.rank)
     if len(axes) != 1:
         raise InvalidInputError(f"it takes one axis, but has {len(axes)}")
-    flags = {name: node.attribute(name) for name in ("exclusive", "reverse")}
     return node.emit(operator, x, axis=axes[0], **flags)
+
+
+def log_cumsum_exp(node: Node) -> GraphValue:
+    return node.emit("log_cumsum_exp", node.input(0), axis=node.axis(node.input(0).rank))
 
 
 def top_k(node: Node) -> list[GraphValue]:
@@ -99,9 +132,10 @@ CONVERTERS: dict[str, Converter] = {
     "ArgMin": arg_extreme("argmin"),
     "CumProd": lambda node: scan(node, "cumprod"),
     "CumSum": lambda node: scan(node, "cumsum"),
+    "LogCumSumExp": log_cumsum_exp,
     "ReduceL1": formula(sum_of_magnitudes, exact=True),
-    "ReduceL2": formula(lambda node, x: node.emit("sqrt", sum_of_squares(node, x))),
-    "ReduceLogSum": formula(lambda node, x: node.emit("log", Reducer(node)("sum", x))),
+    "ReduceL2": formula(euclidean_norm),
+    "ReduceLogSum": formula(lambda node, reduce, x: node.emit("log", reduce("sum", x))),
     "ReduceLogSumExp": formula(log_sum_exp),
     "ReduceMax": plain("max"),
     "ReduceMean": plain("mean"),

@@ -1,8 +1,11 @@
 """Operators that rearrange elements."""
 
+from collections.abc import Sequence
+
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx._node import MAX_SIZE, Converter, Node, Size, product, scalar
+from tvm.relax.frontend.onnx._operators.run_time_axes import AxisSet, fixed_count, run_time_axes
 
 
 def reshape(node: Node) -> GraphValue:
@@ -25,6 +28,12 @@ def flatten(node: Node) -> GraphValue:
 
 def squeeze(node: Node) -> GraphValue:
     x = node.input(0)
+    if (vector := run_time_axes(node, 1)) is not None:
+        chosen = AxisSet(node, vector, x.rank)
+        shape = chosen.removed_from(x.shape)
+        for size in chosen.sizes_on(x.shape):
+            node.builder.require_equal(size, 1, "one of its axes has the size {}, not {}")
+        return node.reshape(x, shape)
     given = node.integers("axes", 1)
     ones = [axis for axis, size in enumerate(x.shape) if size == 1]
     axes = node.axes(given or ones, x.rank)
@@ -39,6 +48,9 @@ def squeeze(node: Node) -> GraphValue:
 
 def unsqueeze(node: Node) -> GraphValue:
     x = node.input(0)
+    if (vector := run_time_axes(node, 1)) is not None:
+        chosen = AxisSet(node, vector, x.rank + fixed_count(vector))
+        return node.reshape(x, chosen.inserted_in(x.shape))
     given = node.integers("axes", 1) or []
     shape = x.shape
     for axis in sorted(node.axes(given, x.rank + len(given))):
@@ -54,6 +66,12 @@ def transpose(node: Node) -> GraphValue:
 
 def concat(node: Node) -> GraphValue:
     return node.emit("concat", *node.inputs(), axis=node.axis(node.input(0).rank))
+
+
+def stack(node: Node, items: Sequence[GraphValue], axis: int) -> GraphValue:
+    """Joins them along a new axis."""
+    layers = [node.reshape(x, [*x.shape[:axis], 1, *x.shape[axis:]]) for x in items]
+    return node.emit("concat", *layers, axis=axis)
 
 
 def split(node: Node) -> list[GraphValue]:
@@ -72,11 +90,7 @@ def split(node: Node) -> list[GraphValue]:
     return node.builder.emit("split", [x], axis=axis, sizes=sizes)
 
 
-def _slice_numbers(node: Node, name: str, index: int) -> list[Size] | None:
-    value = node.optional(index)
-    if value is None:
-        numbers: list[Size] | None = node.attribute(name)
-        return numbers
+def _slice_numbers(node: Node, value: GraphValue) -> list[Size]:
     if not value.has_elements:
         # The extremes of int64 mean "to the end", but a symbol cannot hold them.
         value = node.cast(value, "int64")
@@ -87,15 +101,19 @@ def _slice_numbers(node: Node, name: str, index: int) -> list[Size] | None:
 
 def slice_node(node: Node) -> GraphValue:
     x = node.input(0)
-    starts = _slice_numbers(node, "starts", 1) or []
-    return node.emit(
-        "strided_slice",
-        x,
-        starts=starts,
-        ends=_slice_numbers(node, "ends", 2),
-        axes=node.axes(node.integers("axes", 3) or range(len(starts)), x.rank),
-        steps=_slice_numbers(node, "steps", 4) or [1] * len(starts),
-    )
+    given = {"starts": node.optional(1), "ends": node.optional(2), "steps": node.optional(4)}
+    tensors = {name: value for name, value in given.items() if value is not None}
+    axes: Sequence[Size] | None = range(x.rank)
+    if (vector := run_time_axes(node, 3)) is None:
+        axes = node.integers("axes", 3)
+    else:
+        chosen, whole = AxisSet(node, vector, x.rank), {"starts": 0, "ends": MAX_SIZE, "steps": 1}
+        tensors = {name: chosen.spread(value, whole[name]) for name, value in tensors.items()}
+    lists = {name: _slice_numbers(node, value) for name, value in tensors.items()}
+    lists = lists or {name: node.attribute(name) for name in ("starts", "ends")}
+    count = len(lists["starts"])
+    lists["steps"] = lists.get("steps") or [1] * count
+    return node.emit("strided_slice", x, axes=node.axes(axes or range(count), x.rank), **lists)
 
 
 def expand(node: Node) -> GraphValue:
@@ -106,16 +124,29 @@ def tile(node: Node) -> GraphValue:
     return node.emit("tile", node.input(0), repeats=node.sizes(node.input(1)))
 
 
-def pad(node: Node) -> GraphValue:
-    x = node.input(0)
+def _pads_of_every_axis(node: Node, rank: int) -> list[Size]:
+    if (vector := run_time_axes(node, 3)) is not None:
+        chosen, flat = (
+            AxisSet(node, vector, rank),
+            node.reshape(node.input(1), [2 * vector.shape[0]]),
+        )
+        halves = node.builder.emit("split", [flat], axis=0, sizes=vector.shape * 2)
+        spread = node.emit("concat", *(chosen.spread(half, 0) for half in halves), axis=0)
+        return node.sizes(spread, -MAX_SIZE)
     given = node.integers("pads", 1) or []
     listed = node.integers("axes", 3)
-    axes = node.axes(range(x.rank) if listed is None else listed, x.rank)
+    axes = node.axes(range(rank) if listed is None else listed, rank)
     if len(given) != 2 * len(axes):
         raise InvalidInputError(f"it has {len(given)} pads for {len(axes)} axes")
-    pads: list[Size] = [0] * (2 * x.rank)
+    pads: list[Size] = [0] * (2 * rank)
     for number, axis in enumerate(axes):
-        pads[axis], pads[x.rank + axis] = given[number], given[len(axes) + number]
+        pads[axis], pads[rank + axis] = given[number], given[len(axes) + number]
+    return pads
+
+
+def pad(node: Node) -> GraphValue:
+    x = node.input(0)
+    pads = _pads_of_every_axis(node, x.rank)
     fill = scalar(node.attribute("value"), x) if node.has("value") else node.optional(2)
     inputs = [x] if fill is None else [x, fill]
     return node.emit("pad", *inputs, pads=pads, mode=node.attribute("mode"))
