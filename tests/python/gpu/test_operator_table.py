@@ -1,8 +1,11 @@
 """The ONNX operator table, control flow and symbolic sizes on each GPU, as on the CPU."""
 
 import pytest
+import test_bad_operands
 import test_control_flow
 import test_model
+import test_random
+import test_scan
 import test_symbolic_sizes
 from test_operators import ROWS, check_row
 
@@ -27,6 +30,8 @@ def test_operator(group, number, shapes, target):
         test_control_flow.test_loop_that_swaps_its_values_around_an_if,
         test_control_flow.test_loop_that_stacks_a_slice_at_the_trip_number,
         test_control_flow.test_a_size_from_data_flows_through_later_nodes,
+        test_random.test_distributions,
+        test_scan.test_the_batches_of_opset_8,
         test_model.test_a_bad_index_fails_the_call_and_not_the_next,
         pytest.param(test_symbolic_sizes.test_slices, marks=pytest.mark.large),
         pytest.param(test_symbolic_sizes.test_windows, marks=pytest.mark.large),
@@ -34,3 +39,7 @@ def test_operator(group, number, shapes, target):
 )
 def test_sizes_and_control_flow(case, target):
     case(target)
+
+
+def test_a_bad_scatter_fails_the_call(target):
+    test_bad_operands.test_bad_operand(*test_bad_operands.CASES[0], target)

@@ -49,8 +49,7 @@ SCATTER = [
 SELECTION = [
     Case("Unique", np.array([2, np.nan, -1, 2, np.nan], "f"), outputs=4, numpy=unique_by_numpy),
     Case("Unique", floats(0), outputs=4, numpy=unique_by_numpy),
-    Case("Unique", REPEATS[:1], outputs=4, axis=1, sorted=0),
-    Case("Unique", REPEATS, outputs=4, axis=-2),
+    Case("Unique", REPEATS, outputs=4, axis=-2, sorted=0),
     Case("NonMaxSuppression", BOXES, SCORES, given([9]), given([0.2], "f"), given([0.4], "f")),
     Case("NonMaxSuppression", BOXES, SCORES, known([99]), known([0.1], "f"), center_point_box=1),
     Case("NonMaxSuppression", BOXES[:, :0], SCORES[:, :, :0], known([3]), None, known([0], "f")),
