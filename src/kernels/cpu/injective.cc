@@ -30,15 +30,27 @@ std::vector<te::Axis> MergeInnermost(Expr& value, Expr& destination, std::vector
   return axes;
 }
 
+/// Whether a load moves by no fixed step as `var` does.
+bool ReadsUnevenly(const Expr& value, const tir::Var& var) {
+  arith::Analyzer analyzer;
+  for (const tir::Load* load : LoadsOf(value)) {
+    for (const Expr& index : load->indices)
+      if (!analyzer.StrideOf(index, var)) return true;
+  }
+  return false;
+}
+
 void ScheduleNest(tir::PrimFunc& func, const schedule::BlockRef& block, std::vector<Expr> extents,
-                  int lanes, int64_t instructions, const target::CpuFacts& cpu) {
+                  int lanes, bool gathers, int64_t instructions, const target::CpuFacts& cpu) {
   std::vector<schedule::LoopRef> loops = schedule::GetLoops(func, block);
   schedule::LoopRef innermost = loops.back();
   Expr length = extents.back();
   loops.pop_back();
   extents.pop_back();
   int64_t run = kVectorsPerRun * lanes;
-  if (tir::AsInt(length).value_or(run + 1) > run) {
+  // A row that ends within a run does the rest of it under masks, and a masked gather is slow.
+  bool keeps_rows_whole = gathers && !tir::AsInt(length) && !loops.empty();
+  if (tir::AsInt(length).value_or(run + 1) > run && !keeps_rows_whole) {
     std::vector<schedule::LoopRef> parts =
         schedule::Split(func, innermost, {std::nullopt, Expr(run)});
     loops.push_back(parts[0]);
@@ -75,7 +87,8 @@ Draft Injective(const Computation& computation, const target::CpuFacts& cpu) {
     // A vector that is not contiguous is read one element at a time.
     int64_t instructions =
         EstimateInstructions(value) + (LargestStride(value, axes.back().var) > 1 ? lanes : 1);
-    ScheduleNest(func, stage.output->name, ExtentsOf(axes), lanes, instructions + 1, cpu);
+    bool gathers = ReadsUnevenly(value, axes.back().var);
+    ScheduleNest(func, stage.output->name, ExtentsOf(axes), lanes, gathers, instructions + 1, cpu);
   }
 
   tir::Stmt body = tir::RewriteStmts(func->body, [&](const tir::Stmt& stmt) -> tir::Stmt {
