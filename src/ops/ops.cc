@@ -13,9 +13,9 @@ Table MakeTable() {
   Table table;
   for (auto* family :
        {ActivationOperators, AttentionOperators, ContractionOperators, ElementwiseOperators,
-        IndexingOperators, MovementOperators, NormalizationOperators, PoolingOperators,
-        ReductionOperators, ScatterOperators, SequentialOperators, ShapeRuleOperators,
-        SuppressionOperators}) {
+        IndexingOperators, LinearAlgebraOperators, MovementOperators, NormalizationOperators,
+        PoolingOperators, ReductionOperators, RegionOperators, SamplingOperators, ScatterOperators,
+        SequentialOperators, ShapeRuleOperators, SuppressionOperators}) {
     for (const graph::Operator& op : family())
       if (!table.emplace(op.name, op).second) throw InternalError(op.name, " is defined twice");
   }

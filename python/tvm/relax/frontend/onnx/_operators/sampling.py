@@ -1,0 +1,173 @@
+"""Operators that read an image at places that come from data, and those that crop it."""
+
+from tvm._compiler import GraphValue, larger_size
+from tvm.error import InvalidInputError
+from tvm.relax.frontend.onnx._node import Converter, Node, Size, product
+from tvm.relax.frontend.onnx._operators.checks import require_shape
+from tvm.relax.frontend.onnx._operators.interpolation import RADIUS, filter_weights, rounded_to
+from tvm.relax.frontend.onnx._operators.transposed import pointwise_conv, sweeps_of, with_bias
+from tvm.relax.frontend.onnx._term import Term, real_dtype
+
+_FARTHEST = 2**40
+"""No pixel is this far out, and index arithmetic on a coordinate this large cannot overflow."""
+
+
+def _folded(pixels: Term, length: Size, padding: str) -> Term:
+    """The pixel that stands for each, which differs from it outside the image."""
+    if padding == "reflect_at_centers":
+        period = pixels.like(2 * length - 2).at_least(1)
+        return (pixels % period).at_most(period - pixels % period)
+    if padding == "reflect_at_edges":
+        return (pixels % (2 * length)).at_most((-1 - pixels) % (2 * length))
+    return pixels.at_least(0).at_most(length - 1)
+
+
+def _sampled(x: Term, places: list[Term], mode: str, padding: str) -> Term:
+    """x[batch, group, channel, image...] at each of the [batch, group, 1, point] places."""
+    node, image = x.node, x.shape[3:]
+    flat = x.reshape([*x.shape[:3], product(image)])
+    index = Term.of(node, 0)
+    weights = Term.of(node, 1, "bool" if mode == "nearest" else places[0].dtype)
+    for axis, (place, length) in enumerate(zip(places, image, strict=True)):
+        place = place.at_least(-_FARTHEST).at_most(_FARTHEST)
+        if mode == "nearest":
+            pixels = place.apply("round").cast("int64")
+        else:
+            # Each axis of the image has its own axis of taps, before those of the places.
+            radius, below = RADIUS[mode], place.apply("floor")
+            offsets = Term.count(node, 2 * radius, axis, len(image) + 4) - (radius - 1)
+            pixels = below.cast("int64") + offsets
+            weights *= filter_weights(mode, offsets - (place - below))
+        if padding == "zeros":
+            weights = weights.where((pixels >= 0) & (pixels < length), 0)
+        index = index * length + _folded(pixels, length, padding)
+    if mode == "nearest":
+        return flat.apply("pick", index, axis=3).where(weights, 0)
+    shape = [(2 * RADIUS[mode]) ** len(image), *places[0].shape]
+    return flat.apply("interpolate", index.reshape(shape), weights.reshape(shape), axis=3)
+
+
+def grid_sample(node: Node) -> GraphValue:
+    x, grid = (Term(node, value) for value in node.inputs())
+    if x.value.rank < 3 or grid.value.rank != x.value.rank:
+        raise InvalidInputError(f"the grid {grid.shape} does not suit the input {x.shape}")
+    batch, channels, *image = x.shape
+    points = grid.shape[1:-1]
+    require_shape(node, "the grid", grid.value, [batch, *points, len(image)])
+    prefix = "bi" if node.opset < 20 else ""
+    mode = node.choice("mode", f"{prefix}linear", f"{prefix}cubic", "nearest").removeprefix("bi")
+    aligns = node.choice("align_corners", 0, 1)
+    padding = node.choice("padding_mode", "zeros", "border", "reflection")
+    if padding == "reflection":
+        padding = "reflect_at_centers" if aligns else "reflect_at_edges"
+
+    dtype = real_dtype(grid.dtype if mode == "nearest" or grid.dtype == "float64" else x.dtype)
+    grid = grid.cast(dtype).reshape([batch, 1, 1, product(points), len(image)])
+    places = []
+    for axis, length in enumerate(image):
+        doubled = grid.part(4, len(image) - 1 - axis, 1).reshape(grid.shape[:4]) + 1
+        places.append((doubled * (length - 1) if aligns else doubled * length - 1) * 0.5)
+    result = _sampled(x.reshape([batch, 1, channels, *image]), places, mode, padding)
+    return rounded_to(result.reshape([batch, channels, *points]), x.dtype)
+
+
+def affine_grid(node: Node) -> GraphValue:
+    theta, sizes = Term(node, node.input(0)), node.sizes(node.input(1))
+    rank, aligns = len(sizes) - 2, node.choice("align_corners", 0, 1)
+    if rank not in (2, 3):
+        raise InvalidInputError(f"the size {sizes} is not that of images or volumes")
+    require_shape(node, "theta", theta.value, [sizes[0], rank, rank + 1])
+    matrices = theta.cast(real_dtype(theta.dtype))
+    columns = [
+        matrices.part(2, column, 1).reshape([sizes[0], *[1] * rank, rank])
+        for column in range(rank + 1)
+    ]
+    grid = columns[rank]
+    for axis, length in enumerate(sizes[2:]):
+        doubled = (Term.count(node, length, 1 + axis, rank + 2) * 2 - (length - 1)).cast(grid.dtype)
+        grid += columns[rank - 1 - axis] * (doubled / doubled.like(length - aligns).at_least(1))
+    return grid.cast(theta.dtype).value
+
+
+def deform_conv(node: Node) -> GraphValue:
+    """Samples each window's cells, and then multiplies them by the weights as one product."""
+    x, weight, offsets = (Term(node, node.input(index)) for index in range(3))
+    groups, offset_groups = node.attribute("group"), node.attribute("offset_group")
+    if x.value.rank < 3 or weight.value.rank != x.value.rank or offset_groups < 1:
+        raise InvalidInputError(f"its weight {weight.shape} or groups do not suit {x.shape}")
+    (batch, channels, *image), (filters, _, *window) = x.shape, weight.shape
+    sweeps, rank, cells = sweeps_of(node, window), len(image), product(window)
+    positions = [sweep.positions(length) for sweep, length in zip(sweeps, image, strict=True)]
+    dtype = real_dtype(x.dtype)
+
+    def of_each_cell(name: str, tensor: Term, count: int) -> Term:
+        require_shape(node, name, tensor.value, [batch, offset_groups * cells * count, *positions])
+        return tensor.cast(dtype).reshape([batch, offset_groups, *window, count, *positions])
+
+    offsets = of_each_cell("offset", offsets, rank)
+    points = [batch, offset_groups, 1, cells * product(positions)]
+    places = []
+    for axis, sweep in enumerate(sweeps):
+        cell = Term.count(node, sweep.cells, axis, 2 * rank + 1) * sweep.dilation
+        start = Term.count(node, positions[axis], axis, rank) * sweep.stride - sweep.pad_begin
+        places.append((offsets.part(2 + rank, axis, 1) + (start + cell)).reshape(points))
+    grouped = x.reshape([batch, offset_groups, channels // offset_groups, *image])
+    columns = _sampled(grouped, places, "linear", "zeros")
+    if mask := node.optional(4):
+        columns *= of_each_cell("mask", Term(node, mask), 1).reshape(points)
+    columns = columns.cast(x.dtype).reshape([batch, channels * cells, *positions])
+    matrix = weight.reshape([filters, weight.shape[1] * cells])
+    return with_bias(pointwise_conv(columns, matrix, groups), node.optional(3))
+
+
+def roi_align(node: Node) -> GraphValue:
+    x, boxes, images = (Term(node, value) for value in node.inputs())
+    transformations = ["half_pixel"] * (node.opset >= 16) + ["output_half_pixel"]
+    is_centered = node.choice("coordinate_transformation_mode", *transformations) == "half_pixel"
+    samples = node.attribute("sampling_ratio")
+    if samples < 0:
+        raise InvalidInputError(f"sampling_ratio is {samples}")
+    boxes = boxes.cast(real_dtype(x.dtype)) * node.attribute("spatial_scale")
+    pooled = x.apply(
+        "roi_align",
+        boxes - 0.5 if is_centered else boxes,
+        images,
+        bins=(node.attribute("output_height"), node.attribute("output_width")),
+        samples=samples,
+        least_side=float("-inf") if is_centered else 1.0,
+        maximum=node.choice("mode", "avg", "max") == "max",
+    )
+    return pooled.cast(x.dtype).value
+
+
+def max_roi_pool(node: Node) -> GraphValue:
+    x, rows = (Term(node, value) for value in node.inputs())
+    require_shape(node, "rois", rows.value, [product(rows.shape[:1]), 5])
+    boxes = rows.part(1, 1, 4).cast(real_dtype(x.dtype)) * node.attribute("spatial_scale")
+    rounded_outward = (abs(boxes) + 0.5).apply("floor") * boxes.apply("sign")
+    images = rows.part(1, 0, 1).reshape(rows.shape[:1])
+    bins = tuple(node.attribute("pooled_shape"))
+    return x.apply("max_roi_pool", rounded_outward, images, bins=bins).cast(x.dtype).value
+
+
+def center_crop_pad(node: Node) -> GraphValue:
+    x, sizes = node.input(0), node.sizes(node.input(1))
+    axes = node.axes(node.attribute("axes") or range(x.rank), x.rank)
+    if len(sizes) != len(axes):
+        raise InvalidInputError(f"it has {len(sizes)} sizes for {len(axes)} axes")
+    pads: list[Size] = [0] * (2 * x.rank)
+    for axis, size in zip(axes, sizes, strict=True):
+        growth = size - x.shape[axis]
+        pads[axis] = larger_size(growth, 0) // 2 - larger_size(0 - growth, 0) // 2
+        pads[x.rank + axis] = growth - pads[axis]
+    return node.emit("pad", x, pads=pads, mode="constant")
+
+
+CONVERTERS: dict[str, Converter] = {
+    "AffineGrid": affine_grid,
+    "CenterCropPad": center_crop_pad,
+    "DeformConv": deform_conv,
+    "GridSample": grid_sample,
+    "MaxRoiPool": max_roi_pool,
+    "RoiAlign": roi_align,
+}

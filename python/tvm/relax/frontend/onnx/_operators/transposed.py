@@ -1,0 +1,209 @@
+"""The operators that undo a sliding window: ConvTranspose, Col2Im and MaxUnpool."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tvm._compiler import GraphValue, larger_size
+from tvm.error import InvalidInputError
+from tvm.relax.frontend.onnx._node import Converter, Node, Size, product
+from tvm.relax.frontend.onnx._operators.checks import require_shape
+from tvm.relax.frontend.onnx._term import Term
+
+_LARGEST_STEP = 2**31 - 1
+
+
+class Sweep(NamedTuple):
+    """How a window moves along one axis of an image."""
+
+    cells: Size
+    stride: int
+    dilation: int
+    pad_begin: Size
+    pad_end: Size
+
+    @property
+    def span(self) -> Size:
+        return (self.cells - 1) * self.dilation + 1
+
+    def positions(self, length: Size) -> Size:
+        return (length + self.pad_begin + self.pad_end - self.span) // self.stride + 1
+
+    def length(self, positions: Size) -> Size:
+        return (positions - 1) * self.stride + self.span - self.pad_begin - self.pad_end
+
+
+def _listed(node: Node, name: str, count: int, least: int) -> list[int]:
+    values: list[int] = node.attribute(name) or [least] * count
+    if len(values) != count or not all(least <= value <= _LARGEST_STEP for value in values):
+        raise InvalidInputError(f"{name} is {values}, but needs {count} values of {least} or more")
+    return values
+
+
+def sweeps_of(node: Node, window: Sequence[Size]) -> list[Sweep]:
+    rank = len(window)
+    declared = node.attribute("kernel_shape") or window
+    if len(declared) != rank or rank == 0:
+        raise InvalidInputError(f"the window {list(declared)} does not suit the operands")
+    for size, cells in zip(declared, window, strict=True):
+        node.builder.require_equal(size, cells, "kernel_shape has {} where the weight has {}")
+        node.builder.require_different(cells, 0, "the window is empty")
+    strides, dilations = (_listed(node, name, rank, 1) for name in ("strides", "dilations"))
+    pads = _listed(node, "pads", 2 * rank, 0)
+    axes = zip(window, strides, dilations, pads[:rank], pads[rank:], strict=True)
+    return [Sweep(*each) for each in axes]
+
+
+def with_bias(result: Term, bias: GraphValue | None) -> GraphValue:
+    if bias is None:
+        return result.value
+    _, channels, *image = result.shape
+    return (result + Term(result.node, bias).reshape([channels] + [1] * len(image))).value
+
+
+def pointwise_conv(x: Term, weight: Term, groups: int) -> Term:
+    """`weight` is a matrix."""
+    ones = (1,) * (x.value.rank - 2)
+    filters, pads = weight.reshape([*weight.shape, *ones]), [0] * (2 * len(ones))
+    return x.apply("conv", filters, groups=groups, strides=ones, dilations=ones, pads=pads)
+
+
+def _overlap_add(windows: Term, sweeps: list[Sweep], image: list[Size]) -> Term:
+    return windows.apply(
+        "overlap_add",
+        strides=tuple(sweep.stride for sweep in sweeps),
+        dilations=tuple(sweep.dilation for sweep in sweeps),
+        pads=[sweep.pad_begin for sweep in sweeps],
+        image=image,
+    )
+
+
+def _padded_to_fit(node: Node, sweeps: list[Sweep]) -> tuple[list[Sweep], list[Size]]:
+    """The sweeps with the pads that the node means at their beginnings, and the result's sizes."""
+    rank, positions = len(sweeps), node.input(0).shape[2:]
+    mode = node.choice("auto_pad", "NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER")
+    if mode not in ("NOTSET", "") and any(node.attribute("pads", [])):
+        raise InvalidInputError("it has both pads and auto_pad")
+    wanted = node.attribute("output_shape")
+    if wanted and len(wanted) == rank + 2:  # Some exporters list the batch and channels too.
+        wanted = wanted[2:]
+    if wanted and (len(wanted) != rank or min(wanted) < 0):
+        raise InvalidInputError(f"output_shape is {wanted}, but the input has {rank} spatial axes")
+    fitted, image = [], []
+    for axis, extra in enumerate(_listed(node, "output_padding", rank, 0)):
+        sweep = sweeps[axis]
+        length = sweep.length(positions[axis]) + extra
+        if wanted or mode.startswith("SAME"):
+            whole = length + sweep.pad_begin + sweep.pad_end
+            length = wanted[axis] if wanted else positions[axis] * sweep.stride
+            total = larger_size(whole - length, 0)
+            sweep = sweep._replace(pad_begin=(total + int(mode != "SAME_UPPER")) // 2)
+        node.builder.require_equal(larger_size(length, 0), length, "its pads exceed the result")
+        fitted.append(sweep)
+        image.append(length)
+    return fitted, image
+
+
+def _by_phases(x: Term, weight: Term, sweeps: list[Sweep], image: list[Size]) -> Term:
+    """The pixels at one offset within a stride are a convolution by a part of the window.
+
+    One convolution computes all the offsets, as further channels, and a shuffle interleaves them.
+    """
+    groups, channels, filters = weight.shape[:3]
+    rank, strides = len(sweeps), [sweep.stride for sweep in sweeps]
+    taps = [sweep.cells // sweep.stride for sweep in sweeps]
+    pairs = [size for pair in zip(taps, strides, strict=True) for size in pair]
+    weight = weight.reshape([groups, channels, filters, *pairs])
+    for axis, count in enumerate(taps):
+        weight = weight.part(3 + 2 * axis, count - 1, count, step=-1)
+    weight = weight.transpose(0, *range(4, 4 + 2 * rank, 2), 2, 1, *range(3, 3 + 2 * rank, 2))
+    weight = weight.reshape([groups * product(strides) * filters, channels, *taps])
+
+    begins, ends, crops = [], [], []
+    for sweep, count, length, size in zip(sweeps, taps, x.shape[2:], image, strict=True):
+        reach = (count - 1) * sweep.dilation
+        begins.append(larger_size(reach - sweep.pad_begin // sweep.stride, 0))
+        crops.append(sweep.pad_begin - (reach - begins[-1]) * sweep.stride)
+        needed = larger_size((crops[-1] + size + sweep.stride - 1) // sweep.stride, 1)
+        ends.append(larger_size(needed + reach - length - begins[-1], 0))
+    dilations = tuple(sweep.dilation for sweep in sweeps)
+    y = x.apply(
+        "conv", weight, groups=groups, strides=(1,) * rank, dilations=dilations, pads=begins + ends
+    )
+    batch, _, *positions = y.shape
+    y = y.reshape([batch, groups, *strides, filters, *positions])
+    order = [each for axis in range(rank) for each in (3 + rank + axis, 2 + axis)]
+    lengths = [count * stride for count, stride in zip(positions, strides, strict=True)]
+    y = y.transpose(0, 1, 2 + rank, *order).reshape([batch, groups * filters, *lengths])
+    extents = [batch, groups * filters, *image]
+    return y.apply("slice", begins=[0, 0, *crops], extents=extents, steps=[1] * (2 + rank))
+
+
+def _by_overlap(x: Term, weight: Term, groups: int, sweeps: list[Sweep], image: list[Size]) -> Term:
+    """One product gives each pixel's whole window, and the windows are then added up."""
+    _, channels, filters, *window = weight.shape
+    rank = len(window)
+    weight = weight.transpose(0, *range(3, 3 + rank), 2, 1)
+    weight = weight.reshape([groups * product(window) * filters, channels])
+    batch, _, *positions = x.shape
+    y = pointwise_conv(x, weight, groups).reshape([batch, groups, *window, filters, *positions])
+    y = y.transpose(0, 1, 2 + rank, *range(2, 2 + rank), *range(3 + rank, 3 + 2 * rank))
+    return _overlap_add(y.reshape([batch, groups * filters, *window, *positions]), sweeps, image)
+
+
+def conv_transpose(node: Node) -> GraphValue:
+    """Neither method multiplies by an inserted zero."""
+    x, weight = Term(node, node.input(0)), Term(node, node.input(1))
+    groups = node.attribute("group")
+    if x.value.rank < 3 or weight.value.rank != x.value.rank or groups < 1:
+        raise InvalidInputError(
+            f"the weight {weight.shape} with group={groups} does not suit the input {x.shape}"
+        )
+    channels, filters, *window = weight.shape
+    node.builder.require_equal(x.shape[1], channels, "the input has {} channels, but the weight {}")
+    message = f"the {{}} channels do not divide into {groups} groups"
+    node.builder.require_equal(channels, channels // groups * groups, message)
+    weight = weight.reshape([groups, channels // groups, filters, *window])
+    sweeps, image = _padded_to_fit(node, sweeps_of(node, window))
+    has_equal_phases = all(
+        stride == 1 or (dilation == 1 and isinstance(cells, int) and cells % stride == 0)
+        for cells, stride, dilation, _, _ in sweeps
+    )
+    if has_equal_phases:
+        return with_bias(_by_phases(x, weight, sweeps, image), node.optional(2))
+    return with_bias(_by_overlap(x, weight, groups, sweeps, image), node.optional(2))
+
+
+def col2im(node: Node) -> GraphValue:
+    x, image, window = node.input(0), node.sizes(node.input(1)), node.sizes(node.input(2), 1)
+    if x.rank != 3 or len(image) != len(window):
+        raise InvalidInputError(f"the input {x.shape}, image {image} and block {window} do not fit")
+    sweeps = sweeps_of(node, window)
+    positions = [sweep.positions(length) for sweep, length in zip(sweeps, image, strict=True)]
+    batch, rows, blocks = x.shape
+    node.builder.require_equal(blocks, product(positions), "it has {} blocks, but the image has {}")
+    windows = Term(node, x).reshape([batch, rows // product(window), *window, *positions])
+    return _overlap_add(windows, sweeps, image).value
+
+
+def max_unpool(node: Node) -> GraphValue:
+    x, indices, given = Term(node, node.input(0)), Term(node, node.input(1)), node.optional(2)
+    sweeps = sweeps_of(node, node.attribute("kernel_shape"))
+    if x.value.rank != len(sweeps) + 2:
+        raise InvalidInputError(f"kernel_shape does not suit the input {x.shape}")
+    require_shape(node, "the indices", indices.value, x.shape)
+    image = [sweep.length(count) for sweep, count in zip(sweeps, x.shape[2:], strict=True)]
+    shape = x.shape[:2] + image if given is None else node.sizes(given)
+    if len(shape) != x.value.rank:
+        raise InvalidInputError(f"output_shape is {shape}, but the input is {x.shape}")
+    zeros, count = x.like(0).apply("broadcast_to", shape=[product(shape)]), [product(x.shape)]
+    flat = zeros.apply(
+        "scatter", indices.reshape(count), x.reshape(count), axis=0, reduction="none"
+    )
+    return flat.reshape(shape).value
+
+
+CONVERTERS: dict[str, Converter] = {
+    "Col2Im": col2im,
+    "ConvTranspose": conv_transpose,
+    "MaxUnpool": max_unpool,
+}
