@@ -2,12 +2,14 @@
 
 from collections import ChainMap
 from dataclasses import replace
+from typing import Any
 
 import onnx
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend.onnx._node import Node, source_of
+from tvm.relax.frontend.onnx._schemas import STANDARD_DOMAINS
 from tvm.relax.frontend.onnx._tensors import DTYPES
 from tvm.relax.frontend.onnx._values import Value
 
@@ -27,7 +29,9 @@ def expand_body(node: Node) -> list[Value]:
         for index, formal in enumerate(function.input)
         if (value := node.optional(index)) is not None
     }
-    opset = next(each.version for each in function.opset_import if not each.domain)
+    opset = next(
+        (x.version for x in function.opset_import if x.domain in STANDARD_DOMAINS), node.opset
+    )
     scope = replace(node.scope, opset=opset, values=ChainMap())
     results = dict(zip(wanted, scope.convert(graph, node.builder, arguments), strict=True))
     node.builder.set_sources([source_of(node.proto)])
@@ -35,7 +39,7 @@ def expand_body(node: Node) -> list[Value]:
 
 
 def _function_of(node: Node) -> onnx.FunctionProto:
-    schema = node.schema
+    schema: Any = node.schema  # The stubs of onnx leave out function bodies.
     if schema.has_context_dependent_function:
         version = _version_for(node, schema.context_dependent_function_opset_versions)
         types = [_type_of(node.optional(index)) for index in range(len(node.proto.input))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -70,6 +71,12 @@ class Node:
         self._unread = set(self._attributes)
         self._check_inputs()
         self._check_attributes()
+
+    def within(self, builder: GraphBuilder) -> Node:
+        """The same node, but emitting into a branch or a loop's body."""
+        nested = copy.copy(self)
+        nested.builder = builder
+        return nested
 
     def input(self, index: int) -> GraphValue:
         value = self.optional(index)

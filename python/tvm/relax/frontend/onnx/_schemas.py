@@ -37,8 +37,10 @@ def operator_of(node: onnx.NodeProto) -> str:
 def schema_of(operator: str, opset: int) -> OpSchema:
     if operator in _declared:
         return _declared[operator]
+    domain, _, name = operator.rpartition(".")
     try:
-        return onnx.defs.get_schema(operator, opset)
+        # The other domains whose operators we import have had only one version.
+        return onnx.defs.get_schema(name, 1 if domain else opset, domain)
     except onnx.defs.SchemaError:
         raise InvalidInputError("this opset has no such operator") from None
 
