@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/narrow_type.h"
 #include "support/checked.h"
 #include "tir/builder.h"
 #include "tir/interpreter.h"
@@ -49,7 +50,7 @@ void Convert(DataType from, const void* source, DataType to, void* destination) 
 }  // namespace
 
 bool HasTrackedElements(const TensorType& type) {
-  return !type.dtype.is_floating() && type.is_static() &&
+  return !type.dtype.is_floating() && !runtime::IsNarrow(type.dtype) && type.is_static() &&
          CheckedProduct(StaticShape(type.shape)) <= kMaxTrackedElements;
 }
 
@@ -83,12 +84,17 @@ Value MakeRecipe(Node node) {
 
 Value ScalarConstant(DataType dtype, double value) {
   std::vector<std::byte> bytes(dtype.bytes());
-  Convert(DataType::Float(64), &value, dtype, bytes.data());
+  if (!runtime::IsNarrow(dtype)) {
+    Convert(DataType::Float(64), &value, dtype, bytes.data());
+  } else if (value != 0) {
+    throw Unsupported("the constant ", value, " cannot be made in ", dtype);
+  }
   return MakeConstant("scalar", {dtype, {}}, std::move(bytes));
 }
 
 std::optional<double> ScalarValue(const Value& value) {
   if (!value.is_constant() || !value->constant->data) return std::nullopt;
+  if (runtime::IsNarrow(value.dtype())) return std::nullopt;
   if (CheckedProduct(StaticShape(value.shape())) != 1) return std::nullopt;
   double result = 0;
   Convert(value.dtype(), value->constant->data.get(), DataType::Float(64), &result);

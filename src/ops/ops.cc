@@ -12,9 +12,10 @@ using Table = std::map<std::string, graph::Operator, std::less<>>;
 Table MakeTable() {
   Table table;
   for (auto* family :
-       {ActivationOperators, AttentionOperators, ContractionOperators, ElementwiseOperators,
-        IndexingOperators, LinearAlgebraOperators, MovementOperators, NormalizationOperators,
-        PoolingOperators, ReductionOperators, RegionOperators, SamplingOperators, ScatterOperators,
+       {ActivationOperators, AttentionOperators, BitFieldOperators, ContractionOperators,
+        ElementwiseOperators, IndexingOperators, LinearAlgebraOperators, MovementOperators,
+        NarrowOperators, NormalizationOperators, PoolingOperators, QuantizationOperators,
+        ReductionOperators, RegionOperators, SamplingOperators, ScatterOperators,
         SequentialOperators, ShapeRuleOperators, SuppressionOperators}) {
     for (const graph::Operator& op : family())
       if (!table.emplace(op.name, op).second) throw InternalError(op.name, " is defined twice");

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "runtime/narrow_type.h"
 #include "support/error.h"
 
 namespace tvm::runtime {
@@ -14,6 +15,7 @@ constexpr DataType kScalarTypes[] = {DataType::Bool(),    DataType::Int(8),    D
                                      DataType::BFloat(16)};
 
 std::string ScalarName(DataType type) {
+  if (IsNarrow(type)) return std::string(NarrowName(type));
   const std::string bits = std::to_string(type.bits());
   switch (type.code()) {
     case DataType::kInt:
@@ -46,6 +48,8 @@ int ParseLanes(std::string_view suffix) {
 DataType DataType::Parse(std::string_view name) {
   if (name == "handle") return Handle();
   if (name == "void") return Void();
+  for (const NarrowType& narrow : kNarrowTypes)
+    if (narrow.name == name) return narrow.dtype;
   for (DataType scalar : kScalarTypes) {
     const std::string prefix = ScalarName(scalar);
     if (!name.starts_with(prefix)) continue;

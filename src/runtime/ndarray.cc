@@ -5,6 +5,7 @@
 
 #include "runtime/device_api.h"
 #include "runtime/gpu/sharing.h"
+#include "runtime/narrow_type.h"
 #include "runtime/tensor_layout.h"
 #include "support/checked.h"
 
@@ -12,7 +13,7 @@ namespace tvm::runtime {
 namespace {
 
 size_t CheckedByteSize(const ShapeTuple& shape, DataType dtype) {
-  if (dtype.bits() == 0 || dtype.bits() % 8 != 0 || dtype.lanes() == 0) {
+  if (dtype.bits() == 0 || (dtype.bits() % 8 != 0 && !IsNarrow(dtype)) || dtype.lanes() == 0) {
     throw Unsupported("a tensor cannot have elements of type ", dtype, ".");
   }
   // Empty axes count as 1 here, so that the strides of an empty tensor fit in 64 bits too.

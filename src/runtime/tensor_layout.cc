@@ -10,7 +10,7 @@ namespace tvm::runtime {
 namespace {
 
 int64_t ElementBytes(const DLTensor& tensor) {
-  return int64_t{tensor.dtype.bits} / 8 * tensor.dtype.lanes;
+  return int64_t{DataType(tensor.dtype).bytes()} * tensor.dtype.lanes;
 }
 
 std::vector<int64_t> ByteStrides(const DLTensor& tensor) {

@@ -14,6 +14,7 @@ from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx._model import import_model
 from tvm.relax.frontend.onnx._open import ModelSource, OpenModel, open_model
 from tvm.relax.frontend.onnx._order import all_tensors
+from tvm.relax.frontend.onnx._tensors import TYPE_NAMES
 from tvm.runtime.vm import VirtualMachine, _TensorInfo
 from tvm.target import Target
 
@@ -107,5 +108,4 @@ def _key(model: OpenModel, target: Target) -> str:
 
 
 def _node_arg(tensor: _TensorInfo) -> NodeArg:
-    element = {"float32": "float", "float64": "double"}.get(tensor.dtype, tensor.dtype)
-    return NodeArg(tensor.name, list(tensor.shape), f"tensor({element})")
+    return NodeArg(tensor.name, list(tensor.shape), TYPE_NAMES[tensor.dtype])

@@ -6,6 +6,7 @@
 
 #include "arith/analyzer.h"
 #include "graph/control_flow.h"
+#include "ops/narrow.h"
 #include "ops/ops.h"
 #include "python/compiler/bindings.h"
 #include "python/runtime/gil.h"
@@ -70,7 +71,7 @@ Values Emit(Builder& builder, const std::string& name, const Values& inputs,
     const auto attribute = key.cast<std::string>();
     attributes.entries[attribute] = ToAttribute(attribute, value);
   }
-  return builder.EmitAll(ops::Get(name), inputs, std::move(attributes));
+  return ops::EmitOnAnyType(builder, ops::Get(name), inputs, std::move(attributes));
 }
 
 Value ShareConstant(const std::string& name, const std::string& dtype, const graph::Ints& shape,

@@ -25,6 +25,12 @@ template <typename Managed>
 constexpr const char* kUsedName =
     kIsVersioned<Managed> ? "used_dltensor_versioned" : "used_dltensor";
 
+/// DLPack packs elements of less than a byte, and our tensors do not.
+void ExpectWholeBytes(DLDataType dtype) {
+  if (dtype.bits % 8 == 0) return;
+  throw Unsupported("a tensor of ", DataType(dtype), " cannot pass through DLPack.");
+}
+
 template <typename Managed>
 Managed* Peek(PyObject* capsule) {
   if (PyCapsule_IsValid(capsule, kFreshName<Managed>) == 0) return nullptr;
@@ -33,6 +39,7 @@ Managed* Peek(PyObject* capsule) {
 
 template <typename Managed>
 NDArray Take(PyObject* capsule, Managed* managed, bool read_only) {
+  ExpectWholeBytes(managed->dl_tensor.dtype);
   PyCapsule_SetName(capsule, kUsedName<Managed>);
   const std::shared_ptr<Managed> owner(managed, [](Managed* taken) {
     if (taken->deleter != nullptr) taken->deleter(taken);
@@ -75,6 +82,7 @@ struct Exported {
 
 template <typename Managed>
 py::capsule ToCapsule(const NDArray& tensor, uint64_t flags) {
+  ExpectWholeBytes(tensor->dtype);
   auto* exported = new Exported<Managed>{{}, tensor, std::vector<int64_t>(tensor->ndim)};
   Managed& managed = exported->managed;
   managed.dl_tensor = *tensor.operator->();

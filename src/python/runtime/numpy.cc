@@ -4,6 +4,7 @@
 
 #include "python/runtime/gil.h"
 #include "python/runtime/interchange.h"
+#include "runtime/narrow_type.h"
 #include "support/error.h"
 
 namespace py = pybind11;
@@ -21,13 +22,15 @@ DataType FromNumPyType(const py::dtype& dtype) {
   if (dtype.kind() == 'f' && bits >= 16 && bits <= 64) return DataType::Float(bits);
   const std::string name = py::str(dtype);
   if (name == "bfloat16") return DataType::BFloat(16);
+  for (const runtime::NarrowType& narrow : runtime::kNarrowTypes)
+    if (narrow.name == name) return narrow.dtype;
   throw InvalidInput("a NumPy array of type ", name, " cannot be a tensor. Convert it to a bool, ",
                      "integer or floating type with astype().");
 }
 
 py::dtype ToNumPyType(DataType dtype) {
-  if (dtype == DataType::BFloat(16)) {
-    return py::dtype::from_args(py::module_::import("ml_dtypes").attr("bfloat16"));
+  if (dtype == DataType::BFloat(16) || runtime::IsNarrow(dtype)) {
+    return py::dtype::from_args(py::module_::import("ml_dtypes").attr(dtype.ToString().c_str()));
   }
   if (dtype.is_bool() || dtype.is_integer() || dtype.code() == DataType::kFloat) {
     return py::dtype(dtype.ToString());

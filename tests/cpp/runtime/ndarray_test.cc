@@ -21,7 +21,7 @@ TEST(NDArray, ImpossibleTensorsAreRefused) {
   EXPECT_THAT([] { NDArray::Empty({2, -1}, kFloat); }, FailsWith("[2, -1] has a negative size"));
   EXPECT_THAT([] { NDArray::Empty({kHuge, kHuge}, kFloat); }, FailsWith("too large"));
   EXPECT_THAT([] { NDArray::Empty({kHuge}, kFloat); }, FailsWith("out of memory"));
-  EXPECT_THAT([] { NDArray::Empty({1}, DataType::Int(4)); }, FailsWith("int4"));
+  EXPECT_THAT([] { NDArray::Empty({1}, DataType::Int(3)); }, FailsWith("int3"));
   EXPECT_THAT([] { NDArray::Empty({1}, kFloat, {kDLMetal, 0}); }, FailsWith("no metal back end"));
   EXPECT_THAT([] { NDArray::Empty({1}, kFloat, {kDLCPU, 3}); }, FailsWith("no device cpu:3"));
   EXPECT_THAT([] { NDArray().Shape(); }, FailsWith("null"));

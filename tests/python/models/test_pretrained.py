@@ -2,6 +2,7 @@
 
 import os
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
@@ -79,3 +80,17 @@ def test_every_layer_is_recognized(name):
     assert sum(kernel.startswith("attention") for kernel in kernels) == layers
     assert sum("gelu" in kernel for kernel in kernels) == layers
     assert sum("layer_norm" in kernel for kernel in kernels) == 2 * layers + 1
+
+
+def test_published_minilm_quantized():
+    """Activations are rounded to bytes in each layer, so the engines agree only in direction."""
+    from huggingface_hub import hf_hub_download
+
+    path = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
+    ours = tvm.relax.VirtualMachine(tvm.compile(from_onnx(path), target="llvm"), tvm.cpu())["main"]
+    theirs = onnx_runtime(SimpleNamespace(onnx_file=path))
+    for batch, length in [(1, 9), (2, 33)]:
+        inputs = models.published_minilm_inputs(batch, length)
+        a, b = ours(**inputs).numpy().mean(axis=1), theirs(**inputs).mean(axis=1)
+        cosines = (a * b).sum(axis=1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)
+        assert cosines.min() >= 0.995

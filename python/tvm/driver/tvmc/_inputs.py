@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tvm.driver.tvmc._npz import Array, read_npz
+from tvm.driver.tvmc._npz import Array, bytes_of, is_numpy_type, read_npz
 from tvm.driver.tvmc._random_inputs import numpy_dtype, random_inputs
 from tvm.driver.tvmc._shapes import parse_input_shapes
 from tvm.error import InvalidInputError
@@ -35,10 +35,11 @@ def run_on_inputs(vm: VirtualMachine, options: argparse.Namespace) -> tuple[dict
 
 
 def _restore_dtypes(arrays: dict[str, Array], inputs: Sequence[_TensorInfo]) -> dict[str, Array]:
-    """NumPy saves bfloat16 as two bytes with no type."""
+    """NumPy saves bfloat16 and the narrower types as bytes with no type."""
     for name, dtype, _ in inputs:
-        if dtype == "bfloat16" and name in arrays and arrays[name].dtype == "V2":
-            arrays[name] = arrays[name].view(numpy_dtype(dtype))
+        wanted = numpy_dtype(dtype)
+        if not is_numpy_type(wanted) and name in arrays and arrays[name].dtype == bytes_of(wanted):
+            arrays[name] = arrays[name].view(wanted)
     return arrays
 
 

@@ -13,7 +13,7 @@ from onnx.defs import OpSchema
 from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend.onnx._schemas import operator_of, schema_of
-from tvm.relax.frontend.onnx._tensors import DTYPES
+from tvm.relax.frontend.onnx._tensors import TYPE_NAMES
 from tvm.relax.frontend.onnx._values import Value, as_tensor
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ Size = int | SymbolicSize
 Converter = Callable[["Node"], Value | Sequence[Value]]
 
 _SCHEMA_TYPES = {
-    form.format(f"tensor({onnx.TensorProto.DataType.Name(number).lower()})"): form.format(dtype)
-    for number, dtype in DTYPES.items()
+    form.format(name): form.format(dtype)
+    for dtype, name in TYPE_NAMES.items()
     for form in ("{}", "seq({})", "optional({})", "optional(seq({}))")
 }
 

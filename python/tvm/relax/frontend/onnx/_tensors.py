@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 import onnx
 from numpy.typing import NDArray
@@ -14,6 +15,24 @@ from onnx import TensorProto
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend.onnx._file import OWN_FILE, ModelFile
+
+# By name, since an older onnx package lacks some of them.
+_NARROW = {
+    "INT2": ("int2", 2),
+    "INT4": ("int4", 4),
+    "UINT2": ("uint2", 2),
+    "UINT4": ("uint4", 4),
+    "FLOAT4E2M1": ("float4_e2m1fn", 4),
+    "FLOAT6E2M3": ("float6_e2m3fn", 6),
+    "FLOAT6E3M2": ("float6_e3m2fn", 6),
+    "FLOAT8E4M3FN": ("float8_e4m3fn", 8),
+    "FLOAT8E4M3FNUZ": ("float8_e4m3fnuz", 8),
+    "FLOAT8E5M2": ("float8_e5m2", 8),
+    "FLOAT8E5M2FNUZ": ("float8_e5m2fnuz", 8),
+    "FLOAT8E8M0": ("float8_e8m0fnu", 8),
+}
+NARROW_BITS = dict(_NARROW.values())
+"""The types that kernels only move and convert. A file packs them, but an array does not."""
 
 DTYPES: dict[int, str] = {
     TensorProto.BOOL: "bool",
@@ -29,7 +48,15 @@ DTYPES: dict[int, str] = {
     TensorProto.BFLOAT16: "bfloat16",
     TensorProto.FLOAT: "float32",
     TensorProto.DOUBLE: "float64",
+    **{
+        number: _NARROW[name][0] for name, number in TensorProto.DataType.items() if name in _NARROW
+    },
 }
+TYPE_NAMES = {
+    dtype: f"tensor({TensorProto.DataType.Name(number).lower()})"
+    for number, dtype in DTYPES.items()
+}
+"""As schemas and ONNX Runtime spell them."""
 
 
 def dtype_of(element_type: int, owner: str) -> str:
@@ -59,19 +86,25 @@ class TensorReader:
     def array(self, tensor: TensorProto) -> NDArray[Any]:
         owner = f'the tensor "{tensor.name}"'
         name = dtype_of(tensor.data_type, owner)
-        dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type)
+        dtype = np.dtype(getattr(ml_dtypes, name, name))
         shape = list(tensor.dims)
+        count, bits = math.prod(shape), NARROW_BITS.get(name, 8 * dtype.itemsize)
+        size = (count * bits + 7) // 8
         damaged = InvalidInputError(f"the data of {owner} does not fit its type, {name}{shape}")
         if min(shape, default=0) < 0:
             raise damaged
         data: bytes | memoryview | None = None
         if tensor.data_location == TensorProto.EXTERNAL:
-            data = self._external_data(tensor, math.prod(shape) * dtype.itemsize, owner)
+            data = self._external_data(tensor, size, owner)
         elif tensor.HasField("raw_data"):
             data = tensor.raw_data
         try:
             if data is None:
-                return onnx.numpy_helper.to_array(tensor)
+                return onnx.numpy_helper.to_array(tensor).view(dtype)
+            if len(data) != size:
+                raise damaged
+            if bits < 8:
+                data = _one_to_a_byte(data, bits)[:count].data
             array: NDArray[Any] = np.frombuffer(data, dtype).reshape(shape)
         except ValueError:
             raise damaged from None
@@ -125,6 +158,21 @@ class TensorReader:
         except (OSError, RuntimeError, ValueError) as error:
             problem = f"cannot be read ({error})"
         raise InvalidInputError(f'{owner} is in "{location}", which {problem}')
+
+
+def _one_to_a_byte(packed: bytes | memoryview, bits: int) -> NDArray[np.uint8]:
+    """The fields of a string of bits, lowest first, and then some zeros."""
+    period = math.lcm(bits, 8)
+    octets = np.frombuffer(packed, np.uint8)
+    groups = np.pad(octets, (0, -len(octets) % (period // 8))).reshape(-1, period // 8)
+    fields = np.empty((len(groups), period // bits), np.uint8)
+    for place in range(period // bits):
+        first, start = divmod(place * bits, 8)
+        field = groups[:, first] >> start
+        if start + bits > 8:
+            field |= groups[:, first + 1] << (8 - start)
+        fields[:, place] = field & (2**bits - 1)
+    return fields.ravel()
 
 
 def _mapped(path: Path) -> memoryview:

@@ -4,7 +4,8 @@ import functools
 
 from tvm._compiler import GraphValue
 from tvm.relax.frontend.onnx._node import Converter, Node, scalar
-from tvm.relax.frontend.onnx._tensors import dtype_of, is_floating
+from tvm.relax.frontend.onnx._operators.cast import decoded
+from tvm.relax.frontend.onnx._tensors import is_floating
 
 
 def direct(operator: str, *attributes: str) -> Converter:
@@ -68,7 +69,7 @@ def bit_shift(node: Node) -> GraphValue:
 
 def is_inf(node: Node) -> GraphValue:
     positive, negative = node.attribute("detect_positive"), node.attribute("detect_negative")
-    return node.emit("is_inf", node.input(0), positive=positive, negative=negative)
+    return node.emit("is_inf", decoded(node, node.input(0)), positive=positive, negative=negative)
 
 
 def gelu(node: Node) -> GraphValue:
@@ -85,13 +86,6 @@ def clip(node: Node) -> GraphValue:
     return result
 
 
-def _cast(node: Node, dtype: str) -> GraphValue:
-    # These only concern the 8-bit floats, which are refused by their dtype.
-    node.attribute("saturate")
-    node.attribute("round_mode")
-    return node.cast(node.input(0), dtype)
-
-
 _SAME_NAME = (
     "Abs Acos Acosh And Asin Asinh Atan Atanh Ceil Cos Cosh Equal Exp Expm1 Floor Greater Less Log "
     "Log1p Mish Not Or PRelu Relu Round Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Tan Tanh "
@@ -106,8 +100,6 @@ CONVERTERS: dict[str, Converter] = {
     "BitwiseNot": direct("not"),
     "BitwiseOr": direct("or"),
     "BitwiseXor": direct("xor"),
-    "Cast": lambda node: _cast(node, dtype_of(node.attribute("to"), "the result")),
-    "CastLike": lambda node: _cast(node, node.input(1).dtype),
     "Celu": direct("celu", "alpha"),
     "Clip": clip,
     "Div": direct("divide"),
@@ -119,7 +111,7 @@ CONVERTERS: dict[str, Converter] = {
     "HardSwish": direct("hard_swish"),
     "Identity": lambda node: node.values(),
     "IsInf": is_inf,
-    "IsNaN": direct("is_nan"),
+    "IsNaN": lambda node: node.emit("is_nan", decoded(node, node.input(0))),
     "LeakyRelu": direct("leaky_relu", "alpha"),
     "LessOrEqual": direct("less_equal"),
     "Max": variadic("maximum"),

@@ -15,9 +15,8 @@ def _spatial_axes(x: GraphValue) -> tuple[int, ...]:
     return tuple(range(2, x.rank))
 
 
-def _sliding(node: Node, window: Sequence[Size]) -> dict[str, Any]:
-    """The attributes that say how a window of this shape slides over the node's first input."""
-    x = node.input(0)
+def _sliding(node: Node, x: GraphValue, window: Sequence[Size]) -> dict[str, Any]:
+    """The attributes that say how a window of this shape slides over x."""
     rank = len(_spatial_axes(x))
     strides = tuple(node.attribute("strides") or [1] * rank)
     dilations = tuple(node.attribute("dilations") or [1] * rank)
@@ -48,27 +47,31 @@ def _sliding(node: Node, window: Sequence[Size]) -> dict[str, Any]:
     return attributes
 
 
-def _pooling(node: Node) -> dict[str, Any]:
+def _pooling(node: Node, x: GraphValue) -> dict[str, Any]:
     window = tuple(node.attribute("kernel_shape"))
-    return {"window": window, **_sliding(node, window)}
+    return {"window": window, **_sliding(node, x, window)}
 
 
 def conv(node: Node) -> GraphValue:
-    x, weight, bias = node.input(0), node.input(1), node.optional(2)
+    return convolve(node, node.input(0), node.input(1), node.optional(2))
+
+
+def convolve(node: Node, x: GraphValue, weight: GraphValue, bias: GraphValue | None) -> GraphValue:
     window = weight.shape[2:]
     declared = node.attribute("kernel_shape") or window
     if len(declared) != len(window):
         raise InvalidInputError(f"kernel_shape is {declared}, but the weight is {weight.shape}")
     for size, extent in zip(declared, window, strict=True):
         node.builder.require_equal(size, extent, "kernel_shape has {} where the weight has {}")
-    result = node.emit("conv", x, weight, groups=node.attribute("group"), **_sliding(node, window))
+    groups = node.attribute("group")
+    result = node.emit("conv", x, weight, groups=groups, **_sliding(node, x, window))
     if bias is None:
         return result
     return node.emit("add", result, node.reshape(bias, weight.shape[:1] + [1] * len(window)))
 
 
 def max_pool(node: Node) -> list[GraphValue]:
-    x, attributes = node.input(0), _pooling(node)
+    x, attributes = node.input(0), _pooling(node, node.input(0))
     column_major = node.choice("storage_order", 0, 1)
     maxima = node.emit("max_pool", x, **attributes)
     if not node.wants(1):
@@ -77,9 +80,9 @@ def max_pool(node: Node) -> list[GraphValue]:
     return [maxima, indices]
 
 
-def average_pool(node: Node) -> GraphValue:
+def average_pool(node: Node, x: GraphValue) -> GraphValue:
     count_padding = node.attribute("count_include_pad")
-    return node.emit("average_pool", node.input(0), count_padding=count_padding, **_pooling(node))
+    return node.emit("average_pool", x, count_padding=count_padding, **_pooling(node, x))
 
 
 def global_pool(node: Node, operator: str, x: GraphValue) -> GraphValue:
@@ -95,11 +98,11 @@ def _norm(node: Node, add_up: Callable[[GraphValue], GraphValue]) -> GraphValue:
 
 
 CONVERTERS: dict[str, Converter] = {
-    "AveragePool": average_pool,
+    "AveragePool": lambda node: average_pool(node, node.input(0)),
     "Conv": conv,
     "GlobalAveragePool": lambda node: global_pool(node, "mean", node.input(0)),
     "GlobalLpPool": lambda node: _norm(node, lambda x: global_pool(node, "sum", x)),
     "GlobalMaxPool": lambda node: global_pool(node, "max", node.input(0)),
-    "LpPool": lambda node: _norm(node, lambda x: node.emit("sum_pool", x, **_pooling(node))),
+    "LpPool": lambda node: _norm(node, lambda x: node.emit("sum_pool", x, **_pooling(node, x))),
     "MaxPool": max_pool,
 }
