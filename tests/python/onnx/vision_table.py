@@ -134,11 +134,11 @@ SAMPLING = [
 ]
 
 ALGEBRA = [
-    einsum("bhqd, bkhd -> bhkq", floats(2, 3, 4, 5), floats(2, 6, 3, 5)),
-    einsum("...ij,...jA", floats(2, 1, 3, 4), floats(5, 4, 2)),
+    einsum("bhqd, bkhd -> bhkq", Fixed(floats(2, 3, 4, 5)), Fixed(floats(2, 6, 3, 5))),
+    einsum("...ij,...jA", floats(2, 1, 3, 4), Constant(floats(5, 4, 2))),
     einsum("iji,k,jk->i", floats(3, 4, 3), floats(2), floats(4, 2)),
     einsum("i,j", np.arange(3), np.arange(4)),
-    einsum("ij,jk", floats(2, 0), floats(0, 3)),
+    einsum("ij,jk", Fixed(floats(2, 0)), Fixed(floats(0, 3))),
     Case("Det", floats(2, 3, 4, 4)),
     Case("Det", np.array([[[0, 2], [3, 0]], [[0, 1], [0, 5]]], F32)),
 ]
