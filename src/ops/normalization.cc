@@ -23,27 +23,39 @@ Tensor DefineSoftmax(Operands& operands, bool take_log) {
   const Tensor& x = operands.input(0);
   ExpectFloating(x);
   const int axis = AxisOf(operands, x);
-  const auto over_axis = [&](const char* name, BinaryOp reducer, const Tensor& source) {
+  const auto over_axis = [&](const char* name, BinaryOp reducer, const auto& term) {
     return operands.Reduce(name, reducer, WithoutAxis(x->shape, axis), {x->shape[axis]},
                            [&](const Indices& row, const Indices& k) {
-                             return Widened(source(WithAxis(row, axis, k[0])));
+                             return Widened(term(WithAxis(row, axis, k[0])));
                            });
   };
   const Tensor largest = over_axis("largest", BinaryOp::kMax, x);
   const auto shifted = [&](const Indices& i) {
     return Widened(x(i)) - largest(WithoutAxis(i, axis));
   };
-  const Tensor exponential = operands.Compute("exponential", x->shape, [&](const Indices& i) {
-    return tir::MakeCall(Intrinsic::kExp, {shifted(i)});
-  });
-  const Tensor sum = over_axis("sum", BinaryOp::kAdd, exponential);
   if (!take_log) {
+    const Tensor exponential = operands.Compute("exponential", x->shape, [&](const Indices& i) {
+      return tir::MakeCall(Intrinsic::kExp, {shifted(i)});
+    });
+    const Tensor sum = over_axis("sum", BinaryOp::kAdd, exponential);
     return operands.Compute("softmax", x->shape, [&](const Indices& i) {
       return tir::CastTo(x->dtype, exponential(i) / sum(WithoutAxis(i, axis)));
     });
   }
-  const Tensor log_sum = operands.Compute("log_sum", sum->shape, [&](const Indices& row) {
-    return tir::MakeCall(Intrinsic::kLog, {sum(row)});
+  // Each maximum adds exactly 1 to the sum, beside which the other terms would lose their digits.
+  const Expr zero = tir::Const(largest->dtype, 0);
+  const Expr one = tir::Const(largest->dtype, 1);
+  const Tensor maxima = over_axis("maxima", BinaryOp::kAdd, [&](const Indices& i) {
+    return tir::MakeSelect(tir::Equal(shifted(i), zero), one, zero);
+  });
+  const Tensor others = over_axis("others", BinaryOp::kAdd, [&](const Indices& i) {
+    return tir::MakeSelect(tir::Equal(shifted(i), zero), zero,
+                           tir::MakeCall(Intrinsic::kExp, {shifted(i)}));
+  });
+  const Tensor log_sum = operands.Compute("log_sum", largest->shape, [&](const Indices& row) {
+    const Expr sum = maxima(row) + others(row);
+    const Expr dropped = others(row) - (sum - maxima(row));
+    return tir::MakeCall(Intrinsic::kLog, {sum}) + dropped / sum;
   });
   return operands.Compute("log_softmax", x->shape, [&](const Indices& i) {
     return tir::CastTo(x->dtype, shifted(i) - log_sum(WithoutAxis(i, axis)));

@@ -4,6 +4,7 @@
 #include "optimize/pattern.h"
 #include "optimize/rewrites.h"
 #include "tir/equality.h"
+#include "tir/op.h"
 
 namespace tvm::optimize {
 namespace {
@@ -25,11 +26,13 @@ constexpr double kGreatestScale = 1e6;
 
 Pattern Scaled(const Pattern& x) { return AnyOf({x * Scalar("factor"), x / Scalar("divisor")}); }
 
-/// The product of the weights and the values, where the weights may have NaN replaced by zero.
+/// The product of the weights and the values, where the weights may have NaN replaced by zero, or
+/// be zero in some rows.
 Pattern WeightedValues() {
   Pattern weights = Named("weights", Op("softmax", {Any("scores")}));
   Pattern guarded = Named("guarded", Op("where", {Op("is_nan", {weights}), Number(0), weights}));
-  return Op("matmul", {AnyOf({weights, guarded}), Any("value")});
+  Pattern blanked = Op("where", {Any("blank rows"), Number(0), weights});
+  return Op("matmul", {AnyOf({weights, guarded, blanked}), Any("value")});
 }
 
 /// The product that starts the scores, or one of the steps that lead from it to the softmax.
@@ -82,6 +85,10 @@ bool ShapesFit(const Value& query, const Value& transposed_key, const Value& val
          SameDimensions(query, transposed_key, rank - 2) &&
          SameDimensions(query, value, rank - 2) &&
          tir::StructuralEqual(transposed_key.shape()[rank - 1], value.shape()[rank - 2]);
+}
+
+bool IsSameAlongRows(const Value& mask) {
+  return mask.rank() == 0 || tir::IsInt(mask.shape().back(), 1);
 }
 
 /// The operand without its own scale, which moves into `scale`.
@@ -138,6 +145,8 @@ std::optional<Value> Recognize(Rewriter& graph, const Node& node) {
       !SameType(node.inputs[0], softmax.outputs[0])) {
     return std::nullopt;
   }
+  const bool blanks_rows = tail->Has("blank rows");
+  if (blanks_rows && !IsSameAlongRows((*tail)["blank rows"])) return std::nullopt;
   // Products with constants are linear layers, whose weights are packed ahead of time.
   if (transposed_key.is_constant() || value.is_constant()) return std::nullopt;
 
@@ -152,8 +161,11 @@ std::optional<Value> Recognize(Rewriter& graph, const Node& node) {
   std::vector<Value> inputs = {Unscaled(graph, query, scale),
                                SwapLastAxes(graph, Unscaled(graph, transposed_key, scale)), value};
   if (bias) inputs.push_back(*bias);
-  return graph.Emit("attention", inputs,
-                    {{"scale", scale}, {"zero_nan_rows", int64_t{tail->Has("guarded")}}});
+  const Value result = graph.Emit(
+      "attention", inputs, {{"scale", scale}, {"zero_nan_rows", int64_t{tail->Has("guarded")}}});
+  if (!blanks_rows) return result;
+  return graph.Emit("where",
+                    {(*tail)["blank rows"], graph::ScalarConstant(result.dtype(), 0), result});
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "optimize/recognize_log_softmax.h"
 #include "optimize/rewrites.h"
 
 namespace tvm::optimize {
@@ -14,6 +15,7 @@ graph::Function SimplifyGraph(const graph::Function& function, bool strict_math)
   run(FoldBatchNorm);
   run(RecognizeGelu);
   run(RecognizeLayerNorm);
+  run(RecognizeLogSoftmax);
   if (strict_math) return result;
 
   run(RecognizeAttention);

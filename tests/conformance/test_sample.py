@@ -5,17 +5,18 @@ import functools
 import pytest
 from node_cases import load_cases
 from operator_page import all_operators, supports
-from verdicts import Outcome, judge
+from verdicts import Outcome, Verdict, judge
 
-
-@functools.cache
-def cases_in_scope():
-    return [case for case in load_cases() if not case.exclusion() and "_expanded" not in case.name]
+all_cases = functools.cache(load_cases)
 
 
 @pytest.mark.parametrize("operator", [name for name in all_operators() if supports(name)])
 def test_operator(operator):
-    cases = [case for case in cases_in_scope() if case.operator == operator]
+    cases = [
+        case
+        for case in all_cases()
+        if case.operator == operator and "_expanded" not in case.name and not case.exclusion()
+    ]
     refusals = []
     for case in cases:
         outcome, detail = judge(case)
@@ -25,3 +26,18 @@ def test_operator(operator):
         refusals.append(f"{case.name}: {detail}")
     assert not refusals
     pytest.skip("the onnx package has no node test in scope for it")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "test_geglu_float16",
+        "test_logsoftmax_small_log_probability_float32_axis_1",
+        "test_logsoftmax_small_log_probability_float64_axis_0_expanded",
+    ],
+)
+def test_digits_that_cancellation_would_lose(name):
+    cases = [case for case in all_cases() if case.name == name]
+    if not cases:
+        pytest.skip("the installed onnx lacks this test")
+    assert judge(cases[0]) == Verdict(Outcome.PASS)

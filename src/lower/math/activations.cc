@@ -73,17 +73,23 @@ Expr FastTanh(Formula& f, const Expr& x) {
   return f.FromBits(f.Bits(e / (e + f.Number(2))) | sign);
 }
 
-/// x P(x^2) / Q(x^2). Past the fitted range the ratio is held, so the product soon passes 1.
+/// v / (1 + v), where 1 + v = 1 / erfc |x| is the eighth power of a polynomial. Near 1 only the
+/// division's rounding counts, which matters to GELU, as that adds 1 to a result near -1.
 Expr FastErf(Formula& f, const Expr& x) {
-  // erf(x) / x for x^2 <= kLargestSquare.
-  constexpr double kLargestSquare = 13.75;
-  const Series kNumerator = {
-      {0x1.20dd74p+0, 0x1.6f4cccp-3, 0x1.9bea7cp-5, 0x1.a21e08p-9, 0x1.df4416p-13}, {}};
-  const Series kDenominator = {{1, 0x1.f816a4p-2, 0x1.bd0daap-4, 0x1.be61f4p-7, 0x1.ff1974p-11,
-                                0x1.967b94p-16, -0x1.108186p-23},
-                               {}};
-  Expr square = f.Bind("square", Min(x * x, f.Number(kLargestSquare)));
-  return Clamp(f, x * f.Polynomial(kNumerator, square) / f.Polynomial(kDenominator, square), -1, 1);
+  // From here on erf rounds to 1.
+  constexpr double kLargest = 3.92;
+  constexpr int kPower = 8;
+  // kPower (erfc(x)^(-1 / kPower) - 1) / x for x <= kLargest.
+  const Series kSeries = {
+      {0x1.20dd76p+0, 0x1.6eb0f4p-1, 0x1.922404p-3, 0x1.b8a044p-6, 0x1.638e20p-7, 0x1.e0f444p-10,
+       0x1.bb0b8ep-12, -0x1.4db56cp-14, 0x1.70ad3ep-15},
+      {}};
+  Expr magnitude = f.Bind("magnitude", Min(Abs(x), f.Number(kLargest)));
+  Expr v = f.Bind("v", magnitude * f.Polynomial(kSeries, magnitude));
+  // Each step squares the root 1 + v / n, without ever adding the 1.
+  for (int n = kPower; n > 1; n /= 2) v = f.Bind("v", MulAdd(v * f.Number(0.5 / n), v, v));
+  Expr sign = f.Bits(x) & std::numeric_limits<int32_t>::min();
+  return f.FromBits(f.Bits(v / (v + f.Number(1))) | sign);
 }
 
 }  // namespace tvm::lower::math

@@ -63,3 +63,23 @@ def test_a_rewrite_may_leave_an_input_or_one_value_as_several_outputs():
     g = Sketch()
     x = g.input(g.noise(2, 3))
     g.check([g.op("Mul", x, 1.0), g.op("Div", x, 1.0), g.op("Exp", x), g.op("Exp", x)])
+
+
+@pytest.mark.parametrize("keys", [1, 9])
+def test_attention_whose_weights_are_blanked(keys):
+    g = Sketch()
+    query, key, value = (g.input(g.noise(2, *shape)) for shape in [(7, 8), (8, 9), (9, 4)])
+    blank = g.input(g.random.random((7, keys)) < 0.4)
+    weights = g.op("Where", blank, 0.0, g.op("Softmax", g.op("MatMul", query, key), axis=-1))
+    kernels = g.check([g.op("MatMul", weights, value)])
+    assert any("attention" in kernel for kernel in kernels) == (keys == 1)
+
+
+@pytest.mark.parametrize(("axes", "keepdims"), [([1], 1), ([0], 1), ([0, 1], 1), ([1], 0)])
+def test_log_softmax_and_its_look_alikes(axes, keepdims):
+    g = Sketch()
+    x = g.input(np.round(g.noise(5, 5)))  # With ties.
+    shifted = g.op("Sub", x, g.op("ReduceMax", x, axes=[1]))
+    total = g.op("ReduceSum", g.op("Exp", shifted), axes, keepdims=keepdims)
+    kernels = g.check([g.op("Sub", shifted, g.op("Log", total))])
+    assert any("log_softmax" in kernel for kernel in kernels) == (axes == [1] and keepdims == 1)

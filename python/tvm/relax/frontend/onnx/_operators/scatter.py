@@ -31,15 +31,16 @@ def _scattered(
 
     one = GraphValue.scalar("int64", 1)
     ones = [node.emit("broadcast_to", one, shape=each.shape) for each in (x, updates)]
-    counts = scatter(*ones, "add")
+    counts = scatter(ones[0], ones[1], "add")
     if is_floating(x.dtype):
         total = scatter(widened(node, x), widened(node, updates), "add")
         return node.cast(node.emit("divide", total, node.cast(counts, total.dtype)), x.dtype)
     # The sum may not fit in 64 bits, so its upper and lower halves are divided in turn.
     wide = "uint64" if x.dtype.startswith("u") else "int64"
     half, counts = GraphValue.scalar(wide, 2**32), node.cast(counts, wide)
+    x_bits, update_bits = node.cast(x, wide), node.cast(updates, wide)
     upper, lower = (
-        scatter(*(node.emit(part, node.cast(each, wide), half) for each in (x, updates)), "add")
+        scatter(node.emit(part, x_bits, half), node.emit(part, update_bits, half), "add")
         for part in ("floor_divide", "floor_mod")
     )
     rest = node.emit("multiply", node.emit("floor_mod", upper, counts), half)
