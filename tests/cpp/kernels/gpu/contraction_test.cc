@@ -1,6 +1,6 @@
 #include <array>
 
-#include "kernel_fixture.h"
+#include "kernels/kernel_fixture.h"
 
 namespace tvm::kernels {
 namespace {

@@ -1,7 +1,7 @@
 #include <array>
 
 #include "graph/constant.h"
-#include "kernel_fixture.h"
+#include "kernels/kernel_fixture.h"
 
 namespace tvm::kernels {
 namespace {
