@@ -20,7 +20,9 @@ GPU_PACKAGES := glslang-dev glslang-tools libamdhip64-dev libvulkan-dev mesa-vul
 configure = cmake -S . -B $(1) -G Ninja -DPython_EXECUTABLE="$(VENV)/bin/python" $(2) $(CMAKE_ARGS)
 # Ninja would start more jobs than there are cores, which costs memory and gains nothing.
 compile = cmake --build $(1) --parallel $(shell nproc)
-ctest = ctest --test-dir $(1) --output-on-failure --no-tests=error
+ctest = ctest --test-dir $(1) --output-on-failure --no-tests=error --parallel $(shell nproc)
+# The tests of one file share the modules that they compile.
+pytest = $(python) -m pytest --numprocesses $(shell nproc) --dist loadfile
 
 FULL_TESTS := test conformance test-large test-math test-options test-sanitizers test-threads test-no-llvm \
   test-packaging
@@ -45,7 +47,7 @@ bench: build .venv/has-bench
 test: gpu-packages build .venv/has-test
 	$(call compile,build) --target cpptest
 	$(call ctest,build)
-	$(python) -m pytest
+	$(pytest)
 
 test-full: $(FULL_TESTS)
 
@@ -81,7 +83,7 @@ test-no-llvm: .venv/has-test
 	$(call configure,build-no-llvm,-DUSE_LLVM=OFF -DTVM_BUILD_PYTHON_MODULE=ON)
 	$(call compile,build-no-llvm) --target all cpptest
 	$(call ctest,build-no-llvm)
-	TVM_LIBRARY_PATH="$(CURDIR)/build-no-llvm" $(python) -m pytest
+	TVM_LIBRARY_PATH="$(CURDIR)/build-no-llvm" $(pytest)
 
 # These three install nothing, so that they work on a GPU machine with no network. The header-only
 # dependencies can travel there in 3rdparty/headers, which `make headers` fills.

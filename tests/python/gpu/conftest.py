@@ -1,6 +1,7 @@
 """The fixture `gpu` runs a test on each back end that can run code here: `-k vulkan` picks one."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import cuda_emulator
 import pytest
@@ -34,7 +35,11 @@ def require_back_end(kind):
         pytest.skip(f"this build has {option}=OFF")
 
 
-@pytest.fixture(scope="session", params=["cuda", "opencl", "vulkan", "rocm"])
+# Nothing can stand in for an AMD GPU, so without one ROCm would only add hundreds of skips.
+KINDS = ["cuda", "opencl", "vulkan", *["rocm"] * Path("/dev/kfd").exists()]
+
+
+@pytest.fixture(scope="session", params=KINDS)
 def gpu(request):
     kind = request.param
     require_back_end(kind)
