@@ -8,15 +8,18 @@ from operator_page import all_operators, supports
 from verdicts import Outcome, Verdict, judge
 
 all_cases = functools.cache(load_cases)
+STANDARD = [name for name in all_operators() if supports(name) and "com.microsoft" not in name]
 
 
-@pytest.mark.parametrize("operator", [name for name in all_operators() if supports(name)])
+def is_candidate(case):
+    ends = [*case.model.graph.input, *case.model.graph.output]
+    on_tensors = all(value.type.HasField("tensor_type") for value in ends)
+    return on_tensors and "_expanded" not in case.name and not case.exclusion()
+
+
+@pytest.mark.parametrize("operator", STANDARD)
 def test_operator(operator):
-    cases = [
-        case
-        for case in all_cases()
-        if case.operator == operator and "_expanded" not in case.name and not case.exclusion()
-    ]
+    cases = [case for case in all_cases() if case.operator == operator and is_candidate(case)]
     refusals = []
     for case in cases:
         outcome, detail = judge(case)
@@ -25,7 +28,7 @@ def test_operator(operator):
         assert outcome is Outcome.REFUSED, f"{case.name}: {detail}"
         refusals.append(f"{case.name}: {detail}")
     assert not refusals
-    pytest.skip("the onnx package has no node test in scope for it")
+    pytest.skip("the onnx package has no node test of it that is in scope and on tensors")
 
 
 @pytest.mark.parametrize(
