@@ -1,6 +1,5 @@
-#include "optimize/recognize_log_softmax.h"
-
 #include "optimize/pattern.h"
+#include "optimize/rewrites.h"
 
 namespace tvm::optimize {
 namespace {

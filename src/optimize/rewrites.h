@@ -35,6 +35,10 @@ graph::Function RecognizeGelu(const graph::Function& function);
 /// Finds layer norm spelled out with two means. Runs after powers have become products.
 graph::Function RecognizeLayerNorm(const graph::Function& function);
 
+/// Finds log softmax spelled out with a maximum and a sum, in which form the logarithm of a
+/// probability near 1 loses its digits.
+graph::Function RecognizeLogSoftmax(const graph::Function& function);
+
 /// Finds a softmax between two matrix products, with its scales, masks and guard against NaN.
 /// Keys arrive transposed and are transposed back, which `SimplifyReshapes` then cancels.
 /// A mask that selects scores becomes one that is added, so that a score that is not finite spoils

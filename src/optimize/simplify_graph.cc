@@ -1,4 +1,3 @@
-#include "optimize/recognize_log_softmax.h"
 #include "optimize/rewrites.h"
 
 namespace tvm::optimize {

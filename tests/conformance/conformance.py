@@ -47,7 +47,8 @@ def main() -> int:
     faults = counts[Outcome.WRONG] + counts[Outcome.CRASHED]
     print(
         f"Of {len(results)} tests, passed {pass_rate(results)}. "
-        f"{counts[Outcome.WRONG]} were wrong and {counts[Outcome.CRASHED]} crashed."
+        f"{counts[Outcome.DISPUTED]} were disputed, "
+        f"{counts[Outcome.WRONG]} wrong and {counts[Outcome.CRASHED]} crashed."
     )
     if not faults and len(chosen) == len(cases) and options.target is None:
         write_page(results)

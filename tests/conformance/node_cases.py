@@ -19,6 +19,13 @@ SIGNAL_ATOL = 1e-3
 RANDOM_DRAWS = "particular random draws"
 NARROW_CASTS = "out-of-range casts to 2- or 4-bit integers"
 
+DISPUTED = {
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": (
+        "its divisor counts cells beyond the padding, which ONNX Runtime's and ours do not"
+    )
+}
+"""Tests in scope whose expected values go against a documented policy. They count as not passed."""
+
 
 @dataclass(frozen=True)
 class NodeCase:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import onnx
-from node_cases import NodeCase
+from node_cases import DISPUTED, NodeCase
 from verdicts import Outcome, Verdict
 
 from tvm.relax.frontend.onnx._model import is_supported
@@ -47,7 +47,11 @@ def write_page(results: Results) -> None:
         "`make conformance` writes this page. [The importer's page](onnx.md) has the limits.",
         "",
         f"Of the node tests in onnx {onnx.__version__}, libtvm passes {pass_rate(results)}.",
-        "It refuses the others with an error. These are out of scope:",
+        "It refuses the others with an error, but for those that it answers differently:",
+        "",
+        *(f"- `{name}`: {reason}." for name, reason in DISPUTED.items()),
+        "",
+        "These are out of scope:",
         "",
         *(f"- {reason}: {count}" for reason, count in sorted(excluded.items())),
         "",

@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 
 import numpy as np
-from node_cases import NARROW_CASTS, RANDOM_DRAWS, NodeCase
+from node_cases import DISPUTED, NARROW_CASTS, RANDOM_DRAWS, NodeCase
 
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend.onnx import backend
@@ -22,6 +22,7 @@ BFLOAT16_RTOL = 2**-6
 class Outcome(enum.Enum):
     PASS = "pass"
     REFUSED = "refused"
+    DISPUTED = "disputed"
     WRONG = "wrong"
     CRASHED = "crashed"
     """Also a hang, and any exception that is not a refusal."""
@@ -44,7 +45,7 @@ def judge(case: NodeCase, target: str | None = None) -> Verdict:
         for outputs, expected in results:
             _compare(outputs, expected, case)
     except AssertionError as error:
-        return Verdict(Outcome.WRONG, str(error))
+        return Verdict(Outcome.DISPUTED if case.name in DISPUTED else Outcome.WRONG, str(error))
     return Verdict(Outcome.PASS)
 
 

@@ -56,6 +56,9 @@ class Scope:
         source = source_of(proto)
         builder.set_sources([source])
         try:
+            # A model's own nodes were checked before, but not those of a function body.
+            if operator_of(proto) not in CONVERTERS:
+                raise UnsupportedError("the operator is not supported")
             node = Node(proto, self, builder)
             result = CONVERTERS[operator_of(proto)](node)
             outputs = list(result) if isinstance(result, Sequence) else [result]

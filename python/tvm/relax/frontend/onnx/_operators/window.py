@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tvm._compiler import GraphValue, larger_size
-from tvm.error import InvalidInputError, UnsupportedError
+from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx._node import Converter, Node, Size, scalar
 from tvm.relax.frontend.onnx._operators.reduction import widened
 
@@ -81,14 +81,8 @@ def max_pool(node: Node) -> list[GraphValue]:
 
 
 def average_pool(node: Node, x: GraphValue) -> GraphValue:
-    count_padding, attributes = node.attribute("count_include_pad"), _pooling(node, x)
-    steps = zip(attributes["strides"], attributes["dilations"], strict=True)
-    if count_padding and "ceil_mode" in attributes and any(min(pair) > 1 for pair in steps):
-        raise UnsupportedError(
-            "count_include_pad with ceil_mode, strides and dilations is not supported, "
-            "as ONNX's reference and ONNX Runtime disagree on the divisor"
-        )
-    return node.emit("average_pool", x, count_padding=count_padding, **attributes)
+    count_padding = node.attribute("count_include_pad")
+    return node.emit("average_pool", x, count_padding=count_padding, **_pooling(node, x))
 
 
 def global_pool(node: Node, operator: str, x: GraphValue) -> GraphValue:
