@@ -3,7 +3,7 @@
 #include "codegen/gpu/device_backend.h"
 #include "codegen/llvm/link.h"
 #include "codegen/llvm/machine.h"
-#include "codegen/rocm/emit.h"
+#include "codegen/llvm/rocm/emit.h"
 #include "codegen/scratch_folder.h"
 #include "support/error.h"
 

@@ -1,4 +1,4 @@
-#include "codegen/rocm/emit.h"
+#include "codegen/llvm/rocm/emit.h"
 
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 
