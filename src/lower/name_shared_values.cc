@@ -14,8 +14,9 @@ constexpr int64_t kLargestRepeated = 64;
 
 /// Code generators look for these forms in accesses and intrinsics, so only their parts are named.
 bool MustStayVisible(const Expr& expr) {
+  const auto* call = expr.As<Call>();
   return expr.As<Ramp>() != nullptr || expr.As<Broadcast>() != nullptr ||
-         expr.As<Load>() != nullptr;
+         expr.As<Load>() != nullptr || (call != nullptr && call->op == Intrinsic::kAddressOf);
 }
 
 class Namer {

@@ -4,6 +4,7 @@
 #include "lower/hoist_inits.h"
 #include "lower/legalize_integers.h"
 #include "lower/lower.h"
+#include "lower/name_shared_values.h"
 #include "lower/partition_loops.h"
 #include "lower/promote_halves.h"
 #include "lower/remove_blocks.h"
@@ -223,6 +224,18 @@ TEST(LegalizeIntegersTest, DividesAndShiftsAnyData) {
     EXPECT_TRUE(SameResults(funcs[i], Lower(funcs[i], {})));
     EXPECT_TRUE(SameResults(funcs[i], [&](const auto& list) { compiled.Run(i, list); }));
   }
+}
+
+TEST_F(PassTest, NamesThePartsOfAPlaceInsideItsIndex) {
+  Expr index = n;
+  for (int step = 0; step < 8; ++step) index = Min(index * index, 3);
+  const Buffer tile("tile", kFloat, {4}, Scope::kShared);
+  code.Instruction(InstructionOp::kCopyAsync,
+                   {AddressOf(tile({0})), AddressOf(row({index})), 4, BoolConst(true)});
+  const Stmt copy = NameSharedValues(PrimFuncNode{{row}, code.Finish()})->body;
+  const auto* address = copy.As<Instruction>()->args[1].As<Call>();
+  ASSERT_NE(address, nullptr);
+  EXPECT_NE(address->args[0].As<Load>()->indices[0].As<Let>(), nullptr);
 }
 
 TEST(PromoteHalvesTest, RoundsAfterEachOperation) {
