@@ -55,11 +55,22 @@ class PrecisionMixer {
   /// Finds the values to store in 16 bits, from the last node back.
   void Mark(const graph::Region& region) {
     results_.insert(region.results.begin(), region.results.end());
+    ir::IdentitySet<Value> sliced;
+    ir::IdentitySet<Value> read_wide;
     for (auto node = region.nodes.rbegin(); node != region.nodes.rend(); ++node) {
       for (const graph::Region& nested : node->regions) Mark(nested);
+      // What lies outside a slice may reach no product, and may not fit 16 bits.
+      for (const Value& output : node->outputs) {
+        if (sliced.contains(output) && !read_wide.contains(output)) stored_rounded_.insert(output);
+      }
       const size_t count = SelectsRounded(*node) ? node->inputs.size() : FactorCount(*node);
-      for (size_t i = 0; i < count; ++i) {
-        if (!results_.contains(node->inputs[i])) stored_rounded_.insert(node->inputs[i]);
+      for (size_t i = 0; i < node->inputs.size(); ++i) {
+        const Value& input = node->inputs[i];
+        if (i >= count || results_.contains(input)) {
+          read_wide.insert(input);
+        } else {
+          (node->op->name == "slice" ? sliced : stored_rounded_).insert(input);
+        }
       }
     }
   }

@@ -39,6 +39,18 @@ def test_a_mask_of_the_least_float32_gives_no_nan():
     np.testing.assert_array_equal(run(x, np.float32([[0, 1, 0, 0]]))[0], x[[1, 1, 1, 1]])
 
 
+def test_what_lies_beside_the_slice_that_a_product_reads_is_not_rounded():
+    model = parse("""(float[4, 16] x, float[8, 8] w) => (float[4, 8] y, float[4, 8] times) {
+        negated = Neg(x)
+        features, rest = Split <axis = 1, num_outputs = 2> (negated)
+        y = MatMul(features, w)
+        times = Abs(rest) }""")
+    x = np.hstack([np.ones((4, 8)), np.full((4, 8), 1_000_001)]).astype("float32")
+    y, times = compile_module(ToMixedPrecision()(from_onnx(model)))(x, np.eye(8, dtype="float32"))
+    np.testing.assert_array_equal(y, -x[:, :8])
+    np.testing.assert_array_equal(times, x[:, 8:])
+
+
 def test_refusals():
     with pytest.raises(UnsupportedError, match="out_dtype"):
         ToMixedPrecision("float16")
