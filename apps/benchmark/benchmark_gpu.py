@@ -17,7 +17,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from gpu_contests import Contest, Contestant, Setting, matmul_contest, model_contest
+from gpu_contests import Contest, Contestant, Prepared, Setting, matmul_contest, model_contest
 from models import SPEED_MODELS
 from race import relative_error
 
@@ -63,13 +63,14 @@ def _measure(contest: Contest, rounds: int) -> dict[str, Figures]:
     }
 
 
-def _serve(prepare: Callable[[], Contest], connection: Connection) -> None:
-    contest = prepare()
+def _serve(prepare: Callable[[], Prepared], connection: Connection) -> None:
+    finish = prepare()
     connection.send(None)
-    connection.send(_measure(contest, rounds=connection.recv()))
+    rounds = connection.recv()
+    connection.send(_measure(finish(), rounds))
 
 
-def _run(contests: dict[str, Callable[[], Contest]], rounds: int) -> dict[str, dict[str, Figures]]:
+def _run(contests: dict[str, Callable[[], Prepared]], rounds: int) -> dict[str, dict[str, Figures]]:
     """Prepares the contests side by side, which takes most of the time, then times one at a time.
 
     One that fails prints why, and is left out.

@@ -4,7 +4,7 @@ import copy
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,10 @@ class Contest:
     contestants: dict[str, Contestant]
     """Speeds are given over the last."""
     expected: NDArray[Any]
+
+
+Prepared = Callable[[], Contest]
+"""Sets up the peers, which time kernels to choose among them, and so need the GPU to themselves."""
 
 
 @dataclass(frozen=True)
@@ -79,11 +83,10 @@ def _pytorch(function: Any, inputs: list[torch.Tensor], setting: Setting) -> Con
     )
 
 
-def model_contest(name: str, setting: Setting) -> Contest:
+def model_contest(name: str, setting: Setting) -> Prepared:
     torch.set_grad_enabled(False)
     # Each engine then multiplies in the same type. cuDNN would otherwise round float32 to TF32.
     torch.backends.cudnn.allow_tf32 = False
-    torch.backends.cudnn.benchmark = True
     network, arrays = networks.create(name, pretrained=False)
     tensors = [torch.from_numpy(array) for array in arrays.values()]
     expected = network(*tensors).numpy()
@@ -97,16 +100,22 @@ def model_contest(name: str, setting: Setting) -> Contest:
     if inputs[0].ndim == 4:
         theirs = theirs.to(memory_format=torch.channels_last)
         inputs = [each.contiguous(memory_format=torch.channels_last) for each in inputs]
-    compiled = torch.compile(theirs, options={"triton.cudagraphs": True, "freezing": True})
-    contestants = {
-        "libtvm": ours,
-        "eager": _pytorch(theirs, inputs, setting),
-        "torch.compile": _pytorch(compiled, inputs, setting),
-    }
-    return Contest(contestants, expected)
+    options = {"triton.cudagraphs": True, "freezing": True, "autotune_local_cache": False}
+    # This fills the caches of generated code, and keeps none of the choices made by timing.
+    seconds = _pytorch(torch.compile(theirs, options=options), inputs, setting).compile_seconds
+
+    def finish() -> Contest:
+        torch.compiler.reset()
+        torch.backends.cudnn.benchmark = True
+        eager = _pytorch(theirs, inputs, setting)
+        compiled = _pytorch(torch.compile(theirs, options=options), inputs, setting)
+        compiled = replace(compiled, compile_seconds=seconds)
+        return Contest({"libtvm": ours, "eager": eager, "torch.compile": compiled}, expected)
+
+    return finish
 
 
-def matmul_contest(rows: int, columns: int, depth: int, setting: Setting) -> Contest:
+def matmul_contest(rows: int, columns: int, depth: int, setting: Setting) -> Prepared:
     """Neither operand is a constant, so libtvm can pack nothing ahead of time."""
     element = {"float32": "float"}.get(setting.dtype, setting.dtype)
     model = onnx.parser.parse_model(
@@ -124,4 +133,5 @@ def matmul_contest(rows: int, columns: int, depth: int, setting: Setting) -> Con
             torch.matmul, [setting.for_torch(a), setting.for_torch(b)], setting
         ),
     }
-    return Contest(contestants, (a @ b).numpy())
+    contest = Contest(contestants, (a @ b).numpy())
+    return lambda: contest
