@@ -1,4 +1,4 @@
-#include "codegen/llvm/rocm/code_object.h"
+#include "codegen/rocm/code_object.h"
 
 #include <elf.h>
 

@@ -1,5 +1,5 @@
 #include "codegen/device_kernels.h"
-#include "codegen/llvm/rocm/code_object.h"
+#include "codegen/rocm/code_object.h"
 #include "support/text.h"
 
 namespace tvm::codegen {
