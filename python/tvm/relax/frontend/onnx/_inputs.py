@@ -9,8 +9,8 @@ import onnx
 
 from tvm._compiler import SymbolicSize
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend.onnx._node import MAX_SIZE, Size
-from tvm.relax.frontend.onnx._tensors import DTYPES, dtype_of, is_floating
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, is_floating
+from tvm.relax.frontend.onnx._tensors import DTYPES, dtype_of
 
 T = TypeVar("T")
 Dimension = int | str | None

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import onnx
 from onnx.defs import OpSchema
 
-from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize
+from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Emitter, Size, in_range
 from tvm.relax.frontend.onnx._schemas import operator_of, schema_of
 from tvm.relax.frontend.onnx._tensors import TYPE_NAMES
 from tvm.relax.frontend.onnx._values import Value, as_tensor
@@ -19,10 +20,6 @@ from tvm.relax.frontend.onnx._values import Value, as_tensor
 if TYPE_CHECKING:
     from tvm.relax.frontend.onnx._graph import Scope
 
-MAX_SIZE = 2**40
-"""The largest dimension of any tensor."""
-
-Size = int | SymbolicSize
 Converter = Callable[["Node"], Value | Sequence[Value]]
 
 _SCHEMA_TYPES = {
@@ -57,11 +54,11 @@ def _signature(operator: str, opset: int) -> _Signature:
     return _Signature(schema, schema.attributes, schema.inputs, dtypes)
 
 
-class Node:
+class Node(Emitter):
     def __init__(self, proto: onnx.NodeProto, scope: Scope, builder: GraphBuilder) -> None:
+        super().__init__(builder)
         self.proto = proto
         self.scope = scope
-        self.builder = builder
         self.opset = scope.opset
         self.outputs = list(proto.output)
         self._signature = _signature(operator_of(proto), scope.opset)
@@ -137,29 +134,14 @@ class Node:
             raise InvalidInputError(f"the axes {list(axes)} are not distinct")
         return tuple(counted)
 
-    def sizes(self, tensor: GraphValue, minimum: int = 0) -> list[Size]:
-        """The elements of a tensor of integers, which are symbols if only a call knows them."""
-        return _in_range(self.builder.elements(tensor, minimum), minimum)
-
     def integers(self, name: str, index: int, minimum: int = -MAX_SIZE) -> list[Size] | None:
         """A list that is the attribute `name` in older opsets, and an input in newer ones."""
         if name in self._signature.attributes:
             value = self.attribute(name)
             listed = [value] if isinstance(value, int) else value
-            return None if listed is None else _in_range(listed, minimum)
+            return None if listed is None else in_range(listed, minimum)
         tensor = self.optional(index)
         return None if tensor is None else self.sizes(tensor, minimum)
-
-    def emit(self, operator: str, *inputs: GraphValue, **attributes: Any) -> GraphValue:
-        """A tuple of attributes is fixed integers, and a list is sizes that may be symbolic."""
-        (result,) = self.builder.emit(operator, inputs, **attributes)
-        return result
-
-    def cast(self, value: GraphValue, dtype: str) -> GraphValue:
-        return value if value.dtype == dtype else self.emit("cast", value, dtype=dtype)
-
-    def reshape(self, value: GraphValue, shape: Sequence[Size]) -> GraphValue:
-        return self.emit("reshape", value, shape=list(shape))
 
     def refuse_what_is_left(self, outputs_made: int) -> None:
         if self._unread:
@@ -195,21 +177,3 @@ class Node:
         for name, formal in formals.items():
             if formal.required and name not in self._attributes:
                 raise InvalidInputError(f"the attribute {name} is missing")
-
-
-def _in_range(sizes: list[Size], minimum: int) -> list[Size]:
-    for size in sizes:
-        if isinstance(size, int) and not minimum <= size <= MAX_SIZE:
-            raise InvalidInputError(f"the value {size} in {sizes} is out of range")
-    return sizes
-
-
-def scalar(value: float, like: GraphValue) -> GraphValue:
-    return GraphValue.scalar(like.dtype, value)
-
-
-def product(sizes: Sequence[Size]) -> Size:
-    result: Size = 1
-    for size in sizes:
-        result = result * size
-    return result

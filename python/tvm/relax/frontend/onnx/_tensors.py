@@ -67,10 +67,6 @@ def dtype_of(element_type: int, owner: str) -> str:
     return DTYPES[element_type]
 
 
-def is_floating(dtype: str) -> bool:
-    return "float" in dtype
-
-
 def constant(array: NDArray[Any], name: str = "constant") -> GraphValue:
     """A constant that shares the array's memory."""
     return GraphValue.constant(

@@ -4,7 +4,8 @@ import math
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, scalar
+from tvm.relax.frontend._lowering.emitter import Size, is_floating, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.creation import positions
 from tvm.relax.frontend.onnx._operators.heads import (
     Heads,
@@ -23,7 +24,7 @@ from tvm.relax.frontend.onnx._operators.operands import (
     positive,
     require_at_most,
 )
-from tvm.relax.frontend.onnx._tensors import dtype_of, is_floating
+from tvm.relax.frontend.onnx._tensors import dtype_of
 
 
 def _heads_of(node: Node, index: int, count: str) -> GraphValue:

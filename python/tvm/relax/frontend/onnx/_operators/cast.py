@@ -1,8 +1,9 @@
 """Conversions between element types."""
 
 from tvm._compiler import GraphValue
+from tvm.relax.frontend._lowering.emitter import is_floating
 from tvm.relax.frontend.onnx._node import Converter, Node
-from tvm.relax.frontend.onnx._tensors import NARROW_BITS, dtype_of, is_floating
+from tvm.relax.frontend.onnx._tensors import NARROW_BITS, dtype_of
 
 
 def convert(node: Node, x: GraphValue, dtype: str) -> GraphValue:

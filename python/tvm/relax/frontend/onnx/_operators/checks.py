@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Node, Size
+from tvm.relax.frontend._lowering.emitter import Size
+from tvm.relax.frontend.onnx._node import Node
 
 
 def require_shape(node: Node, role: str, value: GraphValue, shape: Sequence[Size]) -> None:

@@ -2,8 +2,8 @@
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend.onnx._node import Converter, Node, scalar
-from tvm.relax.frontend.onnx._tensors import is_floating
+from tvm.relax.frontend._lowering.emitter import is_floating, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 
 
 def _transposed(node: Node, x: GraphValue, flag: str) -> GraphValue:

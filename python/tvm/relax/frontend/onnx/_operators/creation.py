@@ -4,7 +4,8 @@ import numpy as np
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, product
+from tvm.relax.frontend._lowering.emitter import Size, product
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._tensors import constant, dtype_of
 
 _LITERALS = {

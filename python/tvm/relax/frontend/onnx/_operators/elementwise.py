@@ -3,9 +3,9 @@
 import functools
 
 from tvm._compiler import GraphValue
-from tvm.relax.frontend.onnx._node import Converter, Node, scalar
+from tvm.relax.frontend._lowering.emitter import is_floating, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.cast import decoded
-from tvm.relax.frontend.onnx._tensors import is_floating
 
 
 def direct(operator: str, *attributes: str) -> Converter:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tvm._compiler import larger_size
-from tvm.relax.frontend.onnx._node import Node, Size, product
+from tvm.relax.frontend._lowering.emitter import Size, product
+from tvm.relax.frontend._lowering.term import Term
+from tvm.relax.frontend.onnx._node import Node
 from tvm.relax.frontend.onnx._tensors import constant
-from tvm.relax.frontend.onnx._term import Term
 
 _LONGEST_DIRECT = 512
 """Beyond this, two rounds of short transforms repay the transposes between them."""

@@ -8,7 +8,8 @@ import numpy as np
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend.onnx._node import MAX_SIZE, Converter, Node, scalar
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._tensors import constant, dtype_of
 
 _NONLINEAR_LEVELS = (-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113)

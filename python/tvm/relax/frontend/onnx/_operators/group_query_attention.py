@@ -2,7 +2,8 @@
 
 from tvm._compiler import GraphValue, larger_size
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, product, scalar
+from tvm.relax.frontend._lowering.emitter import Size, product, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.creation import positions
 from tvm.relax.frontend.onnx._operators.heads import (
     Heads,

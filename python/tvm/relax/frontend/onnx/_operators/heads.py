@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Node, Size, scalar
+from tvm.relax.frontend._lowering.emitter import Size, scalar
+from tvm.relax.frontend.onnx._node import Node
 from tvm.relax.frontend.onnx._operators.creation import positions
 from tvm.relax.frontend.onnx._operators.operands import as_tensor, of_shape, plus, times
 from tvm.relax.frontend.onnx._operators.reduction import widened

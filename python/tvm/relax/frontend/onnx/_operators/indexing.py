@@ -2,7 +2,8 @@
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, product, scalar
+from tvm.relax.frontend._lowering.emitter import product, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.checks import require_between, require_shape
 from tvm.relax.frontend.onnx._operators.creation import positions
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, product
-from tvm.relax.frontend.onnx._term import Term
+from tvm.relax.frontend._lowering.emitter import Size, product
+from tvm.relax.frontend._lowering.term import Term
+from tvm.relax.frontend.onnx._node import Converter, Node
 
 _SUBSCRIPTS = re.compile(r"([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)")
 

@@ -2,7 +2,8 @@
 
 from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, scalar
+from tvm.relax.frontend._lowering.emitter import Size, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.operands import (
     as_tensor,
     of_rank,

@@ -2,7 +2,8 @@
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend.onnx._node import Converter, Node, scalar
+from tvm.relax.frontend._lowering.emitter import scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.contraction import gemm
 from tvm.relax.frontend.onnx._operators.creation import positions
 from tvm.relax.frontend.onnx._operators.named_activations import activation_named

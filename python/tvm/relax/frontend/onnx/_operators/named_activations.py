@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend.onnx._node import Node, scalar
+from tvm.relax.frontend._lowering.emitter import scalar
+from tvm.relax.frontend.onnx._node import Node
 from tvm.relax.frontend.onnx._operators.operands import times
 
 _KNOWN: dict[str, tuple[str, dict[str, float | None]]] = {

@@ -4,7 +4,8 @@ import numpy as np
 
 from tvm._compiler import GraphValue, larger_size
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend.onnx._node import Converter, Node, scalar
+from tvm.relax.frontend._lowering.emitter import scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.creation import positions
 from tvm.relax.frontend.onnx._tensors import constant
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size
+from tvm.relax.frontend._lowering.emitter import Size
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._tensors import constant, dtype_of
 
 

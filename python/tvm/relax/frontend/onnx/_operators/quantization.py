@@ -4,10 +4,11 @@ from typing import Any
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, product, scalar
+from tvm.relax.frontend._lowering.emitter import is_floating, product, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.cast import arithmetic_type, convert, decoded
 from tvm.relax.frontend.onnx._schemas import declare
-from tvm.relax.frontend.onnx._tensors import NARROW_BITS, dtype_of, is_floating
+from tvm.relax.frontend.onnx._tensors import NARROW_BITS, dtype_of
 
 _REALS = ("float32", "float16", "bfloat16")
 _UINT8_STEPS = 255

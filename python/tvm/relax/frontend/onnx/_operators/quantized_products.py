@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend.onnx._node import Converter, Node, product, scalar
+from tvm.relax.frontend._lowering.emitter import is_floating, product, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.cast import decoded
 from tvm.relax.frontend.onnx._operators.quantization import (
     dequantize,
@@ -15,7 +16,6 @@ from tvm.relax.frontend.onnx._operators.quantization import (
 )
 from tvm.relax.frontend.onnx._operators.window import convolve
 from tvm.relax.frontend.onnx._schemas import Required, declare
-from tvm.relax.frontend.onnx._tensors import is_floating
 
 Placement = Callable[[Node, GraphValue, GraphValue], GraphValue]
 """Shapes a scale or a zero point so that it broadcasts to the tensor that it belongs to."""

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, product, scalar
+from tvm.relax.frontend._lowering.emitter import Size, is_floating, product, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.checks import require_all
 from tvm.relax.frontend.onnx._operators.creation import positions
 from tvm.relax.frontend.onnx._operators.reduction import widened
 from tvm.relax.frontend.onnx._randomness import random_bits
-from tvm.relax.frontend.onnx._tensors import dtype_of, is_floating
+from tvm.relax.frontend.onnx._tensors import dtype_of
 
 
 class Draws:

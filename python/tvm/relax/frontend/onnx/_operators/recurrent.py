@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, scalar
+from tvm.relax.frontend._lowering.emitter import Size, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.checks import require_between
 from tvm.relax.frontend.onnx._operators.named_activations import (
     Activation,

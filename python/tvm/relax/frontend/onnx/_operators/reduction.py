@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, scalar
+from tvm.relax.frontend._lowering.emitter import Size, is_floating, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.run_time_axes import AxisSet, run_time_axes
-from tvm.relax.frontend.onnx._tensors import is_floating
 
 
 @dataclass(frozen=True)

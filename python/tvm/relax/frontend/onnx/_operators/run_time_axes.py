@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from tvm._compiler import GraphValue
 from tvm.error import UnsupportedError
-from tvm.relax.frontend.onnx._node import MAX_SIZE, Node, Size, product, scalar
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, product, scalar
+from tvm.relax.frontend.onnx._node import Node
 from tvm.relax.frontend.onnx._operators.checks import require_all
 from tvm.relax.frontend.onnx._operators.creation import positions
 

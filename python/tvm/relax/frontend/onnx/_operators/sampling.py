@@ -2,73 +2,27 @@
 
 from tvm._compiler import GraphValue, larger_size
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, product
+from tvm.relax.frontend._lowering.emitter import Size, product
+from tvm.relax.frontend._lowering.sampling import sampled, sampled_at_grid
+from tvm.relax.frontend._lowering.term import Term, real_dtype
+from tvm.relax.frontend._lowering.transposed import pointwise_conv, with_bias
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.checks import require_shape
-from tvm.relax.frontend.onnx._operators.interpolation import RADIUS, filter_weights, rounded_to
-from tvm.relax.frontend.onnx._operators.transposed import pointwise_conv, sweeps_of, with_bias
-from tvm.relax.frontend.onnx._term import Term, real_dtype
-
-_FARTHEST = 2**40
-"""No pixel is this far out, and index arithmetic on a coordinate this large cannot overflow."""
-
-
-def _folded(pixels: Term, length: Size, padding: str) -> Term:
-    """The pixel that stands for each, which differs from it outside the image."""
-    if padding == "reflect_at_centers":
-        period = pixels.like(2 * length - 2).at_least(1)
-        return (pixels % period).at_most(period - pixels % period)
-    if padding == "reflect_at_edges":
-        return (pixels % (2 * length)).at_most((-1 - pixels) % (2 * length))
-    return pixels.at_least(0).at_most(length - 1)
-
-
-def _sampled(x: Term, places: list[Term], mode: str, padding: str) -> Term:
-    """x[batch, group, channel, image...] at each of the [batch, group, 1, point] places."""
-    node, image = x.node, x.shape[3:]
-    flat = x.reshape([*x.shape[:3], product(image)])
-    index = Term.of(node, 0)
-    weights = Term.of(node, 1, "bool" if mode == "nearest" else places[0].dtype)
-    for axis, (place, length) in enumerate(zip(places, image, strict=True)):
-        place = place.at_least(-_FARTHEST).at_most(_FARTHEST)
-        if mode == "nearest":
-            pixels = place.apply("round").cast("int64")
-        else:
-            # Each axis of the image has its own axis of taps, before those of the places.
-            radius, below = RADIUS[mode], place.apply("floor")
-            offsets = Term.count(node, 2 * radius, axis, len(image) + 4) - (radius - 1)
-            pixels = below.cast("int64") + offsets
-            weights *= filter_weights(mode, offsets - (place - below))
-        if padding == "zeros":
-            weights = weights.where((pixels >= 0) & (pixels < length), 0)
-        index = index * length + _folded(pixels, length, padding)
-    if mode == "nearest":
-        return flat.apply("pick", index, axis=3).where(weights, 0)
-    shape = [(2 * RADIUS[mode]) ** len(image), *places[0].shape]
-    return flat.apply("interpolate", index.reshape(shape), weights.reshape(shape), axis=3)
+from tvm.relax.frontend.onnx._operators.transposed import sweeps_of
 
 
 def grid_sample(node: Node) -> GraphValue:
     x, grid = (Term(node, value) for value in node.inputs())
     if x.value.rank < 3 or grid.value.rank != x.value.rank:
         raise InvalidInputError(f"the grid {grid.shape} does not suit the input {x.shape}")
-    batch, channels, *image = x.shape
+    batch, _, *image = x.shape
     points = grid.shape[1:-1]
     require_shape(node, "the grid", grid.value, [batch, *points, len(image)])
     prefix = "bi" if node.opset < 20 else ""
     mode = node.choice("mode", f"{prefix}linear", f"{prefix}cubic", "nearest").removeprefix("bi")
     aligns = node.choice("align_corners", 0, 1)
     padding = node.choice("padding_mode", "zeros", "border", "reflection")
-    if padding == "reflection":
-        padding = "reflect_at_centers" if aligns else "reflect_at_edges"
-
-    dtype = real_dtype(grid.dtype if mode == "nearest" or grid.dtype == "float64" else x.dtype)
-    grid = grid.cast(dtype).reshape([batch, 1, 1, product(points), len(image)])
-    places = []
-    for axis, length in enumerate(image):
-        doubled = grid.part(4, len(image) - 1 - axis, 1).reshape(grid.shape[:4]) + 1
-        places.append((doubled * (length - 1) if aligns else doubled * length - 1) * 0.5)
-    result = _sampled(x.reshape([batch, 1, channels, *image]), places, mode, padding)
-    return rounded_to(result.reshape([batch, channels, *points]), x.dtype)
+    return sampled_at_grid(x, grid, mode, padding, aligns)
 
 
 def affine_grid(node: Node) -> GraphValue:
@@ -112,7 +66,7 @@ def deform_conv(node: Node) -> GraphValue:
         start = Term.count(node, positions[axis], axis, rank) * sweep.stride - sweep.pad_begin
         places.append((offsets.part(2 + rank, axis, 1) + (start + cell)).reshape(points))
     grouped = x.reshape([batch, offset_groups, channels // offset_groups, *image])
-    columns = _sampled(grouped, places, "linear", "zeros")
+    columns = sampled(grouped, places, "linear", "zeros")
     if mask := node.optional(4):
         columns *= of_each_cell("mask", Term(node, mask), 1).reshape(points)
     columns = columns.cast(x.dtype).reshape([batch, channels * cells, *positions])

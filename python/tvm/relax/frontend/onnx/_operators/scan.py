@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size
+from tvm.relax.frontend._lowering.emitter import Size
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.checks import require_between, require_shape
 from tvm.relax.frontend.onnx._operators.control_flow import call
 from tvm.relax.frontend.onnx._values import as_tensor

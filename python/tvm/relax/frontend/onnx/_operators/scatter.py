@@ -2,11 +2,11 @@
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, product
+from tvm.relax.frontend._lowering.emitter import Size, is_floating, product
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.checks import require_shape
 from tvm.relax.frontend.onnx._operators.creation import positions
 from tvm.relax.frontend.onnx._operators.reduction import widened
-from tvm.relax.frontend.onnx._tensors import is_floating
 
 _REDUCTIONS = {"none": 0, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
 """The opset that brought each."""

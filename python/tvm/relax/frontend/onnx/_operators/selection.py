@@ -2,10 +2,10 @@
 
 from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, product, scalar
+from tvm.relax.frontend._lowering.emitter import is_floating, product, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.checks import require_all, require_shape
 from tvm.relax.frontend.onnx._operators.creation import positions
-from tvm.relax.frontend.onnx._tensors import is_floating
 
 
 def _ascending_order(builder: GraphBuilder, vector: GraphValue) -> GraphValue:

@@ -7,7 +7,8 @@ import onnx
 
 from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, scalar
+from tvm.relax.frontend._lowering.emitter import Size, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.checks import require_all
 from tvm.relax.frontend.onnx._operators.control_flow import call
 from tvm.relax.frontend.onnx._operators.shape import stack

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import MAX_SIZE, Converter, Node, Size, product, scalar
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, product, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.run_time_axes import AxisSet, fixed_count, run_time_axes
 
 

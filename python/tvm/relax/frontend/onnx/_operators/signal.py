@@ -4,10 +4,11 @@ import math
 
 from tvm._compiler import GraphValue, larger_size
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, product
+from tvm.relax.frontend._lowering.emitter import Size, product
+from tvm.relax.frontend._lowering.term import Term, real_dtype
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.fourier import Transform, transformed
 from tvm.relax.frontend.onnx._tensors import dtype_of
-from tvm.relax.frontend.onnx._term import Term, real_dtype
 
 _MEL_KNEE_HERTZ = 700
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from tvm._compiler import GraphValue, larger_size
 from tvm.error import InvalidInputError
-from tvm.relax.frontend.onnx._node import Converter, Node, Size, scalar
+from tvm.relax.frontend._lowering.emitter import Size, scalar
+from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.reduction import widened
 
 

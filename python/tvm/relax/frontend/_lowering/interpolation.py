@@ -1,8 +1,8 @@
 """The filters by which an image is read between its pixels."""
 
 from tvm._compiler import GraphValue
-from tvm.relax.frontend.onnx._tensors import is_floating
-from tvm.relax.frontend.onnx._term import Term
+from tvm.relax.frontend._lowering.emitter import is_floating
+from tvm.relax.frontend._lowering.term import Term
 
 RADIUS = {"linear": 1, "cubic": 2}
 """The distance at which each filter ends."""

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tvm._compiler import GraphValue
-from tvm.relax.frontend.onnx._node import Node, Size
-from tvm.relax.frontend.onnx._tensors import is_floating
+from tvm.relax.frontend._lowering.emitter import Emitter, Size, is_floating
 
 
 def _binary(operator: str, reflected: bool = False) -> Callable[[Term, Operand], Term]:
@@ -25,17 +24,17 @@ def _binary(operator: str, reflected: bool = False) -> Callable[[Term, Operand],
 class Term:
     """A number or a size beside a term takes its type. Integers beside floats are converted."""
 
-    node: Node
+    node: Emitter
     value: GraphValue
 
     @staticmethod
-    def of(node: Node, number: float | Size, dtype: str = "int64") -> Term:
+    def of(node: Emitter, number: float | Size, dtype: str = "int64") -> Term:
         if isinstance(number, float) or (isinstance(number, int) and abs(number) < 2**53):
             return Term(node, GraphValue.scalar(dtype, number))
         return Term(node, node.builder.from_elements([number], [])).cast(dtype)
 
     @staticmethod
-    def count(node: Node, count: Size, axis: int = 0, rank: int = 1) -> Term:
+    def count(node: Emitter, count: Size, axis: int = 0, rank: int = 1) -> Term:
         """0, 1, 2, ... along `axis`, in a tensor of this rank whose other sizes are 1."""
         numbers = Term.of(node, 0).apply("arange", Term.of(node, 1), count=[count])
         return numbers.reshape([1] * axis + [count] + [1] * (rank - 1 - axis))

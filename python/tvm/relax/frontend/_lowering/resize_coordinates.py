@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tvm._compiler import larger_size
-from tvm.relax.frontend.onnx._node import Node, Size
-from tvm.relax.frontend.onnx._term import Term
+from tvm.relax.frontend._lowering.emitter import Emitter, Size
+from tvm.relax.frontend._lowering.term import Term
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Axis:
     region: tuple[Term, Term] | None = None
     """The part to crop, as fractions of the axis."""
 
-    def real_scale(self, node: Node, dtype: str) -> Term:
+    def real_scale(self, node: Emitter, dtype: str) -> Term:
         if isinstance(self.scale, Term):
             return self.scale.cast(dtype)
         return Term.of(node, self.scale[0], dtype) / larger_size(self.scale[1], 1)

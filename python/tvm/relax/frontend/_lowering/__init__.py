@@ -1,0 +1,1 @@
+"""How operators that several frameworks have are written in ours."""
