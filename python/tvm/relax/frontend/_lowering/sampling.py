@@ -57,5 +57,5 @@ def sampled_at_grid(x: Term, grid: Term, mode: str, padding: str, aligns: bool) 
     for axis, length in enumerate(image):
         doubled = grid.part(4, len(image) - 1 - axis, 1).reshape(grid.shape[:4]) + 1
         places.append((doubled * (length - 1) if aligns else doubled * length - 1) * 0.5)
-    result = _sampled(x.reshape([batch, 1, channels, *image]), places, mode, padding)
+    result = sampled(x.reshape([batch, 1, channels, *image]), places, mode, padding)
     return rounded_to(result.reshape([batch, channels, *points]), x.dtype)
