@@ -128,6 +128,8 @@ Expr ViewOffset(const Group& group, const kernels::Computation& computation) {
   kernels::BindAxes(analyzer, axes);
   Expr offset = analyzer.Simplify(tir::Flatten(load->indices, load->buffer->shape) -
                                   tir::Flatten(computation.output_indices, stage.output->shape));
+  // Only a kernel's failure names its node.
+  if (kernels::Calls(offset, tir::Intrinsic::kCheckedIndex)) return {};
   return kernels::AxesUsedBy(offset, axes).empty() ? offset : Expr();
 }
 

@@ -55,3 +55,9 @@ def vulkan_validation():
 def target():
     """Where a test runs. A module under gpu/ imports such a test, and overrides this."""
     return "llvm"
+
+
+@pytest.fixture
+def no_registered_operators(monkeypatch):
+    """What the test registers is forgotten after it."""
+    monkeypatch.setattr("tvm.relax.frontend._registry._registered", {})

@@ -1,3 +1,4 @@
+import functools
 import hashlib
 import warnings
 from collections.abc import Mapping, Sequence
@@ -13,8 +14,9 @@ from tvm.driver._compile import compile_with_report
 from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx._model import import_model
 from tvm.relax.frontend.onnx._open import ModelSource, OpenModel, open_model
-from tvm.relax.frontend.onnx._order import all_tensors
+from tvm.relax.frontend.onnx._order import all_nodes, all_tensors
 from tvm.relax.frontend.onnx._tensors import TYPE_NAMES
+from tvm.relax.frontend.onnx._user_operators import is_users
 from tvm.runtime.vm import VirtualMachine, _TensorInfo
 from tvm.target import Target
 
@@ -55,9 +57,11 @@ class InferenceSession:
             self._device = chosen._device()
 
         model = open_model(path_or_bytes)
+        imported = functools.cache(lambda: import_model(model))
+        if any(map(is_users, all_nodes(model.proto.graph))):
+            imported()  # Only running a user's definition tells what it computes.
         library = cache.load_or_compile(
-            _key(model, chosen),
-            lambda path: compile_with_report(import_model(model), chosen, path)[0],
+            _key(model, chosen), lambda path: compile_with_report(imported(), chosen, path)[0]
         )
         machine = VirtualMachine(library, self._device)
         self._main, self._signature = machine["main"], machine._signature("main")
@@ -100,7 +104,8 @@ class InferenceSession:
 def _key(model: OpenModel, target: Target) -> str:
     """A hash of all that decides what a compile gives."""
     machine = (target.export(), target.mtriple, target.mattr, target._gpu)
-    digest = hashlib.sha256(repr((machine, tvm.support.libinfo())).encode())
+    compiler = (tvm.support.libinfo(), model.user_operators.scripts)
+    digest = hashlib.sha256(repr((machine, compiler)).encode())
     files = model.tensors.stored_apart(all_tensors(model.proto.graph))
     for contents in (model.proto.SerializeToString(), *files):
         digest.update(hashlib.sha256(contents).digest())

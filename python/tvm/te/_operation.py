@@ -120,7 +120,11 @@ def _term(body: PrimExpr) -> PrimExpr:
     return body._term if isinstance(body, Reduce) else body
 
 
-def _computed_in_order(outputs: Sequence[Tensor]) -> Iterator[tuple[Tensor, PrimExpr]]:
+def tensors_read_by(body: PrimExpr) -> list[Tensor]:
+    return list(_term(body)._tensors.values())
+
+
+def computed_in_order(outputs: Sequence[Tensor]) -> Iterator[tuple[Tensor, PrimExpr]]:
     """Each computed tensor and its body, after those that it reads. A chain may be long."""
     seen: set[Tensor] = set()
     stack = [(tensor, False) for tensor in reversed(outputs)]
@@ -133,7 +137,7 @@ def _computed_in_order(outputs: Sequence[Tensor]) -> Iterator[tuple[Tensor, Prim
         elif tensor not in seen:
             seen.add(tensor)
             stack.append((tensor, True))
-            stack += [(read, False) for read in list(_term(tensor._body)._tensors.values())[::-1]]
+            stack += [(read, False) for read in tensors_read_by(tensor._body)[::-1]]
 
 
 def create_prim_func(
@@ -150,7 +154,7 @@ def create_prim_func(
             raise InvalidInputError(f"create_prim_func takes tensors and te.vars, but got {op!r}")
         params.append(op._buffer if isinstance(op, Tensor) else op)
     stages = []
-    for tensor, body in _computed_in_order([op for op in listed if isinstance(op, Tensor)]):
+    for tensor, body in computed_in_order([op for op in listed if isinstance(op, Tensor)]):
         reducer, axes = (body._op, body._axes) if isinstance(body, Reduce) else (None, [])
         extents = [(axis, axis._end - axis._begin) for axis in axes]
         stages.append((tensor._buffer, tensor._axes, _term(body), reducer, extents))

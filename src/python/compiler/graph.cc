@@ -8,6 +8,7 @@
 #include "graph/control_flow.h"
 #include "ops/narrow.h"
 #include "ops/ops.h"
+#include "ops/user_operator.h"
 #include "python/compiler/bindings.h"
 #include "python/runtime/gil.h"
 #include "support/checked.h"
@@ -162,6 +163,10 @@ void BindBuilder(py::module_& module) {
           })
       .def("set_sources", &Builder::SetSources)
       .def("emit", Emit)
+      .def("emit_function",
+           [](Builder& self, const tir::PrimFunc& func, const Values& inputs, const Sizes& sizes) {
+             return ops::EmitUserOperator(self, func, inputs, ToExprs(sizes));
+           })
       .def("elements", [](Builder& self, const Value& value,
                           int64_t min) { return ToSizes(self.Elements(value, min)); })
       .def("from_elements",

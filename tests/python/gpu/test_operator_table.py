@@ -7,6 +7,7 @@ import test_model
 import test_random
 import test_scan
 import test_symbolic_sizes
+import test_user_operators
 from test_operators import ROWS, check_row
 
 
@@ -43,3 +44,8 @@ def test_sizes_and_control_flow(case, target):
 
 def test_a_bad_scatter_fails_the_call(target):
     test_bad_operands.test_bad_operand(*test_bad_operands.CASES[0], target)
+
+
+@pytest.mark.parametrize("symbolic", [False, pytest.param(True, marks=pytest.mark.large)])
+def test_operators_of_users(symbolic, target, no_registered_operators):
+    test_user_operators.test_definitions(symbolic, target)

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from tvm.driver.tvmc._plugins import add_plugin_argument, run_plugins
 from tvm.driver.tvmc._shapes import as_shape_dict, parse_input_shapes
 from tvm.driver.tvmc._text import print_sections
 from tvm.error import UnsupportedError
@@ -17,12 +18,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SHAPES",
         help="as to compile",
     )
+    add_plugin_argument(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
     from tvm.relax.frontend.onnx._open import open_model
     from tvm.relax.frontend.onnx._survey import survey
 
+    run_plugins(options.plugin)
     found = survey(open_model(options.model), as_shape_dict(options.input_shapes))
     sections = [
         ("Inputs", [f"{name}: {type_}" for name, type_ in found.inputs.items()]),

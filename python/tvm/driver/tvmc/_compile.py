@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import tvm
 from tvm.driver._compile import compile_with_report
+from tvm.driver.tvmc._plugins import add_plugin_argument, run_plugins
 from tvm.driver.tvmc._progress import show_progress
 from tvm.driver.tvmc._shapes import as_shape_dict, parse_input_shapes
 from tvm.driver.tvmc._text import byte_count, print_sections, printable
@@ -52,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FORMATS",
         help="write OUTPUT.FORMAT for each format, given with commas, such as graph,tir,asm",
     )
+    add_plugin_argument(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
@@ -59,6 +61,7 @@ def execute(options: argparse.Namespace) -> None:
     _check_output(options.output, options.model)
     target = tvm.target.Target(options.target)
     _check_formats(options.dump_code, target)
+    run_plugins(options.plugin)
     with show_progress() as progress:
         progress("Reading the model", None)
         from tvm.relax.frontend.onnx import from_onnx

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import tvm
 from tvm.driver.tvmc._inputs import add_input_arguments, run_on_inputs
+from tvm.driver.tvmc._plugins import add_plugin_argument, run_plugins
 from tvm.driver.tvmc._progress import show_progress
 from tvm.driver.tvmc._text import print_sections
 from tvm.error import TVMError
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_tolerance,
         help="the largest difference over the largest magnitude (default: 1e-4 for float32)",
     )
+    add_plugin_argument(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
@@ -27,6 +29,7 @@ def execute(options: argparse.Namespace) -> None:
     from tvm.relax.frontend.onnx._node import source_of
     from tvm.relax.frontend.onnx._open import open_model
 
+    run_plugins(options.plugin)
     with show_progress() as progress:
         progress("Compiling", None)
         target = tvm.target.Target(options.target)

@@ -4,11 +4,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from tvm.relax.frontend._params import detach_params
+from tvm.relax.frontend._registry import register_operator
 
 if TYPE_CHECKING:
     from tvm.relax.frontend import onnx
 
-__all__ = ["detach_params", "onnx"]
+__all__ = ["detach_params", "onnx", "register_operator"]
 
 
 def __getattr__(name: str) -> Any:

@@ -32,7 +32,7 @@ def expand_body(node: Node) -> list[Value]:
     opset = next(
         (x.version for x in function.opset_import if x.domain in STANDARD_DOMAINS), node.opset
     )
-    scope = replace(node.scope, opset=opset, values=ChainMap())
+    scope = replace(node.scope, opset=opset, user_operators=None, values=ChainMap())
     results = dict(zip(wanted, scope.convert(graph, node.builder, arguments), strict=True))
     node.builder.set_sources([source_of(node.proto)])
     return [results.get(formal, results[wanted[0]]) for formal in function.output]

@@ -14,6 +14,7 @@ from tvm.relax.frontend.onnx._order import needed_names, sorted_nodes
 from tvm.relax.frontend.onnx._randomness import Randomness
 from tvm.relax.frontend.onnx._schemas import operator_of
 from tvm.relax.frontend.onnx._tensors import TensorReader, constant
+from tvm.relax.frontend.onnx._user_operators import UserOperators, is_users
 from tvm.relax.frontend.onnx._values import Value
 
 
@@ -24,6 +25,8 @@ class Scope:
     opset: int
     tensors: TensorReader
     randomness: Randomness
+    user_operators: UserOperators | None
+    """None in the standard's function bodies, where an operator is always the standard's."""
     values: ChainMap[str, Value] = field(default_factory=ChainMap)
     trips: tuple[GraphValue, ...] = ()
     """The trip number of each loop around the graph."""
@@ -56,6 +59,8 @@ class Scope:
         source = source_of(proto)
         builder.set_sources([source])
         try:
+            if self.user_operators and is_users(proto):
+                return [*self.user_operators.convert(proto, self.values, builder)]
             # A model's own nodes were checked before, but not those of a function body.
             if operator_of(proto) not in CONVERTERS:
                 raise UnsupportedError("the operator is not supported")

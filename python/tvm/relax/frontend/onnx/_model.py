@@ -18,6 +18,7 @@ from tvm.relax.frontend.onnx._order import all_nodes
 from tvm.relax.frontend.onnx._randomness import Randomness
 from tvm.relax.frontend.onnx._schemas import operator_of
 from tvm.relax.frontend.onnx._tensors import constant
+from tvm.relax.frontend.onnx._user_operators import is_users
 from tvm.relax.frontend.onnx._values import as_tensor
 
 NAMES_SHOWN = 5
@@ -70,7 +71,8 @@ def import_model(
         for each in inputs
     }
     randomness = Randomness(builder)
-    outputs = Scope(model.opset, tensors, randomness).convert(graph, builder, arguments)
+    scope = Scope(model.opset, tensors, randomness, model.user_operators)
+    outputs = scope.convert(graph, builder, arguments)
     names = [output.name for output in graph.output]
     results = [as_tensor(y, f'the output "{name}"') for name, y in zip(names, outputs, strict=True)]
     states, next_states = randomness.states()
@@ -79,7 +81,7 @@ def import_model(
 
 
 def is_supported(node: onnx.NodeProto) -> bool:
-    return operator_of(node) in CONVERTERS
+    return operator_of(node) in CONVERTERS or is_users(node)
 
 
 def unsupported_operators(graph: onnx.GraphProto) -> list[str]:

@@ -11,6 +11,7 @@ from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend.onnx._file import ModelFile, parse_model, read_file
 from tvm.relax.frontend.onnx._schemas import STANDARD_DOMAINS
 from tvm.relax.frontend.onnx._tensors import TensorReader
+from tvm.relax.frontend.onnx._user_operators import UserOperators, is_users
 
 OLDEST_OPSET = 7
 """Before it, broadcasting followed other rules."""
@@ -23,6 +24,7 @@ class OpenModel(NamedTuple):
     """Its weights may have been left where they lie, for `tensors` to read."""
     tensors: TensorReader
     opset: int
+    user_operators: UserOperators
 
 
 def open_model(source: ModelSource, opset: int | None = None) -> OpenModel:
@@ -46,12 +48,18 @@ def open_model(source: ModelSource, opset: int | None = None) -> OpenModel:
     if model.functions:
         model = _inline_functions(model)
     _refuse_damaged_names(model.graph)
-    return OpenModel(model, TensorReader(file), _opset_of(model, opset))
+    tensors = TensorReader(file)
+    return OpenModel(model, tensors, _opset_of(model, opset), UserOperators(tensors))
 
 
 def _inline_functions(model: onnx.ModelProto) -> onnx.ModelProto:
+    replaced = [
+        (function.domain, function.name)
+        for function in model.functions
+        if is_users(onnx.NodeProto(op_type=function.name, domain=function.domain))
+    ]
     try:
-        return onnx.inliner.inline_local_functions(model)
+        return onnx.inliner.inline_selected_functions(model, replaced, exclude=True)
     except (RuntimeError, onnx.checker.ValidationError) as error:
         raise InvalidInputError(f"the model's own functions are invalid: {error}") from None
 

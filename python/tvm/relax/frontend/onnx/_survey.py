@@ -1,5 +1,6 @@
 """Finds all that keeps a model from compiling, where an import stops at the first thing."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -45,6 +46,7 @@ def survey(model: OpenModel, shape_dict: Mapping[str, Sequence[Any]]) -> Survey:
             model.opset,
             model.tensors,
             Randomness(builder),
+            model.user_operators,
             onlooker=_Onlooker(model, builder, found),
         )
         results = scope.convert(graph, builder, arguments)
@@ -69,7 +71,10 @@ class _Onlooker:
 
     def stand_in(self, name: str) -> GraphValue:
         if self._types is None:
-            graph = onnx.shape_inference.infer_shapes(self._model.proto).graph
+            graph = self._model.proto.graph
+            # Inference gives up on a whole model, as for a domain that it does not import.
+            with contextlib.suppress(onnx.shape_inference.InferenceError):
+                graph = onnx.shape_inference.infer_shapes(self._model.proto).graph
             self._types = {x.name: x.type.tensor_type for x in (*graph.value_info, *graph.output)}
         known = self._types.get(name)
         if known is None or known.elem_type not in DTYPES or not known.HasField("shape"):
