@@ -27,9 +27,11 @@ using PointBody = std::function<void(const tir::VarMap&)>;
 void ForEachPoint(tir::Builder& code, std::vector<te::Axis> axes, const tir::VarMap& outer,
                   int64_t most_unrolled, const PointBody& body) {
   if (axes.empty()) return body(outer);
-  bool unroll =
-      tir::AsInt(tir::Product(ExtentsOf(axes))).value_or(most_unrolled + 1) <= most_unrolled;
   te::Axis axis = axes.front();
+  // With an empty axis inside it, even a symbolic one has a constant number of points.
+  bool unroll =
+      tir::AsInt(axis.extent) &&
+      tir::AsInt(tir::Product(ExtentsOf(axes))).value_or(most_unrolled + 1) <= most_unrolled;
   axes.erase(axes.begin());
   code.Loop(unroll ? tir::ForKind::kUnrolled : tir::ForKind::kSerial, axis.var->name, axis.extent,
             [&](const Expr& index) {

@@ -38,6 +38,12 @@ def templates(model, target="llvm"):
     return set(re.findall(r'name="([a-z]+)_', graph))
 
 
+def test_a_short_reduction_under_a_symbolic_axis():
+    model = parse("(float[n, 4] x) => (float y) { y = ReduceMax <keepdims = 0> (x) }")
+    x = floats(5, 4)
+    assert compile_model(model)(x) == [x.max()]
+
+
 def residual_block(shape, channels):
     return with_weights(
         f"""(float[{shape}] x) => (float y) {{
