@@ -16,6 +16,8 @@ namespace {
 
 /// One thread takes about as long over this many steps as a few launches do.
 constexpr int64_t kMostUnnoticedSteps = 256;
+/// What a search or a sift through a heap takes.
+constexpr int64_t kTypicalTrips = 8;
 /// With fewer threads than this for each multiprocessor, the GPU is mostly idle.
 constexpr int64_t kFewestThreadsPerUnit = 32;
 
@@ -64,14 +66,19 @@ std::optional<IndependentLoops> FindIndependentLoops(const Stmt& stmt) {
   return AsIndependentLoops(stmt);
 }
 
-/// About how many times the innermost statements run.
+/// About how many times the innermost statements may run.
 int64_t EstimateSteps(const Stmt& stmt) {
   int64_t steps = 1;
   tir::ForEachChild(
       stmt, [&](const Stmt& child) { steps = std::max(steps, EstimateSteps(child)); },
       [](const Expr&) {});
+  if (stmt.As<tir::While>() != nullptr) return EstimateVolume({kTypicalTrips, steps});
   const auto* loop = stmt.As<tir::For>();
-  return loop != nullptr ? EstimateVolume({loop->extent, steps}) : steps;
+  if (loop == nullptr) return steps;
+  // A symbolic length counts as a long one, unless it cannot be.
+  const int64_t longest =
+      std::min(arith::Analyzer().BoundsOf(loop->extent).max, tir::Var::kMaxSize);
+  return EstimateVolume({longest, steps});
 }
 
 }  // namespace

@@ -46,6 +46,18 @@ SCATTER = [
          ngram_counts=[0, 2], ngram_indexes=[0, 1, 2, 3], weights=[0.5, 1.0, 2.0, 3.0]),
 ]  # fmt: skip
 
+# Long lines are shared among threads if they are sorted. These are: with runs that cross pieces,
+# one run, not at all, and only until -1 is counted from the end.
+LINES = np.stack(
+    [np.sort(indices(20, 300) % 20), np.full(300, 7), indices(20, 300), np.arange(300) // 15 - 1]
+)
+LONG_SCATTER = [
+    Case("ScatterElements", floats(4, 20), LINES, floats(4, 300), axis=1),
+    Case("ScatterElements", floats(20, 4), LINES.T.copy(), floats(300, 4), reduction="add"),
+    Case("ScatterND", floats(900, 3), np.arange(-900, 0, 3)[:, None], floats(300, 3)),
+    Case("TensorScatter", floats(2, 310), floats(2, 290), np.array([20, 0]), axis=1),
+]
+
 SELECTION = [
     Case("Unique", np.array([2, np.nan, -1, 2, np.nan], "f"), outputs=4, numpy=unique_by_numpy),
     Case("Unique", floats(0), outputs=4, numpy=unique_by_numpy),
@@ -80,6 +92,7 @@ NEWEST = [
 
 GROUPS = {
     "scatter": (24, SCATTER),
+    "long_scatter": (24, LONG_SCATTER),
     "selection": (21, SELECTION),
     "run_time_axes": (21, RUN_TIME_AXES),
     "newest_scatter": (29, NEWEST),

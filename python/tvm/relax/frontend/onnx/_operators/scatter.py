@@ -94,10 +94,13 @@ def tensor_scatter(node: Node) -> GraphValue:
         require_shape(node, "the write indices", starts, cache.shape[:1])
         column: list[Size] = [cache.shape[0]] + [1] * (cache.rank - 1)
         places = node.emit("add", node.reshape(starts, column), places)
-    if node.choice("mode", "linear", "circular") == "circular":
+    wraps = node.choice("mode", "linear", "circular") == "circular"
+    if wraps:
         capacity = node.builder.from_elements([cache.shape[axis]], [])
         places = node.emit("floor_mod", places, capacity)
-    return node.emit("scatter", cache, places, update, axis=axis, reduction="none")
+    return node.emit(
+        "scatter", cache, places, update, axis=axis, reduction="none", sorted=not wraps
+    )
 
 
 CONVERTERS: dict[str, Converter] = {
