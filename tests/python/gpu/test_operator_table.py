@@ -46,6 +46,7 @@ def test_a_bad_scatter_fails_the_call(target):
     test_bad_operands.test_bad_operand(*test_bad_operands.CASES[0], target)
 
 
-@pytest.mark.parametrize("symbolic", [False, pytest.param(True, marks=pytest.mark.large)])
+@pytest.mark.large
+@pytest.mark.parametrize("symbolic", [False, True])
 def test_operators_of_users(symbolic, target, no_registered_operators):
     test_user_operators.test_definitions(symbolic, target)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx.parser
+from ml_dtypes import bfloat16
 from onnx_harness import Case, Fixed, run_reference
 from operator_table import floats, integers
 
@@ -27,6 +28,12 @@ def halved_attention(query, key, value):
     return weights / weights.sum(axis=3, keepdims=True) @ value
 
 
+def cross_entropy(scores, labels):
+    wide = scores.astype(np.float64)
+    chosen = np.take_along_axis(wide, labels[:, None], 1)[:, 0]
+    return np.array((np.log(np.exp(wide).sum(1)) - chosen).mean()).astype(scores.dtype)
+
+
 GROUPS = {
     "losses": (
         21,
@@ -37,6 +44,12 @@ GROUPS = {
                 *(floats(4, 3, 2), LABELS, floats(3, low=1)),
                 ignore_index=1,
                 outputs=2,
+            ),
+            Case(
+                "SoftmaxCrossEntropyLoss",
+                floats(4, 3, 2, dtype=bfloat16),
+                LABELS,
+                numpy=cross_entropy,
             ),
         ],
     ),

@@ -1,6 +1,9 @@
 """Rows for the com.microsoft operators of optimized exports."""
 
+import math
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from onnx_harness import Case
 from operator_table import floats, integers, weights
 from sequence_model_table import small
@@ -71,4 +74,58 @@ ATTENTION = [
     microsoft("RotaryEmbedding", floats(2, 3, 8), np.array([2]), small(6, 2), small(6, 2)),
 ]
 
-GROUPS = {"microsoft_layers": (21, LAYERS), "microsoft_attention": (21, ATTENTION)}
+IMAGE = floats(2, 3, 2, 6)
+
+
+def gelu(x, approximate=False):
+    if approximate:
+        return x / 2 * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3)))
+    return x / 2 * (1 + np.vectorize(math.erf, [x.dtype])(x / 2**0.5))
+
+
+def group_norm(x, gamma, beta):
+    """Of two groups, with channels last."""
+    groups = x.reshape(len(x), -1, 2, x.shape[-1] // 2)
+    centered = groups - groups.mean((1, 3), keepdims=True)
+    normal = centered / np.sqrt(groups.var((1, 3), keepdims=True) + 1e-5)
+    return normal.reshape(x.shape) * gamma + beta
+
+
+def skip_group_norm(x, gamma, beta, skip, bias):
+    total = x + skip[:, None, None] + bias
+    y = group_norm(total, gamma, beta)
+    return y / (1 + np.exp(-y)), total
+
+
+# ONNX Runtime runs these only on a GPU.
+GPU_FUSIONS = [
+    microsoft("BiasAdd", X, floats(4), X / 3, numpy=lambda x, bias, skip: x + bias + skip),
+    microsoft(
+        "BiasSplitGelu", X, floats(4), numpy=lambda x, b: (x + b)[..., :2] * gelu((x + b)[..., 2:])
+    ),
+    microsoft(
+        "GemmFastGelu", X, floats(4, 5), floats(5), numpy=lambda x, w, b: gelu(x @ w + b, True)
+    ),
+    microsoft("GroupNorm", IMAGE, floats(6), floats(6), groups=2, activation=0, numpy=group_norm),
+    microsoft(
+        "SkipGroupNorm",
+        *(IMAGE, floats(6), floats(6), floats(2, 6), floats(6)),
+        groups=2,
+        activation=1,
+        outputs=2,
+        numpy=skip_group_norm,
+    ),
+    microsoft(
+        "NhwcConv",
+        *(IMAGE, weights(5, 2, 1, 6), floats(5)),
+        numpy=lambda x, w, b: (
+            np.einsum("nhwcyx,myxc->nhwm", sliding_window_view(x, (2, 1), (1, 2)), w) + b
+        ),
+    ),
+]
+
+GROUPS = {
+    "microsoft_gpu_fusions": (21, GPU_FUSIONS),
+    "microsoft_layers": (21, LAYERS),
+    "microsoft_attention": (21, ATTENTION),
+}

@@ -241,8 +241,15 @@ NEWEST = [
     Case("Log1p", np.append(SPECIAL, np.float32([-1, 1e-20, 3e38])), numpy=np.log1p),
     Case("Expm1", np.append(SPECIAL, np.float32([1e-4, 1e-20, 100])), numpy=np.expm1),
     Case("CumProd", floats(3, 4), known(1), numpy=np.cumprod),
+    Case("Gemm", *(np.int32([[7, -3], [2, 5]]),) * 3, alpha=0.5, beta=0.25, oracle=run_reference),
     Case("Gemm", floats(2, 4, 3), weights(4, 5), weights(5), transA=1, oracle=run_reference),
     Case("Mod", floats(9) * 5, floats(9), numpy=np.mod),
+]
+
+OPSET_7 = [
+    Case(
+        "BatchNormalization", floats(2, 3, 4), *[floats(3, 4, low=0.5) for _ in range(4)], spatial=0
+    ),
 ]
 
 GROUPS = {
@@ -254,6 +261,7 @@ GROUPS = {
     "contraction": (23, CONTRACTION),
     "pooling": (21, POOLING),
     "normalization": (23, NORMALIZATION),
+    "opset7": (7, OPSET_7),
     "opset9": (9, OPSET_9),
     "newest": (29, NEWEST),
 }

@@ -26,6 +26,27 @@ def test_an_initializer_listed_as_an_input_is_a_constant():
         run(f32(10), f32(4))
 
 
+def sparse_model(indices):
+    model = parse("(float[2, 3] x) => (float[2, 3] y) { s = Add(x, w)  y = Mul(s, c) }")
+    tensors = [onnx.numpy_helper.from_array(each, "w") for each in (f32(4, 5), np.int64(indices))]
+    sparse = onnx.helper.make_sparse_tensor(*tensors, [2, 3])
+    model.graph.sparse_initializer.append(sparse)
+    model.graph.node.insert(0, onnx.helper.make_node("Constant", [], ["c"], sparse_value=sparse))
+    return model
+
+
+@pytest.mark.parametrize("indices", [[1, 5], [[0, 1], [1, 2]]])
+def test_sparse_constants(indices):
+    model, x = sparse_model(indices), np.ones((2, 3), np.float32)
+    assert_same(compile_model(model)(x), run_onnxruntime(model, x))
+
+
+@pytest.mark.parametrize("indices", [[1, 6], [-1, 2], [1], [[0, 3], [1, 2]], [[0], [1]]])
+def test_bad_sparse_constants(indices):
+    with pytest.raises(InvalidInputError, match='sparse tensor "w" .* an index'):
+        from_onnx(sparse_model(indices))
+
+
 def test_weights_can_be_kept_as_inputs():
     mod, params = detach_params(from_onnx(parse(WITH_DEFAULT), keep_params_in_input=True))
     run = compile_module(mod)

@@ -190,7 +190,7 @@ BYTES = ONES.astype(np.uint8)
         (Case("MatMulInteger", BYTES, BYTES.T, BYTES), "along the axis of the sums"),
         (Case("Pack", BYTES, bits=2, radix=4, group_size=1), "bits is 2, radix is 4"),
         (Case("Unpack", BYTES, Constant(np.array(4)), bits=4), "it has 6 words"),
-        (Case("DequantizePacked", BYTES[0], format="gguf:iq1_s", shape=[256]), "is not one of"),
+        (Case("DequantizePacked", BYTES[0], format="gguf:q9_9", shape=[256]), "is not one of"),
     ],
 )
 def test_refusals(case, message):

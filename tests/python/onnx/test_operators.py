@@ -17,11 +17,19 @@ TABLES = [
 ]
 GROUPS = {name: group for table in TABLES for name, group in table.items()}
 assert len(GROUPS) == sum(map(len, TABLES)), "two tables have a group of one name"
-ROWS = [
-    pytest.param(group, number, id=f"{group}-{number}-{case.operator}")
-    for group, (_, cases) in GROUPS.items()
-    for number, case in enumerate(cases)
-]
+# These only combine what other rows run on every back end, so by default they run on one.
+COMBINATIONS = ["microsoft_gpu_fusions", "quantized_layers", "quantized_weights"]
+
+
+def rows(groups, *marks):
+    return [
+        pytest.param(group, number, id=f"{group}-{number}-{case.operator}", marks=marks)
+        for group in groups
+        for number, case in enumerate(GROUPS[group][1])
+    ]
+
+
+ROWS = rows(sorted(GROUPS.keys() - COMBINATIONS)) + rows(COMBINATIONS, pytest.mark.large)
 
 
 @functools.cache
@@ -55,6 +63,11 @@ def check_row(group, number, shapes, target):
 @pytest.mark.parametrize(("group", "number"), ROWS)
 def test_operator(group, number, shapes, target):
     check_row(group, number, shapes, target)
+
+
+@pytest.mark.parametrize(("group", "number"), rows(COMBINATIONS))
+def test_combination(group, number):
+    check_row(group, number, "fixed", "llvm")
 
 
 def test_every_converter_has_a_row():

@@ -100,6 +100,13 @@ TRANSPOSED = [
     Case(
         "Col2Im", floats(2, 8, 9), given([5, 4]), known([2, 2]), strides=[2, 1], pads=[1, 0, 0, 0]
     ),
+    Case(
+        "Col2Im",
+        np.array([[[1, 0, 0], [1, 0, 1]]], bool),
+        known([4]),
+        known([2]),
+        numpy=lambda *_: np.array([[[1, 1, 0, 1]]], bool),
+    ),
 ]
 
 SAMPLING = [

@@ -16,7 +16,7 @@ from tvm.driver.tvmc._npz import Array
 from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx._model import import_model
 from tvm.relax.frontend.onnx._open import OpenModel
-from tvm.relax.frontend.onnx._order import needs_of, sorted_nodes
+from tvm.relax.frontend.onnx._order import initialized_names, needs_of, sorted_nodes
 from tvm.runtime.vm import VirtualMachine
 
 #: By the bytes of a float: some hundreds of its roundings, or a few for the shortest.
@@ -54,7 +54,7 @@ class Comparison:
         graph = model.proto.graph
         self.output_names = [output.name for output in graph.output]
         self._nodes = sorted_nodes(
-            graph, {each.name for each in (*graph.input, *graph.initializer)}
+            graph, {each.name for each in graph.input} | initialized_names(graph)
         )
 
     def compile(self, names: Sequence[str]) -> VirtualMachine:

@@ -13,6 +13,7 @@ from tvm.relax.frontend.onnx._operators import CONVERTERS
 from tvm.relax.frontend.onnx._order import needed_names, sorted_nodes
 from tvm.relax.frontend.onnx._randomness import Randomness
 from tvm.relax.frontend.onnx._schemas import operator_of
+from tvm.relax.frontend.onnx._sparse import dense_array
 from tvm.relax.frontend.onnx._tensors import TensorReader, constant
 from tvm.relax.frontend.onnx._user_operators import UserOperators, is_users
 from tvm.relax.frontend.onnx._values import Value
@@ -35,13 +36,14 @@ class Scope:
         self, graph: onnx.GraphProto, builder: GraphBuilder, arguments: Mapping[str, Value]
     ) -> list[Value]:
         """Writes a graph that is nested in this scope, and gives its outputs."""
-        if graph.sparse_initializer:
-            raise UnsupportedError("sparse initializers are not supported")
         own = dict(arguments)
         needed = needed_names(graph)
         for tensor in graph.initializer:
             if tensor.name in needed and tensor.name not in arguments:
                 own[tensor.name] = constant(self.tensors.array(tensor), tensor.name)
+        for sparse in graph.sparse_initializer:
+            if (name := sparse.values.name) in needed and name not in arguments:
+                own[name] = constant(dense_array(sparse, self.tensors), name)
         scope = replace(self, values=self.values.new_child(own))
 
         for proto in sorted_nodes(graph, scope.values):

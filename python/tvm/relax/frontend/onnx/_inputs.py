@@ -10,6 +10,7 @@ import onnx
 from tvm._compiler import SymbolicSize
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, is_floating
+from tvm.relax.frontend.onnx._order import initialized_names
 from tvm.relax.frontend.onnx._tensors import DTYPES, dtype_of
 
 T = TypeVar("T")
@@ -45,7 +46,7 @@ def declared(
     dtype_dict: str | Mapping[str, str] | None,
 ) -> list[Input]:
     """The inputs that have no initializer."""
-    initialized = {tensor.name for tensor in graph.initializer}
+    initialized = initialized_names(graph)
     values = [value for value in graph.input if value.name not in initialized]
     names = [value.name for value in values]
     if len(set(names)) != len(names):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import onnx
@@ -74,6 +74,12 @@ class Node(Emitter):
         nested = copy.copy(self)
         nested.builder = builder
         return nested
+
+    def replacing(self, inputs: Mapping[int, GraphValue | None]) -> Node:
+        """The same node with other values for some inputs, for another operator's converter."""
+        changed = copy.copy(self)
+        changed._inputs = [inputs.get(index, value) for index, value in enumerate(self._inputs)]
+        return changed
 
     def input(self, index: int) -> GraphValue:
         value = self.optional(index)

@@ -20,10 +20,19 @@ def all_nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
 def all_tensors(graph: onnx.GraphProto) -> Iterator[onnx.TensorProto]:
     """Initializers and attributes, with those of nested graphs."""
     yield from graph.initializer
+    sparse = list(graph.sparse_initializer)
     for node in graph.node:
+        sparse += [each.sparse_tensor for each in node.attribute if each.HasField("sparse_tensor")]
+        yield from (tensor for each in node.attribute for tensor in each.tensors)
         yield from (each.t for each in node.attribute if each.HasField("t"))
         for nested in _nested_graphs(node):
             yield from all_tensors(nested)
+    yield from (tensor for each in sparse for tensor in (each.values, each.indices))
+
+
+def initialized_names(graph: onnx.GraphProto) -> set[str]:
+    sparse = (each.values for each in graph.sparse_initializer)
+    return {tensor.name for tensor in (*graph.initializer, *sparse)}
 
 
 def needed_names(graph: onnx.GraphProto) -> set[str]:
@@ -86,7 +95,7 @@ def needs_of(node: onnx.NodeProto) -> list[str]:
     """Its inputs, and what its nested graphs take from outside."""
     names = [name for name in node.input if name]
     for graph in _nested_graphs(node):
-        own = {value.name for value in graph.input} | {each.name for each in graph.initializer}
+        own = {value.name for value in graph.input} | initialized_names(graph)
         own.update(name for inner in graph.node for name in inner.output)
         names.extend(sorted(needed_names(graph) - own))
     return names

@@ -24,6 +24,7 @@ _ATTRIBUTE_TYPES = {
     float: OpSchema.AttrType.FLOAT,
     str: OpSchema.AttrType.STRING,
     list[int]: OpSchema.AttrType.INTS,
+    list[str]: OpSchema.AttrType.STRINGS,
     list[float]: OpSchema.AttrType.FLOATS,
 }
 _declared: dict[str, OpSchema] = {}

@@ -1,6 +1,7 @@
 """Operators that the standard defines as functions of others."""
 
 from tvm._compiler import GraphBuilder, GraphValue
+from tvm.relax.frontend.onnx import _values
 from tvm.relax.frontend.onnx._function_body import expand_body
 from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.creation import positions
@@ -17,6 +18,16 @@ from tvm.relax.frontend.onnx._values import Value
 def gated(node: Node) -> list[Value]:
     of_shape(node, 1, node.input(0).shape)  # The body alone would broadcast.
     return expand_body(node)
+
+
+def cross_entropy(node: Node) -> list[Value]:
+    """The operator takes bfloat16, but one in its body does not."""
+    scores, weights = node.input(0), node.optional(2)
+    if scores.dtype != "bfloat16":
+        return expand_body(node)
+    wide = {0: node.cast(scores, "float32"), 2: weights and node.cast(weights, "float32")}
+    results = expand_body(node.replacing(wide))
+    return [node.cast(_values.as_tensor(y, "its result"), scores.dtype) for y in results]
 
 
 def grouped_matmul(outer: Node) -> GraphValue:
@@ -53,7 +64,7 @@ CONVERTERS: dict[str, Converter] = {
     "GeGLU": gated,
     "GroupedMatMul": grouped_matmul,
     "NegativeLogLikelihoodLoss": expand_body,
-    "SoftmaxCrossEntropyLoss": expand_body,
+    "SoftmaxCrossEntropyLoss": cross_entropy,
     "SwiGLU": gated,
     "ai.onnx.preview.FlexAttention": expand_body,
 }

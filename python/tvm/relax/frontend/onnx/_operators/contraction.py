@@ -1,7 +1,7 @@
 """Matrix products."""
 
 from tvm._compiler import GraphValue
-from tvm.error import InvalidInputError, UnsupportedError
+from tvm.error import InvalidInputError
 from tvm.relax.frontend._lowering.emitter import is_floating, scalar
 from tvm.relax.frontend.onnx._node import Converter, Node
 
@@ -13,8 +13,6 @@ def _transposed(node: Node, x: GraphValue, flag: str) -> GraphValue:
 
 
 def _scaled(node: Node, x: GraphValue, factor: float) -> GraphValue:
-    if not is_floating(x.dtype) and not factor.is_integer():
-        raise UnsupportedError(f"it cannot scale integers by {factor}")
     return x if factor == 1 else node.emit("multiply", x, scalar(factor, x))
 
 
@@ -26,15 +24,22 @@ def gemm(node: Node) -> GraphValue:
     # A product may overflow 16 bits before a small alpha brings it back into range.
     matmul = "wide_matmul" if alpha != 1 and a.dtype == "float16" else "matmul"
     product = node.emit(matmul, _transposed(node, a, "transA"), _transposed(node, b, "transB"))
-    product = node.cast(_scaled(node, product, alpha), a.dtype)
+    # Integers under a fractional factor are truncated once, at the end.
+    is_exact = is_floating(a.dtype) or (alpha.is_integer() and beta.is_integer())
+    dtype = a.dtype if is_exact else "float64"
+    product = node.cast(
+        _scaled(node, product if is_exact else node.cast(product, dtype), alpha), dtype
+    )
     if bias is None or beta == 0:
-        return product
+        return node.cast(product, a.dtype)
     if bias.rank > product.rank:
         raise InvalidInputError(f"the shape {bias.shape} does not broadcast to {product.shape}")
-    result = node.emit("add", product, _scaled(node, bias, beta))
+    result = node.emit(
+        "add", product, _scaled(node, bias if is_exact else node.cast(bias, dtype), beta)
+    )
     for size, expected in zip(result.shape, product.shape, strict=True):
         node.builder.require_equal(size, expected, "C has a size of {} where the product has {}")
-    return result
+    return node.cast(result, a.dtype)
 
 
 CONVERTERS: dict[str, Converter] = {

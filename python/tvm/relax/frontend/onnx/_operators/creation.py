@@ -6,6 +6,7 @@ from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend._lowering.emitter import Size, product
 from tvm.relax.frontend.onnx._node import Converter, Node
+from tvm.relax.frontend.onnx._sparse import dense_array
 from tvm.relax.frontend.onnx._tensors import constant, dtype_of
 
 _LITERALS = {
@@ -26,10 +27,13 @@ def positions(node: Node, count: Size, axis: int, rank: int) -> GraphValue:
 def constant_node(node: Node) -> GraphValue:
     if node.has("value"):
         return constant(node.scope.tensors.array(node.attribute("value")), node.outputs[0])
+    if node.has("sparse_value"):
+        array = dense_array(node.attribute("sparse_value"), node.scope.tensors)
+        return constant(array, node.outputs[0])
     for name, dtype in _LITERALS.items():
         if node.has(name):
             return constant(np.array(node.attribute(name), dtype), node.outputs[0])
-    raise UnsupportedError("it has no value that is a dense tensor of numbers")
+    raise UnsupportedError("it has no value that is a tensor of numbers")
 
 
 def constant_of_shape(node: Node) -> GraphValue:

@@ -1,72 +1,21 @@
-"""DequantizePacked, for the block formats of GGUF that need no large codebook."""
+"""DequantizePacked, and the block formats of GGUF that need no large codebook."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
+import ml_dtypes
 import numpy as np
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend._lowering.emitter import MAX_SIZE, scalar
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE
 from tvm.relax.frontend.onnx._node import Converter, Node
-from tvm.relax.frontend.onnx._tensors import constant, dtype_of
+from tvm.relax.frontend.onnx._operators import gguf_codebooks
+from tvm.relax.frontend.onnx._operators.gguf_blocks import Blocks, Format
+from tvm.relax.frontend.onnx._tensors import dtype_of
 
 _NONLINEAR_LEVELS = (-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113)
-
-
-class Blocks:
-    """Reads the same field of every block. Each result has a row for each block."""
-
-    def __init__(self, node: Node, rows: GraphValue) -> None:
-        self._node, self._rows, self._count = node, rows, rows.shape[0]
-
-    def columns(self, x: GraphValue, start: int, count: int) -> GraphValue:
-        extents = [self._count, count]
-        return self._node.emit("slice", x, begins=[0, start], extents=extents, steps=[1, 1])
-
-    def numbers(self, dtype: str, start: int, count: int = 1) -> GraphValue:
-        """As float32."""
-        size = np.dtype(dtype).itemsize
-        octets = self.columns(self._rows, start, count * size)
-        words = self._node.emit("pack_bits", octets, axis=1, bits=8, dtype=f"uint{8 * size}")
-        return self._node.cast(self._node.emit("bitcast", words, dtype=dtype), "float32")
-
-    def half(self, start: int) -> GraphValue:
-        return self.numbers("float16", start)
-
-    def fields(self, start: int, count: int, bits: int, run: int = 1) -> GraphValue:
-        """Each `run` bytes hold the lowest field of each, then the next of each, and so on."""
-        per_byte = 8 // bits
-        octets = self.columns(self._rows, start, count // per_byte)
-        runs = self._node.reshape(octets, [self._count, count // per_byte // run, 1, run])
-        fields = self._node.emit(
-            "unpack_bits", runs, axis=2, bits=bits, count=[per_byte], dtype="uint8"
-        )
-        return self._node.reshape(fields, [self._count, count])
-
-    def joined(self, low: GraphValue, high: GraphValue, shift: int) -> GraphValue:
-        return self._node.emit("or", low, self.apply("shift_left", high, shift))
-
-    def apply(self, operator: str, x: GraphValue, number: int) -> GraphValue:
-        return self._node.emit(operator, x, scalar(number, x))
-
-    def side_by_side(self, *parts: GraphValue) -> GraphValue:
-        return self._node.emit("concat", *parts, axis=1)
-
-    def looked_up(self, levels: Sequence[float], codes: GraphValue) -> GraphValue:
-        return self._node.emit("take", constant(np.array(levels, np.float32)), codes, axis=0)
-
-    def scaled(self, codes: GraphValue, scales: GraphValue, zero: int = 0) -> GraphValue:
-        """Each scale covers an equal share of its row of codes."""
-        centered = self.apply("subtract", self._node.cast(codes, "float32"), zero)
-        return self.spread("multiply", centered, scales)
-
-    def spread(self, operator: str, x: GraphValue, shared: GraphValue) -> GraphValue:
-        shares = shared.shape[1]
-        grouped = self._node.reshape(x, [self._count, shares, x.shape[1] // shares])
-        result = self._node.emit(operator, grouped, self._node.reshape(shared, [*shared.shape, 1]))
-        return self._node.reshape(result, x.shape)
+_DOUBLED_FLOAT4 = [sign * level for sign in (1, -1) for level in (0, 1, 2, 3, 4, 6, 8, 12)]
+"""The scales that go with them are halved."""
 
 
 def _five_bit_codes(b: Blocks, start: int) -> GraphValue:
@@ -120,22 +69,36 @@ def _iq4_xs(b: Blocks) -> GraphValue:
 
 
 def _mxfp4(b: Blocks) -> GraphValue:
-    # The levels are doubled and the scales halved, since here the exponent 255 is a number.
-    doubled = (0, 1, 2, 3, 4, 6, 8, 12)
-    levels = b.looked_up([*doubled, *(-level for level in doubled)], b.fields(1, 32, 4, 16))
-    return b.scaled(levels, b.looked_up([2.0**e for e in range(-128, 128)], b.fields(0, 1, 8)))
+    # Here the exponent 255 is a number.
+    scales = b.looked_up([2.0**e for e in range(-128, 128)], b.fields(0, 1, 8))
+    return b.scaled(b.looked_up(_DOUBLED_FLOAT4, b.fields(1, 32, 4, 16)), scales)
 
 
-class Format(NamedTuple):
-    elements: int
-    octets: int
-    decode: Callable[[Blocks], GraphValue]
+def _nvfp4(b: Blocks) -> GraphValue:
+    # A scale is a float8 whose sign is ignored, but of the two NaNs one is 0 and the other 480.
+    magnitudes = np.arange(128, dtype=np.uint8).view(ml_dtypes.float8_e4m3fn).astype(np.float32)
+    halved = np.concatenate([magnitudes[:-1], [0], magnitudes[:-1], [480]]) / 2
+    scales = b.looked_up(halved, b.fields(0, 4, 8))
+    return b.scaled(b.looked_up(_DOUBLED_FLOAT4, b.fields(4, 64, 4, 8)), scales)
+
+
+def _tq1_0(b: Blocks) -> GraphValue:
+    """A byte is a fraction of 256, whose leading digits in base 3 are the codes."""
+    runs = [(0, 32, 5), (32, 16, 5), (48, 4, 4)]
+    digits = [
+        b.looked_up(np.arange(256) * 3**place % 256 * 3 // 256, b.fields(start, count, 8))
+        for start, count, places in runs
+        for place in range(places)
+    ]
+    return b.scaled(b.side_by_side(*digits), b.half(52), 1)
 
 
 FORMATS = {
+    **gguf_codebooks.FORMATS,
     "gguf:iq4_nl": Format(32, 18, _iq4_nl),
     "gguf:iq4_xs": Format(256, 136, _iq4_xs),
     "gguf:mxfp4": Format(32, 17, _mxfp4),
+    "gguf:nvfp4": Format(64, 36, _nvfp4),
     "gguf:q1_0": Format(
         128, 18, lambda b: b.scaled(b.looked_up((-1, 1), b.fields(2, 128, 1)), b.half(0))
     ),
@@ -154,6 +117,7 @@ FORMATS = {
     "gguf:q8_k": Format(
         256, 292, lambda b: b.scaled(b.numbers("int8", 4, 256), b.numbers("float32", 0))
     ),
+    "gguf:tq1_0": Format(256, 54, _tq1_0),
     "gguf:tq2_0": Format(256, 66, lambda b: b.scaled(b.fields(0, 256, 2, 32), b.half(64), 1)),
 }
 

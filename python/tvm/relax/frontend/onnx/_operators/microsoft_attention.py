@@ -55,11 +55,17 @@ def _kept_keys(node: Node, index: int, batch: Size, queries: Size, keys: Size) -
 
 
 def _attend(
-    node: Node, query: GraphValue, key: GraphValue, value: GraphValue, past: Size, mask_index: int
+    node: Node,
+    query: GraphValue,
+    key: GraphValue,
+    value: GraphValue,
+    past: Size,
+    mask_index: int,
+    bias_index: int | None = 5,
 ) -> GraphValue:
     batch, _, queries, _ = query.shape
     keys = key.shape[2]
-    bias = optional_of_shape(node, 5, [None, None, queries, keys])
+    bias = optional_of_shape(node, bias_index, [None, None, queries, keys]) if bias_index else None
     fill = node.attribute("mask_filter_value")
     if node.optional(mask_index) is not None:
         fill = max(fill, _LOWEST_FLOAT16) if query.dtype == "float16" else fill
@@ -75,10 +81,23 @@ def _attend(
 
 
 def attention(node: Node) -> list[GraphValue]:
-    refuse_other_values(node, do_rotary=0, past_present_share_buffer=0, rotary_embedding_dim=0)
     refuse_inputs(node, 6)
-    x, count = of_rank(node, 0, 3), positive(node, "num_heads")
+    x = of_rank(node, 0, 3)
     weights = of_shape(node, 1, [x.shape[2], None])
+    return projected_attention(node, x, weights, mask_index=3, past_index=4, bias_index=5)
+
+
+def projected_attention(
+    node: Node,
+    x: GraphValue,
+    weights: GraphValue,
+    mask_index: int,
+    past_index: int,
+    bias_index: int | None,
+) -> list[GraphValue]:
+    """The indices are those of the node's inputs. The bias is that of the scores."""
+    refuse_other_values(node, do_rotary=0, past_present_share_buffer=0, rotary_embedding_dim=0)
+    count = positive(node, "num_heads")
     sizes = node.attribute("qkv_hidden_sizes") or [weights.shape[1] // 3] * 3
     if len(sizes) != 3:
         raise InvalidInputError(f"qkv_hidden_sizes is {sizes}, but must have three sizes")
@@ -88,12 +107,12 @@ def attention(node: Node) -> list[GraphValue]:
         split_heads(node, plus(node, node.emit("matmul", x, weight), own_bias), count)
         for weight, own_bias in zip(split(node, weights, 1, sizes), biases, strict=True)
     )
-    if past := optional_of_shape(node, 4, [2, x.shape[0], count, None, key.shape[3]]):
+    if past := optional_of_shape(node, past_index, [2, x.shape[0], count, None, key.shape[3]]):
         key, value = (
             node.emit("concat", old, new, axis=2)
             for old, new in zip(unstack(node, past, 0, 2), (key, value), strict=True)
         )
-    result = _attend(node, query, key, value, past.shape[3] if past else 0, mask_index=3)
+    result = _attend(node, query, key, value, past.shape[3] if past else 0, mask_index, bias_index)
     return [result, stack(node, [key, value], 0)] if node.wants(1) else [result]
 
 

@@ -15,7 +15,7 @@ from tvm.relax.frontend.onnx._operators.operands import (
     plus,
     times,
 )
-from tvm.relax.frontend.onnx._operators.window import conv
+from tvm.relax.frontend.onnx._operators.window import SLIDING, conv
 from tvm.relax.frontend.onnx._schemas import declare
 
 
@@ -26,6 +26,12 @@ def gelu(approximate: bool) -> Converter:
         return node.emit("gelu", biased, approximate=approximate)
 
     return convert
+
+
+def gemm_fast_gelu(node: Node) -> GraphValue:
+    x = node.emit("matmul", node.input(0), of_rank(node, 1, 2))
+    biased = plus(node, x, optional_of_shape(node, 2, x.shape[-1:]))
+    return node.emit("gelu", biased, approximate=True)
 
 
 def _normalized(node: Node, x: GraphValue, operator: str, *parameters: GraphValue) -> GraphValue:
@@ -117,6 +123,7 @@ CONVERTERS: dict[str, Converter] = {
     declare("com.microsoft.Gelu", "X:floats"): gelu(approximate=False),
     declare("com.microsoft.BiasGelu", "A:floats B:floats"): gelu(approximate=False),
     declare("com.microsoft.FastGelu", "X:floats bias:floats?"): gelu(approximate=True),
+    declare("com.microsoft.GemmFastGelu", "X:floats W:floats bias:floats?"): gemm_fast_gelu,
     declare("com.microsoft.QuickGelu", "X:floats", alpha=1.702): lambda node: node.emit(
         "swish", node.input(0), alpha=node.attribute("alpha")
     ),
@@ -175,11 +182,7 @@ CONVERTERS: dict[str, Converter] = {
         "X:floats W:floats B:floats? Z:floats?",
         activation=str,
         activation_params=list[float],
-        auto_pad="NOTSET",
-        dilations=list[int],
         group=1,
-        kernel_shape=list[int],
-        pads=list[int],
-        strides=list[int],
+        **SLIDING,
     ): fused_conv,
 }

@@ -36,12 +36,15 @@ def hardmax(node: Node, x: GraphValue, axis: int) -> GraphValue:
 def batch_norm(node: Node) -> list[GraphValue]:
     momentum, epsilon = node.attribute("momentum"), node.attribute("epsilon")
     x, scale, bias, *running = node.inputs()
-    if not node.attribute("spatial", 1):
-        raise UnsupportedError("spatial=0 is not supported")
     if not node.attribute("training_mode", 0):
         if node.wants(1):
             raise UnsupportedError("its statistics are only supported with training_mode=1")
-        return [node.emit("batch_norm", *node.inputs(), epsilon=epsilon)]
+        if node.attribute("spatial", 1):
+            return [node.emit("batch_norm", *node.inputs(), epsilon=epsilon)]
+        # Each element of a sample has statistics of its own.
+        rows = as_matrix(node, x, 1)
+        parameters = [node.reshape(each, rows.shape[1:]) for each in node.inputs(1)]
+        return [node.reshape(node.emit("batch_norm", rows, *parameters, epsilon=epsilon), x.shape)]
 
     if x.rank < 2:
         raise InvalidInputError(f"the shape {x.shape} has no channels")

@@ -6,9 +6,19 @@ from typing import Any
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx._node import Converter, Node
+from tvm.relax.frontend.onnx._operators.channels_last import (
+    OnImage,
+    in_either_layout,
+    with_channels_last,
+)
 from tvm.relax.frontend.onnx._operators.quantization import dequantize, quantize
 from tvm.relax.frontend.onnx._operators.shape import as_matrix
-from tvm.relax.frontend.onnx._operators.window import average_pool, global_pool
+from tvm.relax.frontend.onnx._operators.window import (
+    SLIDING,
+    average_pool,
+    global_pool,
+    only_maxima,
+)
 from tvm.relax.frontend.onnx._schemas import Required, declare
 
 _BYTE = "int8|uint8"
@@ -37,16 +47,13 @@ def binary(operator: str) -> Converter:
     return lambda node: _result(node, node.emit(operator, _real(node, 0), _real(node, 3)), 6)
 
 
-def pool(function: Callable[[Node, GraphValue], GraphValue]) -> Converter:
-    def in_either_layout(node: Node, x: GraphValue) -> GraphValue:
-        if not node.choice("channels_last", 0, 1) or x.rank < 3:
-            return function(node, x)
-        channels_first = node.emit("transpose", x, axes=(0, x.rank - 1, *range(1, x.rank - 1)))
-        return node.emit(
-            "transpose", function(node, channels_first), axes=(0, *range(2, x.rank), 1)
-        )
+def pool(function: OnImage) -> Converter:
+    return unary(in_either_layout(function))
 
-    return unary(in_either_layout)
+
+def mean(node: Node, x: GraphValue) -> GraphValue:
+    axes = sorted(node.axes(node.attribute("axes") or range(x.rank), x.rank))
+    return node.emit("mean", x, axes=tuple(axes), keepdims=node.choice("keepdims", 1, 0))
 
 
 def softmax(node: Node, x: GraphValue) -> GraphValue:
@@ -77,6 +84,9 @@ def _declare(name: str, tensors: str, before: str = "", **attributes: Any) -> st
 
 
 CONVERTERS: dict[str, Converter] = {
+    declare("com.microsoft.NhwcMaxPool", f"x:{_BYTE}", ceil_mode=0, **SLIDING): lambda node: (
+        with_channels_last(only_maxima)(node, node.input(0))
+    ),
     _declare("QLinearAdd", "A B"): binary("add"),
     _declare(
         "QLinearAveragePool",
@@ -101,6 +111,9 @@ CONVERTERS: dict[str, Converter] = {
         lambda node, x: node.emit("leaky_relu", x, alpha=node.attribute("alpha"))
     ),
     _declare("QLinearMul", "A B"): binary("multiply"),
+    _declare("QLinearReduceMean", "data", axes=Required(list[int]), keepdims=Required(int)): unary(
+        mean
+    ),
     _declare("QLinearSigmoid", "X"): unary(lambda node, x: node.emit("sigmoid", x)),
     _declare("QLinearSoftmax", "X", axis=-1, opset=Required(int)): unary(softmax),
     _declare("QLinearWhere", "X Y", before="condition:bool"): where,

@@ -4,18 +4,19 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tvm._compiler import GraphValue
-from tvm.error import InvalidInputError, UnsupportedError
+from tvm.error import InvalidInputError
 from tvm.relax.frontend._lowering.emitter import is_floating, product, scalar
 from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.cast import decoded
+from tvm.relax.frontend.onnx._operators.channels_last import in_either_layout
 from tvm.relax.frontend.onnx._operators.quantization import (
     dequantize,
     quantize,
     quantize_dynamically,
     zero_point,
 )
-from tvm.relax.frontend.onnx._operators.window import convolve
-from tvm.relax.frontend.onnx._schemas import Required, declare
+from tvm.relax.frontend.onnx._operators.window import SLIDING, convolve
+from tvm.relax.frontend.onnx._schemas import declare
 
 Placement = Callable[[Node, GraphValue, GraphValue], GraphValue]
 """Shapes a scale or a zero point so that it broadcasts to the tensor that it belongs to."""
@@ -92,7 +93,7 @@ def _requantized(node: Node, sums: GraphValue, scale: GraphValue, first: int) ->
     return node.emit("requantize", sums, node.emit("divide", scale, step), zero)
 
 
-def _biased(node: Node, x: GraphValue, bias: GraphValue | None) -> GraphValue:
+def biased(node: Node, x: GraphValue, bias: GraphValue | None) -> GraphValue:
     if bias is None:
         return x
     return node.emit("add", x, node.emit("broadcast_to", bias, shape=x.shape))
@@ -113,8 +114,10 @@ def conv_integer(node: Node) -> GraphValue:
     return convolve(node, x, _centered(node, node.input(1), node.optional(3), by_filter), None)
 
 
-def qlinear_conv(node: Node) -> GraphValue:
-    x, weight = _triple(node, 0, whole), _triple(node, 3, by_filter)
+@in_either_layout
+def qlinear_conv(node: Node, image: GraphValue) -> GraphValue:
+    x = _operand(node, image, node.input(1), node.input(2), whole)
+    weight = _triple(node, 3, by_filter)
     sums = convolve(node, x.centered, weight.centered, node.optional(8))
     scale = node.emit("multiply", x.scale, node.reshape(weight.scale, weight.scale.shape[:-1]))
     return _requantized(node, sums, scale, 6)
@@ -124,14 +127,14 @@ def matmul_integer_to_float(node: Node) -> GraphValue:
     a = _operand(node, node.input(0), node.input(2), node.optional(4), by_row)
     b = _operand(node, node.input(1), node.input(3), node.optional(5), by_column)
     result = dequantize(node, *_matmul(node, a, b), None)
-    return _biased(node, node.cast(result, node.input(2).dtype), node.optional(6))
+    return biased(node, node.cast(result, node.input(2).dtype), node.optional(6))
 
 
 def dynamic_quantize_matmul(node: Node) -> GraphValue:
     codes, scale, zero = quantize_dynamically(node, node.input(0))
     a = _operand(node, codes, scale, zero, whole)
     b = _operand(node, node.input(1), node.input(2), node.optional(3), by_column)
-    return _biased(node, dequantize(node, *_matmul(node, a, b), None), node.optional(4))
+    return biased(node, dequantize(node, *_matmul(node, a, b), None), node.optional(4))
 
 
 def qgemm(node: Node) -> GraphValue:
@@ -143,41 +146,11 @@ def qgemm(node: Node) -> GraphValue:
         return _operand(node, x, node.input(first + 1), node.input(first + 2), place)
 
     sums, scale = _matmul(node, operand(0, "transA", whole), operand(3, "transB", by_column))
-    sums = _biased(node, sums, node.optional(6))
+    sums = biased(node, sums, node.optional(6))
     scale = node.emit("multiply", scale, scalar(node.attribute("alpha"), scale))
     if node.optional(7) is None and node.optional(8) is None:
         return dequantize(node, sums, scale, None)
     return _requantized(node, sums, scale, 7)
-
-
-def matmul_n_bits(node: Node) -> GraphValue:
-    a, zero = node.input(0), node.optional(3)
-    depth, width, block = (node.attribute(name) for name in ("K", "N", "block_size"))
-    bits = node.choice("bits", 4, 2, 8)
-    node.choice("accuracy_level", 0, 1, 2, 3, 4)  # It is a minimum, which A's own type meets.
-    if node.attribute("weight_prepacked") or node.optional(4) is not None:
-        raise UnsupportedError("weight_prepacked and g_idx are not supported")
-    if min(depth, width) < 1 or block < 16 or block & (block - 1):
-        raise InvalidInputError(f"K is {depth}, N is {width} and block_size is {block}")
-    blocks = -(-depth // block)
-
-    def unpacked(packed: GraphValue, count: int) -> GraphValue:
-        rows = node.reshape(packed, [width, -(-count * bits // 8)])
-        return node.emit("unpack_bits", rows, axis=1, bits=bits, count=[count], dtype="uint8")
-
-    codes = unpacked(node.input(1), blocks * block)
-    codes = node.emit("slice", codes, begins=[0, 0], extents=[width, depth], steps=[1, 1])
-    if zero is None:
-        zero = scalar(2 ** (bits - 1), codes)
-    elif is_floating(zero.dtype):
-        codes = node.cast(codes, "float32")
-        zero = node.cast(node.reshape(zero, [width, blocks]), "float32")
-    else:
-        zero = unpacked(zero, blocks)
-    scales = node.reshape(node.input(2), [width, blocks])
-    weight = node.cast(dequantize(node, codes, scales, zero, axis=1, block_size=block), a.dtype)
-    result = node.emit("matmul", a, node.emit("transpose", weight, axes=(1, 0)))
-    return _biased(node, result, node.optional(5))
 
 
 _BYTE = "int8|uint8"
@@ -186,7 +159,7 @@ _REAL = "float|float16|bfloat16"
 CONVERTERS: dict[str, Converter] = {
     "ConvInteger": conv_integer,
     "MatMulInteger": matmul_integer,
-    "QLinearConv": qlinear_conv,
+    "QLinearConv": lambda node: qlinear_conv(node, node.input(0)),
     "QLinearMatMul": qlinear_matmul,
     declare(
         "com.microsoft.DynamicQuantizeMatMul",
@@ -198,16 +171,6 @@ CONVERTERS: dict[str, Converter] = {
         f"b_zero_point:{_BYTE}? bias:{_REAL}?",
     ): matmul_integer_to_float,
     declare(
-        "com.microsoft.MatMulNBits",
-        f"A:{_REAL} B:uint8 scales:{_REAL} zero_points:uint8|{_REAL}? g_idx:int32? bias:{_REAL}?",
-        K=Required(int),
-        N=Required(int),
-        block_size=Required(int),
-        bits=4,
-        accuracy_level=0,
-        weight_prepacked=0,
-    ): matmul_n_bits,
-    declare(
         "com.microsoft.QGemm",
         f"A:{_BYTE} a_scale:float a_zero_point:{_BYTE} B:{_BYTE} b_scale:float "
         f"b_zero_point:{_BYTE} C:int32? y_scale:float? y_zero_point:{_BYTE}?",
@@ -215,4 +178,12 @@ CONVERTERS: dict[str, Converter] = {
         transA=0,
         transB=0,
     ): qgemm,
+    declare(
+        "com.microsoft.QLinearConv",
+        f"x:{_BYTE} x_scale:float x_zero_point:{_BYTE} w:{_BYTE} w_scale:float "
+        f"w_zero_point:{_BYTE} y_scale:float y_zero_point:{_BYTE} B:int32?",
+        channels_last=0,
+        group=1,
+        **SLIDING,
+    ): lambda node: qlinear_conv(node, node.input(0)),
 }

@@ -1,6 +1,7 @@
 """RNN, GRU and LSTM: one product for the whole input, and then a loop for each direction."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from tvm._compiler import GraphBuilder, GraphValue
@@ -26,6 +27,8 @@ from tvm.relax.frontend.onnx._operators.reduction import widened
 from tvm.relax.frontend.onnx._operators.shape import stack
 
 Values = list[GraphValue]
+Rounding = Callable[[Node, GraphValue], GraphValue]
+"""What becomes of the input and the hidden state before they meet their weights."""
 
 
 class Direction(NamedTuple):
@@ -36,6 +39,10 @@ class Direction(NamedTuple):
     recurrence_bias: GraphValue
     peepholes: GraphValue | None
     activations: list[Activation]
+    rounded: Rounding
+
+    def recur(self, node: Node, h: GraphValue) -> GraphValue:
+        return _affine(node, self.rounded(node, h), self.recurrence, self.recurrence_bias)
 
     def gate(self, node: Node, activation: int, *terms: GraphValue) -> GraphValue:
         x = terms[0]
@@ -56,8 +63,7 @@ def _affine(node: Node, x: GraphValue, weight: GraphValue, bias: GraphValue) -> 
 
 def rnn(_: Node, cell: Direction) -> Step:
     def step(node: Node, x: GraphValue, states: Values) -> Values:
-        own = _affine(node, states[0], cell.recurrence, cell.recurrence_bias)
-        return [cell.gate(node, 0, x, own)]
+        return [cell.gate(node, 0, x, cell.recur(node, states[0]))]
 
     return step
 
@@ -89,8 +95,7 @@ def lstm(outer: Node, cell: Direction) -> Step:
 
     def step(node: Node, x: GraphValue, states: Values) -> Values:
         h, c = states
-        own = _affine(node, h, cell.recurrence, cell.recurrence_bias)
-        sums = split(node, node.emit("add", x, own), 1, [cell.hidden] * 4)
+        sums = split(node, node.emit("add", x, cell.recur(node, h)), 1, [cell.hidden] * 4)
 
         def gate(number: int, seen: GraphValue) -> GraphValue:
             peeped = [node.emit("multiply", peepholes[number], seen)] if peepholes else []
@@ -159,8 +164,12 @@ def _sweep(
 
 
 def layer(
-    make_step: Callable[[Node, Direction], Step], gates: int, state_count: int, defaults: list[str]
-) -> Converter:
+    make_step: Callable[[Node, Direction], Step],
+    gates: int,
+    state_count: int,
+    defaults: list[str],
+    rounded: Rounding = lambda _, x: x,
+) -> Callable[[Node], Values]:
     def convert(node: Node) -> Values:
         direction = node.choice("direction", "forward", "reverse", "bidirectional")
         count = 2 if direction == "bidirectional" else 1
@@ -189,11 +198,11 @@ def layer(
         outputs, finals = [], []
         for n, activations in enumerate(_activations(node, defaults, count)):
             input_bias, own_bias = split(node, biases[n], 0, [width, width])
-            cell = Direction(hidden, recurrences[n], own_bias, peepholes[n], activations)
+            cell = Direction(hidden, recurrences[n], own_bias, peepholes[n], activations, rounded)
             output, states = _sweep(
                 node,
                 make_step(node, cell),
-                _affine(node, x, weights[n], input_bias),
+                _affine(node, rounded(node, x), weights[n], input_bias),
                 [state[n] for state in initial],
                 backward=direction == "reverse" or n == 1,
             )
@@ -207,8 +216,10 @@ def layer(
     return convert
 
 
+lstm_layer = partial(layer, lstm, gates=4, state_count=2, defaults=["Sigmoid", "Tanh", "Tanh"])
+
 CONVERTERS: dict[str, Converter] = {
     "GRU": layer(gru, gates=3, state_count=1, defaults=["Sigmoid", "Tanh"]),
-    "LSTM": layer(lstm, gates=4, state_count=2, defaults=["Sigmoid", "Tanh", "Tanh"]),
+    "LSTM": lstm_layer(),
     "RNN": layer(rnn, gates=1, state_count=1, defaults=["Tanh"]),
 }

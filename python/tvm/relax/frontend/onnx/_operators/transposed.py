@@ -85,7 +85,8 @@ def col2im(node: Node) -> GraphValue:
     batch, rows, blocks = x.shape
     node.builder.require_equal(blocks, product(positions), "it has {} blocks, but the image has {}")
     windows = Term(node, x).reshape([batch, rows // product(window), *window, *positions])
-    return overlap_add(windows, sweeps, image).value
+    summands = windows.cast("int32") if x.dtype == "bool" else windows
+    return overlap_add(summands, sweeps, image).cast(x.dtype).value
 
 
 def max_unpool(node: Node) -> GraphValue:

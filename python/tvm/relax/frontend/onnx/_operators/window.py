@@ -9,6 +9,12 @@ from tvm.relax.frontend._lowering.emitter import Size, scalar
 from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.reduction import widened
 
+SLIDING: dict[str, Any] = {
+    "auto_pad": "NOTSET",
+    **dict.fromkeys(("dilations", "kernel_shape", "pads", "strides"), list[int]),
+}
+"""The attributes of a window, for operators that we declare."""
+
 
 def _spatial_axes(x: GraphValue) -> tuple[int, ...]:
     if x.rank < 3:
@@ -49,7 +55,7 @@ def _sliding(node: Node, x: GraphValue, window: Sequence[Size]) -> dict[str, Any
 
 
 def _pooling(node: Node, x: GraphValue) -> dict[str, Any]:
-    window = tuple(node.attribute("kernel_shape"))
+    window = tuple(node.attribute("kernel_shape", ()))
     return {"window": window, **_sliding(node, x, window)}
 
 
@@ -79,6 +85,10 @@ def max_pool(node: Node) -> list[GraphValue]:
         return [maxima]
     indices = node.emit("max_pool_indices", x, maxima, column_major=column_major, **attributes)
     return [maxima, indices]
+
+
+def only_maxima(node: Node, x: GraphValue) -> GraphValue:
+    return node.emit("max_pool", x, **_pooling(node, x))
 
 
 def average_pool(node: Node, x: GraphValue) -> GraphValue:
