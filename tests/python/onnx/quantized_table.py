@@ -137,6 +137,7 @@ def n_bits(bits, *rest):
     return microsoft("MatMulNBits", reals(2, 3, 40), *weight, *rest, **attributes)
 
 
+HALF_STEPS = (np.arange(240) ** 2 // 7 % 251).astype(np.uint8).reshape(1, 20, 3, 4)
 MICROSOFT = [
     microsoft("QuantizeLinear", HALVES, scales(4), codes(4, dtype=np.uint16), axis=1),
     microsoft("DequantizeLinear", *triple(2, 3, dtype=np.int16)),
@@ -168,6 +169,9 @@ MICROSOFT = [
         pads=[1, 0, 1, 1],
         channels_last=1,
     ),
+    # With one scale on both sides, a quarter of these means are ties.
+    microsoft("QLinearAveragePool", HALF_STEPS, *result(0.5, 7) * 2, kernel_shape=[2, 2]),
+    microsoft("QLinearGlobalAveragePool", HALF_STEPS[:, :, :2, :2], *result(0.5, 7) * 2),
     microsoft("QLinearConcat", *result(0.03, 90), *triple(2, 3), *triple(2, 4), axis=-1),
     microsoft("QLinearWhere", reals(2, 5) > 0, *triple(5), *triple(2, 5), *result(0.03, 90)),
 ]

@@ -46,9 +46,10 @@ class Cnn(torch.nn.Module):
         self.stem = nn.Sequential(nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.MaxPool2d(2))
         self.block = nn.Sequential(nn.Conv2d(8, 8, 3, padding=1, groups=8), nn.ReLU6())
         self.gate = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Conv2d(8, 8, 1), nn.Sigmoid())
+        # The mean of an even window is often a tie, which ONNX Runtime's rounding errors decide.
         self.head = nn.Sequential(
-            *(nn.Upsample(scale_factor=2), nn.Conv2d(16, 4, 1), nn.LeakyReLU(), nn.AvgPool2d(4)),
-            *(nn.Flatten(), nn.Linear(36, 16), nn.ReLU(), nn.Linear(16, 10)),
+            *(nn.Upsample(scale_factor=2), nn.Conv2d(16, 4, 1), nn.LeakyReLU(), nn.AvgPool2d(3)),
+            *(nn.Flatten(), nn.Linear(64, 16), nn.ReLU(), nn.Linear(16, 10)),
         )
 
     def forward(self, image):

@@ -1,5 +1,7 @@
 """The fusions that ONNX Runtime's optimizer leaves in diffusion models."""
 
+from typing import Any
+
 from tvm._compiler import GraphValue
 from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.channels_last import (
@@ -61,7 +63,12 @@ def _conv(node: Node, x: GraphValue) -> GraphValue:
 
 
 _NORMALIZED = "X:floats gamma:floats beta:floats"
-_NORM = {"activation": Required(int), "channels_last": 1, "epsilon": 1e-5, "groups": Required(int)}
+_NORM: dict[str, Any] = {
+    "activation": Required(int),
+    "channels_last": 1,
+    "epsilon": 1e-5,
+    "groups": Required(int),
+}
 
 CONVERTERS: dict[str, Converter] = {
     declare("com.microsoft.BiasAdd", "X:floats bias:floats skip:floats"): lambda node: plus(

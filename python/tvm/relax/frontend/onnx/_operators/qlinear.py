@@ -5,6 +5,8 @@ from typing import Any
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
+from tvm.relax.frontend._lowering.emitter import scalar
+from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.channels_last import (
     OnImage,
@@ -47,8 +49,22 @@ def binary(operator: str) -> Converter:
     return lambda node: _result(node, node.emit(operator, _real(node, 0), _real(node, 3)), 6)
 
 
-def pool(function: OnImage) -> Converter:
-    return unary(in_either_layout(function))
+def average(function: OnImage, rounds_last: bool = False) -> Converter:
+    """Ties are common here, so the sum is of whole numbers, and exact.
+
+    With `rounds_last`, the zero point is added before the rounding, as in ONNX Runtime's windows.
+    """
+
+    def convert(node: Node) -> GraphValue:
+        (scale, zero), (result_scale, result_zero) = _parameters(node, 1), _parameters(node, 3)
+        steps = function(node, dequantize(node, node.input(0), scalar(1, scale), zero))
+        ratio = node.emit("divide", result_scale, scale)
+        if rounds_last and result_zero is not None:
+            steps = (Term(node, steps) / Term(node, ratio) + Term(node, result_zero)).value
+            ratio, result_zero = scalar(1, ratio), None
+        return quantize(node, steps, ratio, result_zero, node.input(0).dtype)
+
+    return convert
 
 
 def mean(node: Node, x: GraphValue) -> GraphValue:
@@ -98,22 +114,22 @@ CONVERTERS: dict[str, Converter] = {
         kernel_shape=Required(list[int]),
         pads=list[int],
         strides=list[int],
-    ): pool(average_pool),
+    ): average(in_either_layout(average_pool), rounds_last=True),
     declare(
         "com.microsoft.QLinearConcat",
         f"Y_scale:float Y_zero_point:{_BYTE} inputs:{_BYTE}|float*",
         axis=Required(int),
     ): concat,
-    _declare("QLinearGlobalAveragePool", "X", channels_last=0): pool(
-        lambda node, x: global_pool(node, "mean", x)
+    _declare("QLinearGlobalAveragePool", "X", channels_last=0): average(
+        in_either_layout(lambda node, x: global_pool(node, "mean", x))
     ),
     _declare("QLinearLeakyRelu", "X", alpha=0.01): unary(
         lambda node, x: node.emit("leaky_relu", x, alpha=node.attribute("alpha"))
     ),
     _declare("QLinearMul", "A B"): binary("multiply"),
-    _declare("QLinearReduceMean", "data", axes=Required(list[int]), keepdims=Required(int)): unary(
-        mean
-    ),
+    _declare(
+        "QLinearReduceMean", "data", axes=Required(list[int]), keepdims=Required(int)
+    ): average(mean),
     _declare("QLinearSigmoid", "X"): unary(lambda node, x: node.emit("sigmoid", x)),
     _declare("QLinearSoftmax", "X", axis=-1, opset=Required(int)): unary(softmax),
     _declare("QLinearWhere", "X Y", before="condition:bool"): where,

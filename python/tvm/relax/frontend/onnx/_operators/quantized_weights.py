@@ -1,5 +1,7 @@
 """ONNX Runtime's operators on weights of a few bits, which have a scale for each block."""
 
+from typing import Any
+
 import numpy as np
 
 from tvm._compiler import GraphValue
@@ -72,12 +74,12 @@ def matmul_bnb4(node: Node) -> GraphValue:
     refuse_other_values(node, training_mode=0, transB=1)
     depth, width, block = positive(node, "K"), positive(node, "N"), _block_size(node)
     count = depth * width
-    levels = np.float32((_FP4, _NF4)[node.choice("quant_type", 0, 1)])
+    levels = np.array((_FP4, _NF4)[node.choice("quant_type", 0, 1)], np.float32)
     # A byte holds its first code in its upper half.
     pairs = np.stack([levels.repeat(16), np.tile(levels, 16)], axis=1)
     octets = node.reshape(node.input(1), [-(-count // 2)])
-    values = Term(node, constant(pairs)).apply("take", Term(node, octets), axis=0)
-    values = values.reshape([octets.shape[0] * 2]).part(0, 0, count).value
+    decoded = Term(node, constant(pairs)).apply("take", Term(node, octets), axis=0)
+    values = decoded.reshape([octets.shape[0] * 2]).part(0, 0, count).value
     scales = node.reshape(node.input(2), [-(-count // block)])
     weight = dequantize(node, values, scales, None, axis=0, block_size=block)
     return _times_rows(node, node.input(0), node.reshape(weight, [width, depth]))
@@ -123,7 +125,7 @@ def gather_block_quantized(node: Node) -> GraphValue:
 _REAL = "float|float16|bfloat16"
 _CODES = "int4|uint4|uint8"
 _SMALL_FLOATS = "float8e4m3fn|float8e4m3fnuz|float8e5m2|float8e5m2fnuz|float4e2m1"
-_SIZES = {"K": Required(int), "N": Required(int), "block_size": Required(int)}
+_SIZES: dict[str, Any] = {"K": Required(int), "N": Required(int), "block_size": Required(int)}
 
 CONVERTERS: dict[str, Converter] = {
     declare(
