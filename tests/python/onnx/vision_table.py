@@ -155,6 +155,7 @@ SIGNAL = [
     Case("DFT", floats(4, 3, 2), given(6), given(-3), inverse=1, oracle=run_reference),
     Case("DFT", floats(2, 5, 2), known(6), inverse=1, onesided=1, oracle=run_reference),
     Case("STFT", floats(2, 23, 1), known(4), Constant(floats(8)), oracle=run_reference),
+    Case("STFT", floats(2, 23), known(4), Constant(floats(8))),
     Case("STFT", floats(1, 14, 2), given(3), None, given(5), onesided=0, oracle=run_reference),
     Case("HannWindow", given(7), periodic=0),
     Case("HammingWindow", known(6), output_datatype=TensorProto.DOUBLE, oracle=run_reference),

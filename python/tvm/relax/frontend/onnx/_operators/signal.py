@@ -22,8 +22,7 @@ def _size(node: Node, index: int, minimum: int) -> Size | None:
     return None if value is None else Term(node, value).size(minimum)
 
 
-def _signal(node: Node) -> Term:
-    x = node.input(0)
+def _signal(node: Node, x: GraphValue) -> Term:
     if x.rank < 2:
         raise InvalidInputError(f"a signal cannot have the shape {x.shape}")
     parts = x.shape[-1]
@@ -48,7 +47,7 @@ def _is_at_axis(node: Node, rank: int) -> list[Size]:
 
 
 def dft(node: Node) -> GraphValue:
-    x = _signal(node)
+    x = _signal(node, node.input(0))
     inverse, onesided = node.choice("inverse", 0, 1), node.choice("onesided", 0, 1)
     *sizes, parts = x.shape
     flags = _is_at_axis(node, x.value.rank)
@@ -84,9 +83,11 @@ def dft(node: Node) -> GraphValue:
 
 
 def stft(node: Node) -> GraphValue:
-    x, window = _signal(node), node.optional(2)
-    if x.value.rank != 3 or (window is not None and window.rank != 1):
-        raise InvalidInputError("the signal must have rank 3, and the window rank 1")
+    signal, window = node.input(0), node.optional(2)
+    if signal.rank not in (2, 3) or (window is not None and window.rank != 1):
+        raise InvalidInputError("the signal must have rank 2 or 3, and the window rank 1")
+    # PyTorch exports a real signal without the standard's last axis, and ONNX Runtime takes it.
+    x = _signal(node, signal if signal.rank == 3 else node.reshape(signal, [*signal.shape, 1]))
     batch, samples, parts = x.shape
     step, length = Term(node, node.input(1)).size(minimum=1), _size(node, 3, 1)
     if window is not None:
