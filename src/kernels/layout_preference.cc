@@ -3,6 +3,7 @@
 #include "kernels/contraction.h"
 #include "kernels/estimate.h"
 #include "kernels/storage.h"
+#include "tir/op.h"
 
 namespace tvm::kernels {
 
@@ -51,9 +52,10 @@ std::optional<size_t> ChannelAxis(const te::Stage& stage) {
     for (const Expr& index : load->indices) {
       if (!AxesUsedBy(index, stage.reduction_axes).empty()) break;
       for (size_t axis = 0; axis < stage.axes.size(); ++axis) {
-        if (index.same_as(stage.axes[axis]) &&
-            Estimate(stage.output->shape[axis]) >= kFewestChannels)
-          channel = axis;
+        const Expr& extent = stage.output->shape[axis];
+        // A symbolic first extent is often a batch of one, which would leave the vectors empty.
+        if (axis == 0 && !tir::AsInt(extent)) continue;
+        if (index.same_as(stage.axes[axis]) && Estimate(extent) >= kFewestChannels) channel = axis;
       }
     }
     return channel;

@@ -118,6 +118,19 @@ def test_random_convolutional_networks(seed, target):
     assert_close(compile_model(model, target)(x), run_onnxruntime(model, x))
 
 
+def test_a_symbolic_batch_is_not_taken_for_channels():
+    model = with_weights(
+        """(float[N,8,L] x, float[N,3,L] image) => (float sound, float pooled) {
+            sound = Conv <pads = [3,3]> (x, w)  pooled = MaxPool <kernel_shape = [3]> (image) }""",
+        w=floats(1, 8, 7),
+    )
+    executable = tvm.compile(from_onnx(model), "llvm")
+    assert "order[1, 2, 0]" not in executable.mod.inspect_source("graph")
+    inputs = floats(2, 8, 37), floats(2, 3, 37)
+    outputs = tvm.relax.VirtualMachine(executable, tvm.cpu())["main"](*inputs)
+    assert_close([each.numpy() for each in outputs], run_onnxruntime(model, *inputs))
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
 def test_matrix_products_of_many_sizes(dtype, target):
     name = {"float32": "float", "float64": "double"}.get(dtype, dtype)
