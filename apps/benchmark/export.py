@@ -1,4 +1,4 @@
-"""Exports one speed model from PyTorch to ONNX: ``python export.py name folder``."""
+"""Exports one model from PyTorch to ONNX: ``python export.py name folder``."""
 
 import sys
 from pathlib import Path

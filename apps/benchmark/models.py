@@ -4,9 +4,11 @@ Run this file to fill the cache ahead of time: ``python models.py [name ...]``.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +22,11 @@ SPEED_MODELS = ("resnet18", "resnet50", "mobilenetv2", "minilm", "bert", "vit", 
 # Downloaded as ONNX rather than exported. Its batch and length are symbolic.
 PUBLISHED_MINILM = "minilm-published"
 
-ALL_MODELS = (*SPEED_MODELS, PUBLISHED_MINILM)
+COVERAGE_MODELS = (PUBLISHED_MINILM, "piper", "kokoro", "whisper", "t5", "detr", "wav2vec2")
+
+INT8_MODELS = ("resnet50-int8", "minilm-int8")
+
+ALL_MODELS = (*SPEED_MODELS, *COVERAGE_MODELS, *INT8_MODELS)
 
 BERT_VOCABULARY = 30522
 
@@ -48,9 +54,13 @@ class Model:
         np.savez(self.inputs_file, allow_pickle=False, **inputs)
 
 
-def image_inputs() -> Arrays:
+def noise(*shape: int, seed: int = 0) -> NDArray[np.float32]:
+    return np.random.default_rng(seed).standard_normal(shape, np.float32)
+
+
+def image_inputs(seed: int = 0) -> Arrays:
     """One 224x224 image of Gaussian noise."""
-    return {"image": np.random.default_rng(0).standard_normal((1, 3, 224, 224), np.float32)}
+    return {"image": noise(1, 3, 224, 224, seed=seed)}
 
 
 def text_inputs(vocabulary: int, batch: int = 1, length: int = 128) -> Arrays:
@@ -64,6 +74,50 @@ def text_inputs(vocabulary: int, batch: int = 1, length: int = 128) -> Arrays:
 def published_minilm_inputs(batch: int = 1, length: int = 128) -> Arrays:
     inputs = text_inputs(BERT_VOCABULARY, batch, length)
     return inputs | {"token_type_ids": np.zeros((batch, length), np.int64)}
+
+
+def _phonemes(batch: int, length: int) -> NDArray[np.int64]:
+    """Random ids of letters and sounds, in the alphabets of both voices."""
+    return np.random.default_rng(0).integers(16, 120, size=(batch, length), dtype=np.int64)
+
+
+def piper_inputs(batch: int = 1, length: int = 64) -> Arrays:
+    """The first and last scales are those of the model's noise, which no two engines share."""
+    return {
+        "input": _phonemes(batch, length),
+        "input_lengths": np.full(batch, length, np.int64),
+        "scales": np.array([0, 1, 0], np.float32),
+    }
+
+
+def kokoro_inputs(length: int = 32) -> Arrays:
+    """Noise of a voice's magnitude stands in for its style.
+
+    Most such noise is so unlike a voice that the sound overshoots a thousandfold, in any engine.
+    This seed is the first whose sound has a normal level.
+    """
+    return {
+        "input_ids": np.pad(_phonemes(1, length - 2), [(0, 0), (1, 1)]),
+        "style": noise(1, 256, seed=2) / np.float32(4),
+        "speed": np.ones(1, np.float32),
+    }
+
+
+# The repository on Hugging Face, the file in it, and the sample inputs.
+_PUBLISHED: dict[str, tuple[str, str, Callable[[], Arrays]]] = {
+    PUBLISHED_MINILM: ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", published_minilm_inputs),
+    "minilm-int8": (
+        "Xenova/all-MiniLM-L6-v2",
+        "onnx/model_quantized.onnx",
+        published_minilm_inputs,
+    ),
+    "piper": (
+        "rhasspy/piper-voices",
+        "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
+        piper_inputs,
+    ),
+    "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx", kokoro_inputs),
+}
 
 
 def fetch(name: str) -> Model:
@@ -83,16 +137,21 @@ def fetch(name: str) -> Model:
 
 def _create(name: str, model: Model) -> None:
     print(f"Fetching {name} into the cache", file=sys.stderr)
-    if name == PUBLISHED_MINILM:
+    if name in _PUBLISHED:
         from huggingface_hub import hf_hub_download
 
-        downloaded = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-        model.onnx_file.write_bytes(Path(downloaded).read_bytes())
-        model.save_inputs(published_minilm_inputs())
+        repository, file, inputs = _PUBLISHED[name]
+        shutil.copyfile(hf_hub_download(repository, file), model.onnx_file)
+        model.save_inputs(inputs())
+    elif name == "resnet50-int8":
+        _run_script("quantize.py", fetch("resnet50").folder, model.folder)
     else:
-        # Its own process, so that PyTorch's memory and threads are gone before anything is timed.
-        exporter = Path(__file__).with_name("export.py")
-        subprocess.run([sys.executable, exporter, name, model.folder], check=True)
+        _run_script("export.py", name, model.folder)
+
+
+def _run_script(script: str, *arguments: str | Path) -> None:
+    # Its own process, so that its memory and threads are gone before anything is timed.
+    subprocess.run([sys.executable, Path(__file__).with_name(script), *arguments], check=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The speed models in PyTorch, with their published weights or with random ones."""
+"""The exported models in PyTorch, with their published weights or with random ones."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ import timm
 import torch
 import transformers
 
-from models import Arrays, Model, image_inputs, text_inputs
+from models import Arrays, Model, image_inputs, noise, text_inputs
 
 Network = tuple[torch.nn.Module, Arrays]
 
@@ -64,6 +64,39 @@ def _bert(name: str, pretrained: bool, **sizes: int) -> Network:
     return _text_model(transformers.AutoModel, name, transformers.BertConfig(**sizes), pretrained)
 
 
+def _load(loader: Any, name: str, pretrained: bool, **options: Any) -> Any:
+    if pretrained:
+        return loader.from_pretrained(name, **options)
+    return loader.from_config(transformers.AutoConfig.from_pretrained(name, **options))
+
+
+def _with_inputs(network: torch.nn.Module, **inputs: Any) -> Network:
+    return _FirstOutput(network, list(inputs)), inputs
+
+
+def _whisper_encoder(pretrained: bool) -> Network:
+    network = _load(transformers.AutoModel, "openai/whisper-tiny", pretrained)
+    return _with_inputs(network.encoder, input_features=noise(1, 80, 3000))
+
+
+def _t5(pretrained: bool) -> Network:
+    # With any other attention, PyTorch fails to export it.
+    options = {"attn_implementation": "eager", "use_cache": False}
+    network = _load(transformers.AutoModelForSeq2SeqLM, "google-t5/t5-small", pretrained, **options)
+    source, answer = (text_inputs(network.config.vocab_size, length=each) for each in (128, 32))
+    return _with_inputs(network, **source, decoder_input_ids=answer["input_ids"])
+
+
+def _detr(pretrained: bool) -> Network:
+    network = _load(transformers.AutoModelForObjectDetection, "facebook/detr-resnet-50", pretrained)
+    return _with_inputs(network, pixel_values=noise(1, 3, 480, 640))
+
+
+def _wav2vec2(pretrained: bool) -> Network:
+    network = _load(transformers.AutoModelForCTC, "facebook/wav2vec2-base-960h", pretrained)
+    return _with_inputs(network, input_values=noise(1, 3 * 16000))
+
+
 _NETWORKS: dict[str, Callable[[bool], Network]] = {
     "resnet18": lambda pretrained: _resnet("resnet18", pretrained),
     "resnet50": lambda pretrained: _resnet("resnet50", pretrained),
@@ -83,6 +116,10 @@ _NETWORKS: dict[str, Callable[[bool], Network]] = {
         transformers.GPT2Config(),
         pretrained,
     ),
+    "whisper": _whisper_encoder,
+    "t5": _t5,
+    "detr": _detr,
+    "wav2vec2": _wav2vec2,
 }
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from types import SimpleNamespace
 
 import numpy as np
 import onnx
@@ -16,6 +15,8 @@ from tvm.relax.frontend.onnx import from_onnx
 pytestmark = pytest.mark.large
 
 ERROR_BOUND = 1e-4
+# Activations are rounded to bytes in each layer, so the engines agree only in direction.
+INT8_COSINE = 0.995
 
 # Every length up to 17 meets each remainder of a register tile. The rest straddle larger blocks.
 LENGTHS = [*range(1, 18), 31, 32, 33, 63, 64, 65, 97, 127, 128, 129, 255, 256, 257, 383, 511, 512]
@@ -39,8 +40,13 @@ def error(ours, theirs, inputs):
     return relative_error(np.asarray(ours(**inputs)), theirs(**inputs))
 
 
-@pytest.mark.parametrize("name", models.SPEED_MODELS)
-def test_speed_model_matches_onnx_runtime(name, tmp_path):
+def cosine(a, b):
+    """Along the last axis."""
+    return (a * b).sum(axis=-1) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1)
+
+
+@pytest.mark.parametrize("name", [*models.SPEED_MODELS, "whisper", "t5", "detr", "wav2vec2"])
+def test_exported_model_matches_onnx_runtime(name, tmp_path):
     model = models.fetch(name)
     ours = compile_and_reload(model, tmp_path)
     assert error(ours, onnx_runtime(model), model.inputs()) <= ERROR_BOUND
@@ -82,15 +88,38 @@ def test_every_layer_is_recognized(name):
     assert sum("layer_norm" in kernel for kernel in kernels) == 2 * layers + 1
 
 
-def test_published_minilm_quantized():
-    """Activations are rounded to bytes in each layer, so the engines agree only in direction."""
-    from huggingface_hub import hf_hub_download
+def test_piper_at_several_sizes(tmp_path):
+    """It amplifies rounding: ONNX Runtime differs from its own unoptimized run by nearly 1e-4."""
+    model = models.fetch("piper")
+    ours, theirs = compile_and_reload(model, tmp_path), onnx_runtime(model)
+    padded = models.piper_inputs(batch=2, length=21)
+    padded["input_lengths"][1] = 13
+    # Below five phonemes, the pads around the table of relative positions are negative.
+    for inputs in [model.inputs(), padded, models.piper_inputs(length=3)]:
+        assert error(ours, theirs, inputs) <= 1e-3
 
-    path = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
-    ours = tvm.relax.VirtualMachine(tvm.compile(from_onnx(path), target="llvm"), tvm.cpu())["main"]
-    theirs = onnx_runtime(SimpleNamespace(onnx_file=path))
+
+def test_kokoro_at_several_sizes(tmp_path):
+    """Its phase is chaotic, so the engines agree only in length and in each frame's loudness."""
+    model = models.fetch("kokoro")
+    engines = compile_and_reload(model, tmp_path), onnx_runtime(model)
+    for inputs in [model.inputs(), models.kokoro_inputs(length=11)]:
+        ours, theirs = (np.asarray(engine(**inputs)) for engine in engines)
+        assert ours.shape == theirs.shape
+        loudness = [np.linalg.norm(sound.reshape(-1, 600), axis=1) for sound in (ours, theirs)]
+        assert cosine(*loudness) >= 0.95
+
+
+def test_quantized_resnet(tmp_path):
+    model = models.fetch("resnet50-int8")
+    ours, theirs = compile_and_reload(model, tmp_path), onnx_runtime(model)
+    assert cosine(ours(**model.inputs()).numpy(), theirs(**model.inputs())) >= INT8_COSINE
+
+
+def test_quantized_minilm(tmp_path):
+    model = models.fetch("minilm-int8")
+    ours, theirs = compile_and_reload(model, tmp_path), onnx_runtime(model)
     for batch, length in [(1, 9), (2, 33)]:
         inputs = models.published_minilm_inputs(batch, length)
         a, b = ours(**inputs).numpy().mean(axis=1), theirs(**inputs).mean(axis=1)
-        cosines = (a * b).sum(axis=1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)
-        assert cosines.min() >= 0.995
+        assert cosine(a, b).min() >= INT8_COSINE
