@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tvm._compiler import larger_size
-from tvm.relax.frontend._lowering.emitter import Size, product
+from tvm.relax.frontend._lowering.emitter import Emitter, Size, product
 from tvm.relax.frontend._lowering.term import Term
-from tvm.relax.frontend.onnx._node import Node
 from tvm.relax.frontend.onnx._tensors import constant
 
 _LONGEST_DIRECT = 512
@@ -29,7 +28,7 @@ class Transform(NamedTuple):
     """1 if only their real parts are."""
 
 
-def _basis(node: Node, transform: Transform, samples: Size, parts: Size, dtype: str) -> Term:
+def _basis(node: Emitter, transform: Transform, samples: Size, parts: Size, dtype: str) -> Term:
     """[sample, its part, bin, its part]. Angles are reduced in integers, and lose no digits."""
     length, sign = larger_size(transform.length, 1), transform.sign
     shape = [samples, parts, transform.bins, transform.parts]
