@@ -8,10 +8,10 @@ import onnx
 
 from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import InvalidInputError, TVMError, UnsupportedError
+from tvm.relax.frontend._lowering.randomness import Randomness
 from tvm.relax.frontend.onnx._node import Node, source_of
 from tvm.relax.frontend.onnx._operators import CONVERTERS
 from tvm.relax.frontend.onnx._order import needed_names, sorted_nodes
-from tvm.relax.frontend.onnx._randomness import Randomness
 from tvm.relax.frontend.onnx._schemas import operator_of
 from tvm.relax.frontend.onnx._sparse import dense_array
 from tvm.relax.frontend.onnx._tensors import TensorReader, constant

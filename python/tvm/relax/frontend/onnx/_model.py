@@ -9,13 +9,13 @@ import onnx
 from tvm._compiler import GraphBuilder
 from tvm.error import UnsupportedError
 from tvm.ir import IRModule
+from tvm.relax.frontend._lowering.randomness import Randomness
 from tvm.relax.frontend.onnx import _inputs
 from tvm.relax.frontend.onnx._graph import Scope
 from tvm.relax.frontend.onnx._node import name_of
 from tvm.relax.frontend.onnx._open import ModelSource, OpenModel, open_model
 from tvm.relax.frontend.onnx._operators import CONVERTERS
 from tvm.relax.frontend.onnx._order import all_nodes
-from tvm.relax.frontend.onnx._randomness import Randomness
 from tvm.relax.frontend.onnx._schemas import operator_of
 from tvm.relax.frontend.onnx._tensors import constant
 from tvm.relax.frontend.onnx._user_operators import is_users

@@ -2,34 +2,25 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, cast
 
 import onnx
 
 from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize
 from tvm.error import TVMError
+from tvm.relax.frontend._lowering.randomness import Randomness
+from tvm.relax.frontend._survey import Survey
 from tvm.relax.frontend.onnx import _inputs
 from tvm.relax.frontend.onnx._graph import Scope
 from tvm.relax.frontend.onnx._model import is_supported, unsupported_operators
 from tvm.relax.frontend.onnx._open import OpenModel
 from tvm.relax.frontend.onnx._order import all_nodes, needs_of
-from tvm.relax.frontend.onnx._randomness import Randomness
 from tvm.relax.frontend.onnx._tensors import DTYPES
 from tvm.relax.frontend.onnx._values import Value, as_tensor
 
 _UNKNOWN = cast(GraphValue, object())
 """The result of a blocked node, of which not even the type is known."""
-
-
-@dataclass
-class Survey:
-    inputs: dict[str, str] = field(default_factory=dict)
-    """The type of each, by name."""
-    outputs: dict[str, str] = field(default_factory=dict)
-    blockers: list[str] = field(default_factory=list)
-    unchecked_nodes: int = 0
-    """Those whose operators are supported, but whose inputs' types a blocker hides."""
 
 
 def survey(model: OpenModel, shape_dict: Mapping[str, Sequence[Any]]) -> Survey:

@@ -1,55 +1,29 @@
 """Operators that draw random numbers."""
 
-import math
 from collections.abc import Callable, Sequence
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
-from tvm.relax.frontend._lowering.emitter import Size, is_floating, product, scalar
+from tvm.relax.frontend._lowering.emitter import Size, is_floating, scalar
+from tvm.relax.frontend._lowering.randomness import Draws
 from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.checks import require_all
-from tvm.relax.frontend.onnx._operators.creation import positions
 from tvm.relax.frontend.onnx._operators.reduction import widened
-from tvm.relax.frontend.onnx._randomness import random_bits
 from tvm.relax.frontend.onnx._tensors import dtype_of
 
 
-class Draws:
-    """Tensors of one shape, uniform in [0, 1), in float64 if `dtype` is that or else in float32."""
-
-    def __init__(self, node: Node, shape: Sequence[Size], dtype: str) -> None:
-        self._node, self._shape, self._drawn = node, shape, 0
-        self._dtype, self._digits = ("float64", 53) if dtype == "float64" else ("float32", 24)
-        scope = node.scope
-        self._key = scope.randomness.key(node.builder, node.attribute("seed"), scope.trips)
-
-    def next(self) -> GraphValue:
-        node = self._node
-        self._drawn += 1
-        key = random_bits(node.builder, self._key, GraphValue.scalar("int64", self._drawn))
-        bits = random_bits(node.builder, key, positions(node, product(self._shape), 0, 1))
-        digits = node.emit("shift_right", bits, scalar(64 - self._digits, bits))
-        digits = node.cast(digits, self._dtype)
-        fractions = node.emit("multiply", digits, scalar(2.0**-self._digits, digits))
-        return node.reshape(fractions, self._shape)
-
-
-def _stretched(node: Node, x: GraphValue, factor: float, offset: float) -> GraphValue:
-    return node.emit("add", node.emit("multiply", x, scalar(factor, x)), scalar(offset, x))
+def _draws(node: Node, shape: Sequence[Size], dtype: str) -> Draws:
+    key = node.scope.randomness.key(node.builder, node.attribute("seed"), node.scope.trips)
+    return Draws(node, key, shape, dtype)
 
 
 def uniform(node: Node, draws: Draws) -> GraphValue:
     low, high = node.attribute("low"), node.attribute("high")
-    return _stretched(node, draws.next(), high - low, low)
+    return (draws.uniform() * (high - low) + low).value
 
 
 def normal(node: Node, draws: Draws) -> GraphValue:
-    """By the Box-Muller transform."""
-    logarithm = node.emit("log", _stretched(node, draws.next(), -1, 1))
-    radius = node.emit("sqrt", node.emit("abs", _stretched(node, logarithm, -2, 0)))
-    cosine = node.emit("cos", _stretched(node, draws.next(), math.tau, 0))
-    standard = node.emit("multiply", radius, cosine)
-    return _stretched(node, standard, node.attribute("scale"), node.attribute("mean"))
+    return (draws.normal() * node.attribute("scale") + node.attribute("mean")).value
 
 
 def _result_dtype(node: Node) -> str:
@@ -63,14 +37,14 @@ def distribution(rule: Callable[[Node, Draws], GraphValue]) -> Converter:
         dtype = _result_dtype(node)
         if not is_floating(dtype):
             raise InvalidInputError(f"the result cannot be {dtype}")
-        return node.cast(rule(node, Draws(node, shape, dtype)), dtype)
+        return node.cast(rule(node, _draws(node, shape, dtype)), dtype)
 
     return convert
 
 
 def bernoulli(node: Node) -> GraphValue:
     chances = widened(node, node.input(0))
-    draws = Draws(node, chances.shape, chances.dtype).next()
+    draws = _draws(node, chances.shape, chances.dtype).uniform().value
     return node.cast(node.emit("less", draws, chances), _result_dtype(node))
 
 
@@ -85,7 +59,7 @@ def multinomial(node: Node) -> GraphValue:
     node.builder.require_different(classes, 0, "there are no classes")
     weights = node.emit("softmax", logits, axis=1)
     totals = node.reshape(node.emit("cumsum", weights, axis=1), [rows, 1, classes])
-    draws = Draws(node, [rows, node.attribute("sample_size"), 1], logits.dtype).next()
+    draws = _draws(node, [rows, node.attribute("sample_size"), 1], logits.dtype).uniform().value
     marks = node.emit("multiply", draws, node.emit("max", totals, axes=(2,), keepdims=True))
     passed = node.cast(node.emit("less_equal", totals, marks), dtype)
     return node.emit("sum", passed, axes=(2,))
@@ -108,7 +82,7 @@ def dropout(node: Node) -> list[GraphValue]:
     ratio = node.emit("where", node.reshape(training, []), ratio, zero)
     bounds = node.emit("greater_equal", ratio, zero), node.emit("less", ratio, one)
     require_all(node, node.emit("and", *bounds), "the ratio is not in [0, 1)")
-    mask = node.emit("greater_equal", Draws(node, x.shape, x.dtype).next(), ratio)
+    mask = node.emit("greater_equal", _draws(node, x.shape, x.dtype).uniform().value, ratio)
     factors = node.emit("divide", node.cast(mask, wide.dtype), node.emit("subtract", one, ratio))
     return [node.cast(node.emit("multiply", wide, factors), x.dtype), mask]
 
