@@ -57,8 +57,8 @@ class VirtualMachine:
     """An executor for a compiled or loaded model, with scratch memory and state of its own.
 
     `vm["main"](*inputs, **inputs_by_name)` returns a new tensor, or a tuple of them if the function
-    has several outputs. Calls to one function take turns: to run a model on many threads at once,
-    give each a VirtualMachine. They share the module's code and weights.
+    has several outputs, or one that is named "output[0]". Calls to one function take turns: to run
+    a model on many threads at once, give each a VirtualMachine. They share the code and weights.
     """
 
     def __init__(self, rt_mod: Executable | Module, device: Device | Sequence[Device]) -> None:
@@ -122,11 +122,13 @@ class VirtualMachine:
         return self._signatures[func_name]
 
     def _wrap(self, func_name: str) -> Callable[..., Any]:
-        function, arrange = self._module[func_name], self._signatures[func_name].arrange
+        function, signature = self._module[func_name], self._signatures[func_name]
 
         def call(*args: Any, **kwargs: Any) -> Any:
             if kwargs or any(isinstance(each, np.generic) for each in args):
-                return function(*arrange(args, kwargs))
+                return function(*signature.arrange(args, kwargs))
             return function(*args)
 
+        if [output.name for output in signature.outputs] == ["output[0]"]:
+            return lambda *args, **kwargs: (call(*args, **kwargs),)
         return call

@@ -1,16 +1,17 @@
-"""List an ONNX model's inputs and outputs, and all that keeps it from compiling."""
+"""List a model's inputs and outputs, and all that keeps it from compiling."""
 
 import argparse
 from pathlib import Path
 
+from tvm.driver.tvmc._model import MODEL_HELP, survey_model
 from tvm.driver.tvmc._plugins import add_plugin_argument, run_plugins
-from tvm.driver.tvmc._shapes import as_shape_dict, parse_input_shapes
+from tvm.driver.tvmc._shapes import parse_input_shapes
 from tvm.driver.tvmc._text import print_sections
 from tvm.error import UnsupportedError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="FILE", help="the ONNX model")
+    parser.add_argument("model", type=Path, metavar="FILE", help=MODEL_HELP)
     parser.add_argument(
         "--input-shapes",
         type=parse_input_shapes,
@@ -22,11 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    from tvm.relax.frontend.onnx._open import open_model
-    from tvm.relax.frontend.onnx._survey import survey
-
     run_plugins(options.plugin)
-    found = survey(open_model(options.model), as_shape_dict(options.input_shapes))
+    found = survey_model(options)
     sections = [
         ("Inputs", [f"{name}: {type_}" for name, type_ in found.inputs.items()]),
         ("Outputs", [f"{name}: {type_}" for name, type_ in found.outputs.items()]),

@@ -1,4 +1,4 @@
-"""Compile an ONNX model into a library."""
+"""Compile a model into a library."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 import tvm
 from tvm.driver._compile import compile_with_report
+from tvm.driver.tvmc._model import MODEL_HELP, import_model
 from tvm.driver.tvmc._plugins import add_plugin_argument, run_plugins
 from tvm.driver.tvmc._progress import show_progress
-from tvm.driver.tvmc._shapes import as_shape_dict, parse_input_shapes
+from tvm.driver.tvmc._shapes import parse_input_shapes
 from tvm.driver.tvmc._text import byte_count, print_sections, printable
 from tvm.error import InvalidInputError
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="FILE", help="the ONNX model")
+    parser.add_argument("model", type=Path, metavar="FILE", help=MODEL_HELP)
     parser.add_argument(
         "-o", "--output", type=Path, default="module.so", help="the library (default: module.so)"
     )
@@ -64,9 +65,7 @@ def execute(options: argparse.Namespace) -> None:
     run_plugins(options.plugin)
     with show_progress() as progress:
         progress("Reading the model", None)
-        from tvm.relax.frontend.onnx import from_onnx
-
-        model = from_onnx(options.model, shape_dict=as_shape_dict(options.input_shapes))
+        model = import_model(options)
         if options.mixed_precision or options.mixed_precision_calculation_type:
             progress("Converting to mixed precision", None)
             dtype = options.mixed_precision_calculation_type or "float16"

@@ -8,12 +8,13 @@ from tvm.relax.frontend._registry import register_operator
 
 if TYPE_CHECKING:
     from tvm.relax.frontend import onnx
+    from tvm.relax.frontend import torch as torch
 
 __all__ = ["detach_params", "onnx", "register_operator"]
 
 
 def __getattr__(name: str) -> Any:
     # An importer loads its framework, which is slow and may not be installed.
-    if name == "onnx":
+    if name in ("onnx", "torch"):
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

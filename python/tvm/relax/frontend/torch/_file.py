@@ -1,0 +1,57 @@
+"""The files that torch.export.save writes."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+
+from tvm.error import InvalidInputError, TVMError
+from tvm.ir import IRModule
+from tvm.relax.frontend._survey import Survey
+from tvm.relax.frontend.torch._program import (
+    decomposed,
+    from_exported_program,
+    output_names,
+    refuse_mutation,
+)
+from tvm.relax.frontend.torch._support import unsupported_operators
+
+
+def from_file(path: Path) -> IRModule:
+    return from_exported_program(_load(path), unwrap_unit_return_tuple=True)
+
+
+def survey_file(path: Path) -> Survey:
+    """The nodes' arguments are tried only once every operator is supported."""
+    program = decomposed(_load(path))
+    found = Survey(
+        blockers=[f"unsupported {line}" for line in unsupported_operators(program.graph_module)]
+    )
+    examples = {node.name: node.meta.get("val") for node in program.graph.nodes}
+    signature = program.graph_signature
+    found.inputs = {x: _type_of(examples[x]) for x in signature.user_inputs if x in examples}
+    outputs = [examples.get(y, y) for y in signature.user_outputs if y is not None]
+    names = output_names(len(outputs), unwrap=True)
+    found.outputs = dict(zip(names, map(_type_of, outputs), strict=True))
+    try:
+        refuse_mutation(program)
+        if not found.blockers:
+            from_exported_program(program, run_ep_decomposition=False)
+    except TVMError as error:
+        found.blockers.append(str(error))
+    return found
+
+
+def _load(path: Path) -> ExportedProgram:
+    with path.open("rb") as file:
+        try:
+            return torch.export.load(file)
+        except Exception as error:  # PyTorch has no one exception for a file that it cannot read.
+            raise InvalidInputError(f"PyTorch cannot load {path}: {error}") from None
+
+
+def _type_of(example: Any) -> str:
+    if isinstance(example, torch.Tensor):
+        return f"{str(example.dtype).removeprefix('torch.')}{list(example.shape)}"
+    return "float64[]" if isinstance(example, float | torch.SymFloat) else "int64[]"

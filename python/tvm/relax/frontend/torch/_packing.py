@@ -1,0 +1,97 @@
+"""Compiles a graph of torch.compile for its weights, and again when they change.
+
+Dynamo passes parameters and buffers as arguments of every call, but to be packed they have to be
+constants. A model has hundreds, so each call's check goes over them a whole list at a time.
+"""
+
+import operator
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from tvm.relax.frontend.torch._dynamo_graph import DynamoGraph, Program
+
+_SAMPLE_BYTES = 64
+"""PyTorch does not count a write through `.data` or NumPy, so this much of a weight is watched.
+
+That finds an update of a whole tensor. Reading all of each would cost as much as the model.
+"""
+_version_of = operator.attrgetter("_version")
+
+
+def _sample_of(weight: torch.Tensor) -> memoryview:
+    last = sum((size - 1) * step for size, step in zip(weight.shape, weight.stride(), strict=True))
+    span = last + 1 if weight.numel() else 0
+    count = min(span, _SAMPLE_BYTES // weight.element_size())
+    middle = weight.storage_offset() + (span - count) // 2
+    return weight.detach().as_strided([count], [1], middle).view(torch.uint8).numpy().data
+
+
+class _Snapshot:
+    """What some of a graph's arguments were when they were packed."""
+
+    def __init__(self, weights: Mapping[int, torch.Tensor]) -> None:
+        self._indices = list(weights)
+        # To read from a GPU would wait for it.
+        self._views = [_sample_of(x) if x.is_cpu else memoryview(b"") for x in weights.values()]
+        # While these are held, no other tensor can get a weight's address.
+        self._storages = [x.untyped_storage() for x in weights.values()]
+        self._marks = self._marks_of(list(weights.values()))
+
+    def changed(self, args: Sequence[Any]) -> set[int]:
+        marks = self._marks_of([args[index] for index in self._indices])
+        if marks == self._marks:
+            return set()
+        return {
+            index
+            for before, after in zip(self._marks, marks, strict=True)
+            for index, old, new in zip(self._indices, before, after, strict=True)
+            if old != new
+        }
+
+    def _marks_of(self, weights: Sequence[torch.Tensor]) -> list[list[Any]]:
+        return [
+            list(map(torch.Tensor.data_ptr, weights)),
+            list(map(_version_of, weights)),
+            list(map(memoryview.tobytes, self._views)),
+        ]
+
+
+@dataclass
+class _Packed:
+    run: Program
+    snapshot: _Snapshot
+    just_changed: set[int]
+    """The weights for whose sake the last call compiled this."""
+    owners: list[weakref.ref[torch.Tensor]]
+
+
+class Programs:
+    """Modules of one class share a graph, so there is a program for each set of parameters."""
+
+    _boxed_call = True
+    """Has AOTAutograd pass the arguments as one list."""
+
+    def __init__(self, graph: DynamoGraph, weights: Sequence[int]) -> None:
+        self._graph, self._weights = graph, set(weights)
+        self._programs: dict[tuple[int, ...], _Packed] = {}
+
+    def __call__(self, args: Sequence[Any]) -> Sequence[Any]:
+        parameters = [x for x in args if type(x) is torch.nn.Parameter]
+        key = tuple(map(id, parameters))
+        changed: set[int] = set()
+        if packed := self._programs.get(key):
+            changed = packed.snapshot.changed(args)
+            # One that changes with every call is state, and stays an argument from now on.
+            self._weights -= changed & packed.just_changed
+            packed.just_changed = changed
+        if not packed or changed:
+            # A tensor that was made in inference mode does not count its changes at all.
+            weights = {i: args[i] for i in self._weights if not args[i].is_inference()}
+            owners = [weakref.ref(x, lambda _: self._programs.pop(key, None)) for x in parameters]
+            packed = _Packed(self._graph.compile(weights), _Snapshot(weights), changed, owners)
+            self._programs[key] = packed
+        return packed.run(args)
