@@ -133,11 +133,15 @@ class Stateful(nn.Module):
         return result
 
 
-def test_state_is_updated_and_not_packed(modules):
+@pytest.mark.parametrize(
+    "mode", [torch.enable_grad, pytest.param(torch.inference_mode, marks=pytest.mark.large)]
+)
+def test_state_is_updated_and_not_packed(mode, modules):
     model = Stateful()
     fast = compiled(copy.deepcopy(model))
     for x in torch.randn(6, 3):
-        check(model, fast, x)
+        with mode():
+            check(model, fast, x)
     assert len(modules) <= 3
 
 
@@ -211,6 +215,13 @@ def test_graph_breaks_and_constants():
     fast = compiled(function)
     for sign in (1, -1):
         check(function, fast, sign * torch.rand(3, 2))
+
+
+@pytest.mark.large
+def test_graphs_that_compute_little():
+    x = torch.randn(3, 2)
+    for function in (lambda x: x.t()[1], lambda x: (x[:0] + 1, x.sum() > 0, torch.ones(2))):
+        check(function, compiled(function), x)
 
 
 @pytest.mark.large

@@ -90,8 +90,10 @@ def test_nested_inputs_are_flattened_and_flags_are_fixed():
 def test_control_flow():
     def function(x):
         y = torch.cond(x.sum() > 0, lambda x: x.sin(), lambda x: x * x.shape[0], (x,))
-        start = (torch.tensor(0), y)
-        return torch.while_loop(lambda i, y: y.abs().max() < 50, lambda i, y: (i + 1, y * 2), start)
+        start = (0, y)
+        return torch.while_loop(
+            lambda i, y: y.abs().max() < 50, lambda i, y: (i + 1, y * 2 + i), start
+        )
 
     run = imported(export(function, torch.ones(3), dynamic=([Dim.DYNAMIC],)))
     for x in (torch.tensor([1.0, 2]), -torch.ones(4), torch.tensor([-99.0, 0])):

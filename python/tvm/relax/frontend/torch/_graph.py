@@ -11,10 +11,12 @@ from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import TVMError, UnsupportedError
 from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Emitter, Size
 from tvm.relax.frontend._lowering.term import Term, is_same_size
+from tvm.relax.frontend._registry import is_registered
 from tvm.relax.frontend.torch._call import Call, Scope
+from tvm.relax.frontend.torch._custom import apply_converter, apply_registered
 from tvm.relax.frontend.torch._numbers import ARITHMETIC, size_of
 from tvm.relax.frontend.torch._operators import CONVERTERS
-from tvm.relax.frontend.torch._support import name_of
+from tvm.relax.frontend.torch._support import key_in, name_of
 from tvm.relax.frontend.torch._tensors import constant, dtype_of_tensor
 
 
@@ -56,6 +58,8 @@ def _apply(call: Call, node: torch.fx.Node, values: dict[Any, Any]) -> Any:
         value = values[argument]
         return Term(call, value.value) if isinstance(value, Term) else value
 
+    if key := key_in(call.scope.custom, node.target):
+        return apply_converter(call, call.scope.custom[key], node, values)
     args, kwargs = torch.fx.node.map_arg((node.args, node.kwargs), value_of)
     if node.target is operator.getitem:
         if args[1] >= len(args[0]):
@@ -69,6 +73,8 @@ def _apply(call: Call, node: torch.fx.Node, values: dict[Any, Any]) -> Any:
         return ARITHMETIC[node.target](call, *args)
     omitted = node.target._schema.arguments[len(args) :]
     rest = [kwargs.get(formal.name, formal.default_value) for formal in omitted]
+    if is_registered(str(node.target)):
+        return apply_registered(call, node, [*args, *rest])
     if kwargs.get("layout") not in (None, torch.strided):
         raise UnsupportedError(f"the layout {kwargs['layout']} is not supported")
     return CONVERTERS[name_of(node.target)](call, *args, *rest)
@@ -92,7 +98,7 @@ def _while_loop(
 ) -> Any:
     def applied(module: Any, builder: GraphBuilder, carried: Any, *trip: GraphValue) -> Any:
         terms = [Term(Emitter(builder), value) for value in carried]
-        arguments = [
+        arguments: list[Any] = [
             term if isinstance(kind, Term) else term.size(-MAX_SIZE)
             for term, kind in zip(terms, first, strict=True)
         ]

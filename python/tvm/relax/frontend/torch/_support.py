@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from tvm.error import UnsupportedError
+from tvm.relax.frontend._registry import is_registered
 from tvm.relax.frontend.torch._numbers import ARITHMETIC
 from tvm.relax.frontend.torch._operators import CONVERTERS
 
@@ -22,13 +23,15 @@ def name_of(target: Any) -> str:
 
 
 def key_in(custom: Container[str], target: Any) -> str | None:
-    """The name, with or without its namespace, by which a `custom_convert_map` has an operator."""
-    names = (name_of(target), getattr(target, "__name__", ""))
+    """The name by which a `custom_convert_map` has an operator, which may be shortened."""
+    if not isinstance(target, torch._ops.OpOverload):
+        return None
+    names = (str(target), target.__name__, target.overloadpacket.__name__)
     return next((name for name in names if name in custom), None)
 
 
 def is_converted(target: Any, custom: Container[str] = ()) -> bool:
-    if key_in(custom, target) or name_of(target) in CONVERTERS:
+    if key_in(custom, target) or is_registered(str(target)) or str(target) in CONVERTERS:
         return True
     return target in _STRUCTURAL or target in ARITHMETIC
 

@@ -1,5 +1,6 @@
 """Reading and writing at indices that come from data."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,7 +33,8 @@ def _is_mask(indices: Term) -> bool:
 
 def _by_axis(call: Call, x: Term, indices: Sequence[Term | None]) -> dict[int, Term]:
     """A mask stands for the coordinates of its true elements, on as many axes as it has."""
-    by_axis, axis = {}, 0
+    by_axis: dict[int, Term] = {}
+    axis = 0
     for each in indices:
         if each is None or not _is_mask(each):
             by_axis |= {} if each is None else {axis: each.cast("int64")}
@@ -166,7 +168,7 @@ CONVERTERS = table(
         "masked_select": masked_select,
         "nonzero": lambda call, x: x.apply("nonzero").transpose(1, 0),
         "scatter.src scatter.value": scatter,
-        "scatter_add": lambda *arguments: scatter(*arguments, "add"),
+        "scatter_add": functools.partial(scatter, reduction="add"),
         "scatter_reduce.two": scatter_reduce,
         "select_scatter": select_scatter,
         "slice_scatter": slice_scatter,
