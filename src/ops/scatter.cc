@@ -6,6 +6,7 @@
 //            x, with each update combined into it at the update's own position, but along the axis
 //            at its index. The indices broadcast to the updates. Updates of one element take
 //            effect in their order, so the result does not depend on the threads.
+//   shared_scatter    The same, with many tasks for each long line whose indices are sorted.
 
 #include <map>
 
@@ -180,8 +181,9 @@ bool LinesAreTasksEnough(const Shape& updates, int64_t axis) {
          arith::CanProve(lines >= kManyLines);
 }
 
-std::vector<graph::Value> Scatter(graph::Builder& builder, const std::vector<graph::Value>& inputs,
-                                  const Attributes& attributes) {
+std::vector<graph::Value> SharedScatter(graph::Builder& builder,
+                                        const std::vector<graph::Value>& inputs,
+                                        const Attributes& attributes) {
   ExpectLength("its list of inputs", inputs.size(), 3);
   if (LinesAreTasksEnough(inputs[2].shape(), attributes.Get<int64_t>("axis")))
     return builder.EmitAll(kLines, inputs, attributes);
@@ -195,6 +197,8 @@ std::vector<graph::Value> Scatter(graph::Builder& builder, const std::vector<gra
 
 }  // namespace
 
-std::vector<Operator> ScatterOperators() { return {{.name = "scatter", .compose = Scatter}}; }
+std::vector<Operator> ScatterOperators() {
+  return {kLines, {.name = "shared_scatter", .compose = SharedScatter}};
+}
 
 }  // namespace tvm::ops

@@ -39,7 +39,7 @@ graph::Region ToKernelCalls(const graph::Region& region, const target::Target& t
 
 graph::Function Optimize(const graph::Function& function, const target::Target& target) {
   graph::Function result = SimplifyGraph(function, target.strict_math);
-  if (target.gpu) result = SplitConcats(result, MostInputs(target));
+  if (target.gpu) result = ShareScatters(SplitConcats(result, MostInputs(target)));
   result.body = ToKernelCalls(result.body, target);
   return result;
 }

@@ -48,4 +48,8 @@ graph::Function RecognizeAttention(const graph::Function& function);
 /// Joins more than `most_inputs` tensors in several rounds. `SimplifyGraph` does not run this one.
 graph::Function SplitConcats(const graph::Function& function, size_t most_inputs);
 
+/// Gives each long line of a scatter many threads if its indices ascend. Finding that out costs a
+/// CPU more than it gains, so `SimplifyGraph` does not run this one either.
+graph::Function ShareScatters(const graph::Function& function);
+
 }  // namespace tvm::optimize
