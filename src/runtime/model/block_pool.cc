@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <bit>
 #include <list>
 #include <mutex>
 #include <utility>
@@ -19,6 +20,15 @@ constexpr int64_t kPoolBytes = 256 << 20;
 constexpr size_t kPoolBlocks = 64;
 /// A tensor that is kept for long should not hold much more memory than it needs.
 constexpr int64_t kLargestExcess = 2;
+/// New blocks come in this many sizes between one power of two and the next, so that a tensor that
+/// grows a little on each trip of a loop mostly finds a block whose pages are already mapped.
+constexpr int64_t kSizesPerDoubling = 4;
+
+int64_t RoundedUp(int64_t bytes) {
+  if (bytes > kPoolBytes) return bytes;
+  const auto step = static_cast<int64_t>(std::bit_floor<uint64_t>(bytes)) / kSizesPerDoubling;
+  return (bytes + step - 1) / step * step;
+}
 
 Block Allocate(int64_t bytes) {
   std::shared_ptr<void> memory = DeviceApi::For({kDLCPU, 0}).Allocate(0, bytes);
@@ -72,7 +82,7 @@ class Pool {
 Block AcquireBlock(int64_t bytes) {
   if (bytes < kSmallestPooledBytes) return Allocate(bytes);
   Block block = Pool::Get().Take(bytes);
-  if (!block.memory) block = Allocate(bytes);
+  if (!block.memory) block = Allocate(RoundedUp(bytes));
   auto give_back = [block](std::byte*) mutable { Pool::Get().Return(std::move(block)); };
   return {{block.memory.get(), std::move(give_back)}, block.capacity};
 }
