@@ -129,11 +129,22 @@ class GraphBuilder:
     def from_elements(self, elements: Sequence[_Size], shape: Sequence[int], /) -> GraphValue: ...
     def require_equal(self, a: _Size, b: _Size, message: str, /) -> None: ...
     def require_different(self, a: _Size, b: _Size, message: str, /) -> None: ...
+    def require_less(self, a: _Size, b: _Size, message: str, /) -> None: ...
+    def require_at_most(self, a: _Size, b: _Size, message: str, /) -> None: ...
     def emit_if(
         self,
         condition: GraphValue,
         then_case: Callable[[GraphBuilder], _Values],
         else_case: Callable[[GraphBuilder], _Values],
+        /,
+    ) -> _Values: ...
+    def emit_written_if(
+        self,
+        condition: GraphValue,
+        then_case: GraphBuilder,
+        then_results: _Values,
+        else_case: GraphBuilder,
+        else_results: _Values,
         /,
     ) -> _Values: ...
     def emit_loop(
@@ -143,6 +154,7 @@ class GraphBuilder:
         carried: _Values,
         body: Callable[[GraphBuilder, _Values], _Values],
         /,
+        changing_axes: Sequence[Sequence[int]] = (),
     ) -> _Values: ...
     def finish(
         self,

@@ -24,9 +24,9 @@ extern const Operator kIf;
 /// Inputs: the most trips (an int64 scalar), whether to start (a bool scalar), `carried` (integer)
 /// values, then the captured values. The region takes the trip number, the condition, the carried
 /// and the captured values. It gives the next condition, the next carried values, and values to
-/// stack. The outputs are the last carried values and then the stacks, whose first dimension is one
-/// new symbol, the number of trips, which this binds and lists in `symbols` (Exprs). A carried
-/// value keeps its shape.
+/// stack. The outputs are the last carried values and then the stacks. It binds `symbols` (Exprs):
+/// the number of trips, which starts each stack's shape; each stacked size that comes from data in
+/// the region; and each carried size that changes, which inside the region is this trip's.
 extern const Operator kLoop;
 
 /// Its output is its input's storage from element `offset` (Exprs, one) on, under another type.

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "graph/structural.h"
 #include "ir/identity_map.h"
 #include "tir/equality.h"
@@ -43,6 +45,10 @@ class Verifier {
     for (const Node& node : region.nodes) {
       node_ = &node;
       for (const Value& input : node.inputs) use(input);
+      if (node.op == &kLoop) {
+        for (const tir::Expr& symbol : node.attributes.GetOr<Exprs>("symbols", {}))
+          Expect(BindIfNew(symbol), "a symbol is bound twice");
+      }
       for (const Region& nested : node.regions) Verify(nested);
       Verify(node);
       for (const Value& output : node.outputs) define(output);
@@ -101,18 +107,19 @@ class Verifier {
     const Region& body = node.regions[0];
     Expect(body.params.size() == node.inputs.size(), "the body has the wrong parameters");
     Expect(body.results.size() == node.outputs.size() + 1, "the body has the wrong results");
+    const auto own_sizes = node.attributes.GetOr<Exprs>("symbols", {});
     for (size_t i = 0; i < node.inputs.size(); ++i)
-      ExpectType(node.inputs[i], body.params[i]->type);
+      ExpectType(node.inputs[i], body.params[i]->type, own_sizes);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       TensorType each = node.outputs[i]->type;
       if (i < carried) {
-        ExpectType(node.inputs[i + 2], each);
+        ExpectType(body.params[i + 2], each);
       } else {
         Expect(each.rank() > 0, "a stack is a scalar");
         BindIfNew(each.shape[0]);
         each.shape.erase(each.shape.begin());
       }
-      ExpectType(body.results[i + 1], each);
+      ExpectType(body.results[i + 1], each, own_sizes);
     }
   }
 
@@ -136,7 +143,12 @@ class Verifier {
       ExpectType(values[i], {tensors[i]->dtype, tensors[i]->shape});
   }
 
-  void ExpectType(const Value& value, const TensorType& type) const {
+  /// A dimension of `type` that is one of `wildcards` stands for any size.
+  void ExpectType(const Value& value, TensorType type, const Exprs& wildcards = {}) const {
+    for (int axis = 0; axis < std::min(type.rank(), value.rank()); ++axis) {
+      for (const tir::Expr& wildcard : wildcards)
+        if (type.shape[axis].same_as(wildcard)) type.shape[axis] = value.shape()[axis];
+    }
     if (!SameLogicalType(value->type, type)) Fail(Text(value->type, " stands for ", type));
   }
 

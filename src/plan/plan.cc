@@ -81,7 +81,7 @@ void AddFunction(Plan& plan, const std::string& name, const graph::Function& fun
   std::vector<runtime::StateInfo> states;
   for (const graph::State& state : function.states) {
     states.push_back(DescribeState(code, body.params.at(arguments.size()), state.initial));
-    arguments.push_back({{states.back().buffer}, true});
+    arguments.push_back({.address = {states.back().buffer}, .owned = true, .is_state = true});
     destinations.push_back(states.back().buffer);
   }
 

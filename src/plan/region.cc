@@ -31,7 +31,10 @@ class RegionEmitter {
  public:
   RegionEmitter(Assembler& code, const graph::Region& region,
                 const std::vector<RegionArgument>& arguments)
-      : code_(code), region_(region), plan_(AssignStorage(region, OwnedFlags(arguments))) {
+      : code_(code),
+        region_(region),
+        arguments_(arguments),
+        plan_(AssignStorage(region, OwnedFlags(arguments))) {
     for (const RegionArgument& argument : arguments) addresses_.push_back(argument.address);
   }
 
@@ -41,7 +44,7 @@ class RegionEmitter {
     for (int end = 0; end < count; ++end) {
       if (!EndsStretch(region_.nodes[end])) continue;
       EmitStretch(begin, end);
-      EmitBoundary(region_.nodes[end]);
+      EmitBoundary(end);
       FreeBlocks(end);
       begin = end + 1;
     }
@@ -146,9 +149,16 @@ class RegionEmitter {
     code_.Launch(node, tensors);
   }
 
-  void EmitBoundary(const Node& node) {
-    const std::vector<Address> inputs = AddressesOf(node.inputs);
-    if (node.op == &graph::kBindSymbols) return EmitBindSymbols(code_, node, inputs[0]);
+  void EmitBoundary(int position) {
+    const Node& node = region_.nodes[position];
+    if (node.op == &graph::kBindSymbols)
+      return EmitBindSymbols(code_, node, AddressOf(node.inputs[0]));
+    std::vector<RegionArgument> inputs;
+    for (const Value& input : node.inputs) {
+      const size_t storage = plan_.places.at(input).storage;
+      const bool is_state = storage < arguments_.size() && arguments_[storage].is_state;
+      inputs.push_back({AddressOf(input), !is_state && plan_.CanHandOver(input, node, position)});
+    }
     std::vector<BufferId> outputs;
     for (const Address& output : AddressesOf(node.outputs)) outputs.push_back(output.buffer);
     (node.op == &graph::kIf ? EmitIf : EmitLoop)(code_, node, inputs, outputs);
@@ -196,6 +206,7 @@ class RegionEmitter {
 
   Assembler& code_;
   const graph::Region& region_;
+  const std::vector<RegionArgument>& arguments_;
   const RegionStorage plan_;
   std::vector<Address> addresses_;            ///< Of each storage so far.
   std::multimap<int, BufferId> live_blocks_;  ///< By the position of their last use.

@@ -25,6 +25,15 @@ ir::IdentityMap<Value, int> LastUses(const graph::Region& region) {
   return last_uses;
 }
 
+bool IsOwned(const Storage& storage) {
+  return storage.kind != StorageKind::kBorrowed && storage.kind != StorageKind::kConstant;
+}
+
+bool Fills(const Value& value, const Place& place, const Storage& storage) {
+  return tir::IsInt(place.offset, 0) &&
+         arith::CanProveEqual(ByteSize(value->type), ByteSize(storage.value->type));
+}
+
 class Assignment {
  public:
   explicit Assignment(const graph::Region& region)
@@ -77,10 +86,8 @@ class Assignment {
       const Place place = PlaceOf(result);
       Storage& storage = plan_.storages[place.storage];
       // A part would keep the whole block alive for as long as the caller keeps the result.
-      const bool is_whole =
-          tir::IsInt(place.offset, 0) &&
-          arith::CanProveEqual(ByteSize(result->type), ByteSize(storage.value->type));
-      plan_.result_is_copied[i] = !IsOwned(storage) || storage.is_result || !is_whole;
+      plan_.result_is_copied[i] =
+          !IsOwned(storage) || storage.is_result || !Fills(result, place, storage);
       storage.is_result |= !plan_.result_is_copied[i];
     }
   }
@@ -97,10 +104,6 @@ class Assignment {
         storage.kind = StorageKind::kBlock;
       }
     }
-  }
-
-  static bool IsOwned(const Storage& storage) {
-    return storage.kind != StorageKind::kBorrowed && storage.kind != StorageKind::kConstant;
   }
 
   Place PlaceOf(const Value& value) {
@@ -128,6 +131,16 @@ class Assignment {
 };
 
 }  // namespace
+
+bool RegionStorage::CanHandOver(const Value& input, const Node& node, int position) const {
+  const Place& place = places.at(input);
+  const Storage& storage = storages[place.storage];
+  const auto shares_it = [&](const Value& other) {
+    return places.at(other).storage == place.storage;
+  };
+  return IsOwned(storage) && storage.last == position && Fills(input, place, storage) &&
+         std::count_if(node.inputs.begin(), node.inputs.end(), shares_it) == 1;
+}
 
 bool EndsStretch(const Node& node) {
   return node.op == &graph::kIf || node.op == &graph::kLoop || node.op == &graph::kBindSymbols;

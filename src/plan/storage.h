@@ -40,6 +40,9 @@ struct RegionStorage {
   ir::IdentityMap<graph::Value, Place> places;
   /// For each result, whether it leaves as a copy, because it has no block to itself.
   std::vector<bool> result_is_copied;
+
+  /// Whether `input` of the node at `position` fills storage that nothing else needs from then on.
+  bool CanHandOver(const graph::Value& input, const graph::Node& node, int position) const;
 };
 
 /// Whether the node ends a stretch: what runs after it depends on data.

@@ -110,6 +110,15 @@ graph::Branch ToBranch(const py::function& write) {
   return [&write](Builder& nested) { return write(&nested).cast<Values>(); };
 }
 
+Values EmitLoop(Builder& builder, const Value& max_trips, const Value& condition,
+                const Values& carried, const py::function& body,
+                const std::vector<graph::Ints>& changing_axes) {
+  const auto write = [&](Builder& nested, const Values& params) {
+    return body(&nested, params).cast<Values>();
+  };
+  return graph::EmitLoop(builder, max_trips, condition, carried, write, changing_axes);
+}
+
 /// `states` holds each state's first value. States come last among the parameters and the results.
 graph::Function Finish(Builder& builder, const Values& results,
                        std::vector<std::string> input_names, std::vector<std::string> output_names,
@@ -175,19 +184,21 @@ void BindBuilder(py::module_& module) {
            })
       .def("require_equal", Require<tir::Equal>)
       .def("require_different", Require<tir::NotEqual>)
+      .def("require_less", Require<(tir::operator<)>)
+      .def("require_at_most", Require<(tir::operator<=)>)
       .def("emit_if",
            [](Builder& self, const Value& condition, const py::function& then_case,
               const py::function& else_case) {
              return graph::EmitIf(self, condition, ToBranch(then_case), ToBranch(else_case));
            })
-      .def("emit_loop",
-           [](Builder& self, const Value& max_trips, const Value& condition, const Values& carried,
-              const py::function& body) {
-             return graph::EmitLoop(self, max_trips, condition, carried,
-                                    [&](Builder& nested, const Values& params) {
-                                      return body(&nested, params).cast<Values>();
-                                    });
+      .def("emit_written_if",
+           [](Builder& self, const Value& condition, Builder& then_case, const Values& first,
+              Builder& else_case, const Values& second) {
+             return graph::EmitIf(self, condition, then_case.Finish(first),
+                                  else_case.Finish(second));
            })
+      .def("emit_loop", EmitLoop, py::arg(), py::arg(), py::arg(), py::arg(),
+           py::arg("changing_axes") = std::vector<graph::Ints>())
       .def("finish", Finish);
 }
 
