@@ -12,9 +12,7 @@ STANDARD = [name for name in all_operators() if supports(name) and "com.microsof
 
 
 def is_candidate(case):
-    ends = [*case.model.graph.input, *case.model.graph.output]
-    on_tensors = all(value.type.HasField("tensor_type") for value in ends)
-    return on_tensors and "_expanded" not in case.name and not case.exclusion()
+    return "_expanded" not in case.name and not case.exclusion()
 
 
 @pytest.mark.parametrize("operator", STANDARD)
@@ -28,7 +26,7 @@ def test_operator(operator):
         assert outcome is Outcome.REFUSED, f"{case.name}: {detail}"
         refusals.append(f"{case.name}: {detail}")
     assert not refusals
-    pytest.skip("the onnx package has no node test of it that is in scope and on tensors")
+    pytest.skip("the onnx package has no node test of it that is in scope")
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 import tvm
 from tvm._session import cache
 from tvm._session.providers import PROVIDERS, Options, Provider, choose_device
@@ -17,7 +14,8 @@ from tvm.relax.frontend.onnx._open import ModelSource, OpenModel, open_model
 from tvm.relax.frontend.onnx._order import all_nodes, all_tensors
 from tvm.relax.frontend.onnx._tensors import TYPE_NAMES
 from tvm.relax.frontend.onnx._user_operators import is_users
-from tvm.runtime.vm import VirtualMachine, _TensorInfo
+from tvm.runtime._containers import ValueInfo
+from tvm.runtime.vm import VirtualMachine
 from tvm.target import Target
 
 
@@ -63,9 +61,8 @@ class InferenceSession:
         library = cache.load_or_compile(
             _key(model, chosen), lambda path: compile_with_report(imported(), chosen, path)[0]
         )
-        machine = VirtualMachine(library, self._device)
-        self._main, self._signature = machine["main"], machine._signature("main")
-        self._dtypes = {tensor.name: tensor.dtype for tensor in self._signature.inputs}
+        self._machine = VirtualMachine(library, self._device)
+        self._signature = self._machine._signature("main")
         self._positions = {each.name: i for i, each in enumerate(self._signature.outputs)}
 
     def get_inputs(self) -> list[NodeArg]:
@@ -82,23 +79,16 @@ class InferenceSession:
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, Any],
         run_options: object = None,
-    ) -> list[NDArray[Any]]:
-        """The named outputs, or all of them."""
+    ) -> list[Any]:
+        """The named outputs, or all of them. A sequence is a list, and an empty optional None."""
         if run_options is not None:
             warnings.warn("libtvm reads no RunOptions", stacklevel=2)
         for name in output_names or ():
             if name not in self._positions:
                 known = ", ".join(f'"{each}"' for each in self._positions)
                 raise InvalidInputError(f'the model has no output "{name}". It has {known}')
-        arrays = {
-            name: np.array(value, self._dtypes.get(name)) if isinstance(value, list) else value
-            for name, value in input_feed.items()
-        }
-        result = self._main(**arrays)
-        outputs = result if isinstance(result, tuple) else (result,)
-        if output_names:
-            outputs = tuple(outputs[self._positions[name]] for name in output_names)
-        return [np.asarray(y) if self._device.type == "cpu" else y.numpy() for y in outputs]
+        outputs = self._machine._call_for_arrays("main", (), input_feed)
+        return [outputs[self._positions[name]] for name in output_names or ()] or outputs
 
 
 def _key(model: OpenModel, target: Target) -> str:
@@ -112,5 +102,8 @@ def _key(model: OpenModel, target: Target) -> str:
     return digest.hexdigest()
 
 
-def _node_arg(tensor: _TensorInfo) -> NodeArg:
-    return NodeArg(tensor.name, list(tensor.shape), TYPE_NAMES[tensor.dtype])
+def _node_arg(value: ValueInfo) -> NodeArg:
+    shape, kind = list(value.shape), TYPE_NAMES[value.dtype]
+    if value.is_sequence:
+        shape, kind = [], f"seq({kind})"
+    return NodeArg(value.name, shape, f"optional({kind})" if value.is_optional else kind)

@@ -1,64 +1,26 @@
 """Runs compiled graph functions."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from tvm._runtime import Device, Module
 from tvm.error import InvalidInputError
+from tvm.runtime._signature import Signature
 from tvm.runtime._timing import BenchmarkResult
 from tvm.runtime.executable import Executable
 
 __all__ = ["VirtualMachine"]
 
 
-class _TensorInfo(NamedTuple):
-    name: str
-    dtype: str
-    shape: tuple[int | str, ...]
-
-
-class _Signature:
-    """A function's inputs and outputs, under the model's own names."""
-
-    def __init__(
-        self, name: str, inputs: Sequence[Any], outputs: Sequence[Any], aliases: Sequence[str]
-    ) -> None:
-        self.name = name
-        self.inputs = [_TensorInfo(*tensor) for tensor in inputs]
-        self.outputs = [_TensorInfo(*tensor) for tensor in outputs]
-        self._positions = {alias: position for position, alias in enumerate(aliases)}
-        self._positions |= {tensor.name: position for position, tensor in enumerate(self.inputs)}
-
-    def arrange(self, by_position: Sequence[Any], by_name: dict[str, Any]) -> list[Any]:
-        """The arguments in the order of the inputs, with NumPy's scalars as tensors."""
-        given = dict(enumerate(by_position))
-        for name, value in by_name.items():
-            position = self._positions.get(name)
-            if position is None:
-                raise InvalidInputError(
-                    f'{self.name} has no input "{name}". Its inputs are {_names(self.inputs)}'
-                )
-            if position in given:
-                raise InvalidInputError(f'input "{name}" is given twice')
-            given[position] = value
-        if missing := [each for position, each in enumerate(self.inputs) if position not in given]:
-            raise InvalidInputError(f"{self.name} was given no value for {_names(missing)}")
-        values = [given[position] for position in range(len(given))]
-        return [np.asarray(each) if isinstance(each, np.generic) else each for each in values]
-
-
-def _names(tensors: Sequence[_TensorInfo]) -> str:
-    return ", ".join(f'"{tensor.name}"' for tensor in tensors) or "none"
-
-
 class VirtualMachine:
     """An executor for a compiled or loaded model, with scratch memory and state of its own.
 
     `vm["main"](*inputs, **inputs_by_name)` returns a new tensor, or a tuple of them if the function
-    has several outputs, or one that is named "output[0]". Calls to one function take turns: to run
-    a model on many threads at once, give each a VirtualMachine. They share the code and weights.
+    has several outputs, or one that is named "output[0]". A sequence is a list of tensors, and an
+    empty optional is None. Calls to one function take turns: to run a model on many threads at
+    once, give each a VirtualMachine. They share the code and weights.
     """
 
     def __init__(self, rt_mod: Executable | Module, device: Device | Sequence[Device]) -> None:
@@ -76,8 +38,9 @@ class VirtualMachine:
             )
         if not module.implements_function("__vm"):
             raise InvalidInputError("this library holds only kernels, and no model")
+        self._device = device
         self._module: Module = module["__vm"](device)
-        self._signatures = {each[0]: _Signature(*each) for each in self._module["__signatures"]()}
+        self._signatures = {each[0]: Signature(*each) for each in self._module["__signatures"]()}
         self._functions = {name: self._wrap(name) for name in self._signatures}
 
     def __getitem__(self, func_name: str) -> Callable[..., Any]:
@@ -115,7 +78,15 @@ class VirtualMachine:
         inputs = self._signature(func_name).arrange(args, kwargs)
         return list(self._module["__time_launches"](func_name, *inputs))
 
-    def _signature(self, func_name: str) -> _Signature:
+    def _call_for_arrays(
+        self, func_name: str, by_position: Sequence[Any], by_name: Mapping[str, Any]
+    ) -> list[Any]:
+        """As ONNX Runtime does, it also takes lists of numbers, and it gives arrays."""
+        signature = self._signature(func_name)
+        values = signature.with_lists_as_arrays(signature.order(by_position, by_name))
+        return signature.as_arrays(self._module[func_name](*signature.arrange(values, {})))
+
+    def _signature(self, func_name: str) -> Signature:
         if func_name not in self._signatures:
             names = ", ".join(f'"{name}"' for name in self._signatures)
             raise AttributeError(f'the model has no function "{func_name}". It has {names}')
@@ -123,12 +94,18 @@ class VirtualMachine:
 
     def _wrap(self, func_name: str) -> Callable[..., Any]:
         function, signature = self._module[func_name], self._signatures[func_name]
+        device = self._device
 
         def call(*args: Any, **kwargs: Any) -> Any:
             if kwargs or any(isinstance(each, np.generic) for each in args):
                 return function(*signature.arrange(args, kwargs))
             return function(*args)
 
+        def call_with_containers(*args: Any, **kwargs: Any) -> Any:
+            return signature.as_tensors(function(*signature.arrange(args, kwargs)), device)
+
+        if not signature.has_only_tensors:
+            return call_with_containers
         if [output.name for output in signature.outputs] == ["output[0]"]:
             return lambda *args, **kwargs: (call(*args, **kwargs),)
         return call

@@ -65,6 +65,21 @@ def test_compile_then_run(succeeds):
         assert_array_equal(outputs["sum:0"], TABLE[[4, 0]] + 1, strict=True)
 
 
+def test_the_items_of_a_sequence_have_numbered_names(succeeds, fails):
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["" : 21]>
+        model (seq(float[?]) x) => (seq(float[?]) y) { y = SequenceErase(x) }""")
+    onnx.save(model, "lists.onnx")
+    np.savez("lists.npz", **{f"x[{number}]": TABLE[number] for number in range(3)})
+    assert "y: seq(float32)" in succeeds("check", "lists.onnx")
+    assert "y[1]: error 0" in succeeds("verify", "lists.onnx", "-i", "lists.npz")
+    succeeds("compile", "lists.onnx", "-o", "lists.so")
+    succeeds("run", "lists.so", "-i", "lists.npz", "-o", "outputs.npz")
+    with np.load("outputs.npz") as outputs:
+        assert list(outputs) == ["y[0]", "y[1]"]
+        assert_array_equal(outputs["y[1]"], TABLE[1], strict=True)
+    assert "is a sequence" in fails("run", "lists.so")
+
+
 def test_input_shapes_and_listings(succeeds):
     shapes = "token/ids:[7] file:[7, 3]"
     report = succeeds("compile", "model.onnx", "--input-shapes", shapes, "--dump-code", "tir,host")
@@ -138,7 +153,7 @@ def test_bad_arguments(fails, arguments, message):
 @pytest.mark.parametrize(
     ("inputs", "message"),
     [
-        ({}, "takes 2 inputs"),
+        ({}, 'no value for "token/ids", "file"'),
         ({"file": INPUTS["file"]}, 'no value for "token/ids"'),
         (INPUTS | {"extra": np.zeros(1)}, 'no input "extra"'),
         (INPUTS | {"file": np.ones((2, 3))}, "dtype float32, but has float64"),

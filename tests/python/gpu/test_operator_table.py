@@ -4,6 +4,7 @@ import pytest
 import test_bad_operands
 import test_control_flow
 import test_model
+import test_packed_sequences
 import test_random
 import test_scan
 import test_symbolic_sizes
@@ -31,6 +32,15 @@ def test_operator(group, number, shapes, target):
         test_control_flow.test_loop_that_swaps_its_values_around_an_if,
         test_control_flow.test_loop_that_stacks_a_slice_at_the_trip_number,
         test_control_flow.test_a_size_from_data_flows_through_later_nodes,
+        test_control_flow.test_a_decoding_loop_grows_its_tokens_and_its_cache,
+        pytest.param(
+            test_packed_sequences.test_a_loop_appends_and_reads_what_it_has, marks=pytest.mark.large
+        ),
+        pytest.param(
+            test_packed_sequences.test_edits_at_positions_from_data, marks=pytest.mark.large
+        ),
+        pytest.param(test_packed_sequences.test_splits_and_joins, marks=pytest.mark.large),
+        pytest.param(test_packed_sequences.test_optionals, marks=pytest.mark.large),
         test_random.test_distributions,
         test_scan.test_the_batches_of_opset_8,
         test_model.test_a_bad_index_fails_the_call_and_not_the_next,

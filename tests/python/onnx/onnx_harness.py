@@ -34,9 +34,15 @@ def compile_module(mod, target="llvm"):
 
     def run(*args, **kwargs):
         result = main(*args, **kwargs)
-        return [each.numpy() for each in (result if isinstance(result, tuple) else [result])]
+        return _as_arrays(result if isinstance(result, tuple) else [result])
 
     return run
+
+
+def _as_arrays(value):
+    if isinstance(value, list | tuple):
+        return [_as_arrays(each) for each in value]
+    return None if value is None else value.numpy()
 
 
 def compile_model(model, target="llvm", **options):
@@ -63,7 +69,15 @@ def _feeds(model, arrays):
 
 def assert_same(outputs, expected):
     assert len(outputs) == len(expected)
-    for got, want in zip(outputs, map(np.asarray, expected), strict=True):
+    for got, want in zip(outputs, expected, strict=True):
+        if got is None or want is None:
+            assert got is want
+            continue
+        if isinstance(got, list):
+            assert isinstance(want, list)
+            assert_same(got, want)
+            continue
+        want = np.asarray(want)
         assert (got.dtype, got.shape) == (want.dtype, want.shape)
         if tolerance := TOLERANCES.get(want.dtype.name):
             np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)

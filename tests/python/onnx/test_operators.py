@@ -9,7 +9,16 @@ import onnx
 import pytest
 from onnx_harness import assert_same, compile_model, model_of
 
-from tvm.relax.frontend.onnx._operators import CONVERTERS, control_flow, random, scan, sequence
+from tvm.relax.frontend.onnx._operators import (
+    CONVERTERS,
+    control_flow,
+    loop,
+    optional,
+    random,
+    scan,
+    sequence,
+    sequence_parts,
+)
 
 TABLES = [
     importlib.import_module(path.stem).GROUPS
@@ -73,5 +82,6 @@ def test_combination(group, number):
 def test_every_converter_has_a_row():
     tested = {case.operator for _, cases in GROUPS.values() for case in cases}
     # These have test files of their own, as a row holds one node and compares tensors.
-    apart = {*control_flow.CONVERTERS, *random.CONVERTERS, *scan.CONVERTERS, *sequence.CONVERTERS}
+    families = control_flow, loop, optional, random, scan, sequence, sequence_parts
+    apart = {name for family in families for name in family.CONVERTERS}
     assert not set(CONVERTERS) - tested - apart

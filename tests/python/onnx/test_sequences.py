@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from onnx_harness import assert_same, compile_model, parse, run_onnxruntime
 
-from tvm.error import InvalidInputError, UnsupportedError
+from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx import from_onnx
 
 X = np.arange(10, dtype=np.float32).reshape(5, 2)
@@ -64,9 +64,6 @@ def test_optionals():
 @pytest.mark.parametrize(
     ("nodes", "error", "message"),
     [
-        ("y = SplitToSequence(x)", UnsupportedError, "length of its result must be known"),
-        ("y = SequenceConstruct(x)", UnsupportedError, r'output "y" is a seq\(float32\)'),
-        (f'e = SequenceEmpty()  y, z = Loop <{APPEND}> (n, "", e)', UnsupportedError, "its trips"),
         ("s = SequenceConstruct(x)  y = Relu(s)", InvalidInputError, r"cannot be seq\(float32\)"),
         ("y = SequenceLength(x)", InvalidInputError, "cannot be float32"),
         ("y = SequenceConstruct(x, n)", InvalidInputError, "of float32 cannot hold int64"),

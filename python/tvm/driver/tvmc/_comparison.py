@@ -12,6 +12,7 @@ import onnx
 from onnx.reference import ReferenceEvaluator
 
 import tvm
+from tvm.driver.tvmc._items import itemized
 from tvm.driver.tvmc._npz import Array
 from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx._model import import_model
@@ -66,9 +67,14 @@ class Comparison:
     def differences(
         self, names: Sequence[str], result: Any, inputs: dict[str, Array], tolerance: float | None
     ) -> list[Difference]:
-        ours = [each.numpy() for each in (result if isinstance(result, tuple) else [result])]
-        pairs = zip(names, ours, self._run_reference(names, inputs), strict=True)
-        return [difference(name, a, np.asarray(b), tolerance) for name, a, b in pairs]
+        found = []
+        for name, *values in zip(names, result, self._run_reference(names, inputs), strict=True):
+            ours, theirs = (itemized({name: value}) for value in values)
+            if ours.keys() == theirs.keys():
+                found += [difference(k, ours[k], np.asarray(theirs[k]), tolerance) for k in ours]
+            else:
+                found.append(Difference(name, f"{len(ours)} tensors for {len(theirs)}", True))
+        return found
 
     def first_divergence(
         self, inputs: dict[str, Array], tolerance: float | None
@@ -81,7 +87,7 @@ class Comparison:
 
         def diverges(last: int) -> bool:
             if names := self._live_after(last):
-                result = self.compile(names)["main"](**inputs)
+                result = self.compile(names)._call_for_arrays("main", (), inputs)
                 for each in self.differences(names, result, inputs, tolerance):
                     if each.is_too_large:
                         found[last] = each

@@ -8,7 +8,7 @@ import numpy as np
 import tvm
 from tvm.driver.tvmc._npz import Array
 from tvm.error import InvalidInputError
-from tvm.runtime.vm import _TensorInfo
+from tvm.runtime._containers import ValueInfo
 
 
 class _Guess(NamedTuple):
@@ -23,9 +23,12 @@ _GUESSES = (_Guess(1, 32, 1), _Guess(1, 224, 1), _Guess(32, 32, 1), _Guess(1, 1,
 
 
 def random_inputs(
-    inputs: Sequence[_TensorInfo], shapes: dict[str, list[int]]
+    inputs: Sequence[ValueInfo], shapes: dict[str, list[int]]
 ) -> Iterator[dict[str, Array]]:
     """Sets of inputs to try, the most plausible first. `shapes` fixes some of their shapes."""
+    for tensor in inputs:
+        if tensor.is_sequence:
+            raise InvalidInputError(f'input "{tensor.name}" is a sequence, so give its items by -i')
     symbols = _given_symbols(inputs, shapes)
     inner_symbols = {size for tensor in inputs for size in tensor.shape[1:]}
     for guess in _GUESSES:
@@ -51,7 +54,7 @@ def numpy_dtype(name: str) -> np.dtype[np.generic]:
     return tvm.runtime.empty((0,), name).numpy().dtype
 
 
-def _given_symbols(inputs: Sequence[_TensorInfo], shapes: dict[str, list[int]]) -> dict[str, int]:
+def _given_symbols(inputs: Sequence[ValueInfo], shapes: dict[str, list[int]]) -> dict[str, int]:
     declared = {tensor.name: tensor.shape for tensor in inputs}
     symbols = {}
     for name, shape in shapes.items():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import tvm
 from tvm.driver.tvmc._inputs import add_input_arguments, run_on_inputs
+from tvm.driver.tvmc._items import itemized
 from tvm.driver.tvmc._npz import Array, write_npz
 from tvm.driver.tvmc._text import print_sections
 from tvm.error import InvalidInputError
@@ -33,16 +34,13 @@ def execute(options: argparse.Namespace) -> None:
     if "main" not in vm._signatures:
         raise InvalidInputError(f'{options.library} has no function "main"')
     signature = vm._signature("main")
-    inputs, result = run_on_inputs(vm, options)
-    tensors = result if isinstance(result, tuple) else [result]
-    outputs = {
-        info.name: tensor.numpy() for info, tensor in zip(signature.outputs, tensors, strict=True)
-    }
+    inputs, results = run_on_inputs(vm, options)
+    outputs = itemized({info.name: y for info, y in zip(signature.outputs, results, strict=True)})
     if options.outputs:
         write_npz(options.outputs, outputs)
 
     sections = [
-        ("Inputs" if options.inputs else "Random inputs", _describe(inputs)),
+        ("Inputs" if options.inputs else "Random inputs", _describe(itemized(inputs))),
         ("Outputs", _describe(outputs)),
     ]
     if options.print_time or options.repeat or options.number:

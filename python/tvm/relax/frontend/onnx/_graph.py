@@ -1,7 +1,7 @@
 """Converts a graph, one node at a time."""
 
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import onnx
@@ -9,6 +9,7 @@ import onnx
 from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import InvalidInputError, TVMError, UnsupportedError
 from tvm.relax.frontend._lowering.randomness import Randomness
+from tvm.relax.frontend.onnx._carrying import CarriedTypes
 from tvm.relax.frontend.onnx._node import Node, source_of
 from tvm.relax.frontend.onnx._operators import CONVERTERS
 from tvm.relax.frontend.onnx._order import needed_names, sorted_nodes
@@ -31,6 +32,14 @@ class Scope:
     values: ChainMap[str, Value] = field(default_factory=ChainMap)
     trips: tuple[GraphValue, ...] = ()
     """The trip number of each loop around the graph."""
+    graph: onnx.GraphProto = field(default_factory=onnx.GraphProto)
+    loops: dict[Hashable, CarriedTypes] = field(default_factory=dict)
+    """One for the whole model, so that nested loops do not take exponential time."""
+
+    def declared_type(self, name: str) -> onnx.TypeProto:
+        """What the graph says of a value that it computes, which may be nothing, or stale."""
+        declared = (*self.graph.value_info, *self.graph.output)
+        return next((value.type for value in declared if value.name == name), onnx.TypeProto())
 
     def convert(
         self, graph: onnx.GraphProto, builder: GraphBuilder, arguments: Mapping[str, Value]
@@ -44,7 +53,7 @@ class Scope:
         for sparse in graph.sparse_initializer:
             if (name := sparse.values.name) in needed and name not in arguments:
                 own[name] = constant(dense_array(sparse, self.tensors), name)
-        scope = replace(self, values=self.values.new_child(own))
+        scope = replace(self, values=self.values.new_child(own), graph=graph)
 
         for proto in sorted_nodes(graph, scope.values):
             for name, value in zip(proto.output, scope._outputs_of(proto, builder), strict=False):

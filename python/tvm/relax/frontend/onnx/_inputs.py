@@ -21,7 +21,10 @@ Dimension = int | str | None
 class Input(NamedTuple):
     name: str
     dtype: str
-    shape: list[Size]
+    shape: list[Size] | None
+    """Of a sequence, these are its items', and the shape may be unknown."""
+    is_sequence: bool = False
+    is_optional: bool = False
 
 
 def sanitized(name: str) -> str:
@@ -51,24 +54,25 @@ def declared(
     names = [value.name for value in values]
     if len(set(names)) != len(names):
         raise InvalidInputError(f"the model's inputs do not have distinct names: {names}")
-    for value in values:
-        if (kind := value.type.WhichOneof("value")) not in ("tensor_type", None):
-            raise UnsupportedError(f'the input "{value.name}" is not a tensor, but of {kind}')
+    contents = [_tensor_in(value) for value in values]
     shapes = {
         name: [_given_dimension(name, entry) for entry in shape]
         for name, shape in _by_input(shape_dict, names, "a shape").items()
     }
     dtypes = _by_input(dtype_dict, names, "a dtype") if isinstance(dtype_dict, Mapping) else {}
     fallback = dtype_dict if isinstance(dtype_dict, str) else "float32"
-    named = _names_fixed_by(shapes, values)
+    named = _names_fixed_by(shapes, [value for value, *kind in contents if not any(kind)])
 
     inputs = []
-    for value in values:
+    for value, is_sequence, is_optional in contents:
         element_type = value.type.tensor_type.elem_type
         dtype = dtypes.get(value.name) or (
             dtype_of(element_type, f'the input "{value.name}"') if element_type else fallback
         )
         dimensions = shapes.get(value.name, _declared_shape(value))
+        if dimensions is None and is_sequence:
+            inputs.append(Input(value.name, str(dtype), None, is_sequence, is_optional))
+            continue
         if dimensions is None:
             raise InvalidInputError(f'the input "{value.name}" declares no shape: give it one')
         shape: list[Size] = []
@@ -77,12 +81,26 @@ def declared(
                 shape.append(dimension)
             elif dimension is None:
                 shape.append(SymbolicSize(f"{value.name}_{axis}"))
+            elif is_sequence or is_optional:  # It has no one size for others to agree with.
+                shape.append(SymbolicSize(dimension))
             else:
                 shape.append(named.setdefault(dimension, SymbolicSize(dimension)))
         if any(isinstance(size, int) and size > MAX_SIZE for size in shape):
             raise InvalidInputError(f'the shape {shape} of the input "{value.name}" is too large')
-        inputs.append(Input(value.name, str(dtype), shape))
+        inputs.append(Input(value.name, str(dtype), shape, is_sequence, is_optional))
     return inputs
+
+
+def _tensor_in(value: onnx.ValueInfoProto) -> tuple[onnx.ValueInfoProto, bool, bool]:
+    """The input as the tensor that it holds, whether it is a sequence, and whether optional."""
+    inner = value.type
+    if is_optional := inner.HasField("optional_type"):
+        inner = inner.optional_type.elem_type
+    if is_sequence := inner.HasField("sequence_type"):
+        inner = inner.sequence_type.elem_type
+    if (kind := inner.WhichOneof("value")) not in ("tensor_type", None):
+        raise UnsupportedError(f'the input "{value.name}" is not of tensors, but of {kind}')
+    return onnx.ValueInfoProto(name=value.name, type=inner), is_sequence, is_optional
 
 
 def _by_input(given: Mapping[str, T], names: list[str], what: str) -> dict[str, T]:

@@ -10,7 +10,7 @@ from tvm._compiler import GraphBuilder
 from tvm.error import UnsupportedError
 from tvm.ir import IRModule
 from tvm.relax.frontend._lowering.randomness import Randomness
-from tvm.relax.frontend.onnx import _inputs
+from tvm.relax.frontend.onnx import _boundary, _inputs
 from tvm.relax.frontend.onnx._graph import Scope
 from tvm.relax.frontend.onnx._node import name_of
 from tvm.relax.frontend.onnx._open import ModelSource, OpenModel, open_model
@@ -19,7 +19,6 @@ from tvm.relax.frontend.onnx._order import all_nodes
 from tvm.relax.frontend.onnx._schemas import operator_of
 from tvm.relax.frontend.onnx._tensors import constant
 from tvm.relax.frontend.onnx._user_operators import is_users
-from tvm.relax.frontend.onnx._values import as_tensor
 
 NAMES_SHOWN = 5
 
@@ -63,20 +62,22 @@ def import_model(
         weights.append(constant(tensors.array(tensor), tensor.name))
         inputs.append(_inputs.Input(tensor.name, weights[-1].dtype, weights[-1].shape))
     arguments = {
-        each.name: builder.parameter(
-            _inputs.sanitized(each.name) if sanitize_input_names else each.name,
-            each.dtype,
-            each.shape,
+        each.name: _boundary.receive(
+            builder, each, _inputs.sanitized(each.name) if sanitize_input_names else each.name
         )
         for each in inputs
     }
     randomness = Randomness(builder)
     scope = Scope(model.opset, tensors, randomness, model.user_operators)
     outputs = scope.convert(graph, builder, arguments)
-    names = [output.name for output in graph.output]
-    results = [as_tensor(y, f'the output "{name}"') for name, y in zip(names, outputs, strict=True)]
+    input_names = [name for each in inputs for name in _boundary.input_names(each)]
+    output_names, results = [], []
+    for output, value in zip(graph.output, outputs, strict=True):
+        for name, result in _boundary.send(builder, output.name, value):
+            output_names.append(name)
+            results.append(result)
     states, next_states = randomness.states()
-    main = builder.finish(results + next_states, list(arguments), names, weights, states)
+    main = builder.finish(results + next_states, input_names, output_names, weights, states)
     return IRModule({"main": main})
 
 

@@ -11,13 +11,13 @@ from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize
 from tvm.error import TVMError
 from tvm.relax.frontend._lowering.randomness import Randomness
 from tvm.relax.frontend._survey import Survey
-from tvm.relax.frontend.onnx import _inputs
+from tvm.relax.frontend.onnx import _boundary, _inputs
 from tvm.relax.frontend.onnx._graph import Scope
 from tvm.relax.frontend.onnx._model import is_supported, unsupported_operators
 from tvm.relax.frontend.onnx._open import OpenModel
 from tvm.relax.frontend.onnx._order import all_nodes, needs_of
 from tvm.relax.frontend.onnx._tensors import DTYPES
-from tvm.relax.frontend.onnx._values import Value, as_tensor
+from tvm.relax.frontend.onnx._values import Value
 
 _UNKNOWN = cast(GraphValue, object())
 """The result of a blocked node, of which not even the type is known."""
@@ -29,7 +29,7 @@ def survey(model: OpenModel, shape_dict: Mapping[str, Sequence[Any]]) -> Survey:
     builder = GraphBuilder()
     try:
         arguments = {
-            each.name: builder.parameter(each.name, each.dtype, each.shape)
+            each.name: _boundary.receive(builder, each, each.name)
             for each in _inputs.declared(graph, shape_dict, "float32")
         }
         found.inputs = {name: _type_of(value) for name, value in arguments.items()}
@@ -42,14 +42,16 @@ def survey(model: OpenModel, shape_dict: Mapping[str, Sequence[Any]]) -> Survey:
         )
         results = scope.convert(graph, builder, arguments)
         for output, result in zip(graph.output, results, strict=True):
-            found.outputs[output.name] = _type_of(as_tensor(result, f'the output "{output.name}"'))
+            found.outputs[output.name] = _type_of(result)
     except TVMError as error:
         found.blockers.append(str(error))
     return found
 
 
-def _type_of(value: GraphValue) -> str:
-    return "unknown" if value is _UNKNOWN else f"{value.dtype}{value.shape}"
+def _type_of(value: Value) -> str:
+    if value is _UNKNOWN:
+        return "unknown"
+    return f"{value.dtype}{value.shape}" if isinstance(value, GraphValue) else value.dtype
 
 
 class _Onlooker:

@@ -12,6 +12,7 @@ from onnx.backend import base
 import tvm
 from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx._model import from_onnx
+from tvm.relax.frontend.onnx._packed import common_shape
 from tvm.runtime import Device
 from tvm.runtime.vm import VirtualMachine
 from tvm.target import Target
@@ -26,19 +27,19 @@ class BackendRep(base.BackendRep):
     """A compiled model."""
 
     def __init__(self, machine: VirtualMachine, output_names: Sequence[str]) -> None:
-        self._main = machine["main"]
+        self._machine = machine
         self._outputs = base.namedtupledict("Outputs", output_names)
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """Takes arrays in a list or by name, or one array. Outputs can be indexed by name too."""
+        """Takes values in a list or by name, or one array. Outputs can be indexed by name too.
+
+        A value is an array, a list of them for a sequence, or None for an empty optional.
+        """
         _refuse_options(kwargs)
         if isinstance(inputs, Mapping):
-            result = self._main(**{name: np.asarray(value) for name, value in inputs.items()})
-        else:
-            listed = inputs if isinstance(inputs, list | tuple) else [inputs]
-            result = self._main(*map(np.asarray, listed))
-        tensors = result if isinstance(result, tuple) else (result,)
-        return self._outputs(*(tensor.numpy() for tensor in tensors))
+            return self._outputs(*self._machine._call_for_arrays("main", (), inputs))
+        listed = inputs if isinstance(inputs, list | tuple) else [inputs]
+        return self._outputs(*self._machine._call_for_arrays("main", listed, {}))
 
 
 class Backend(base.Backend):
@@ -87,7 +88,7 @@ class Backend(base.Backend):
             if len(inputs) != len(names):
                 raise InvalidInputError(f"the node has {len(names)} inputs, but got {len(inputs)}")
             inputs = dict(zip(names, inputs, strict=True))
-        declared = [_declaration(name, np.asarray(value)) for name, value in inputs.items()]
+        declared = [_declaration(name, value) for name, value in inputs.items()]
         outputs = [onnx.ValueInfoProto(name=name) for name in node.output if name]
         version = kwargs.pop("opset_version", onnx.defs.onnx_opset_version())
         opsets = [helper.make_opsetid("", version)]
@@ -103,9 +104,15 @@ def _device(name: str) -> Device | None:
     return None if match is None else tvm.device(match[1].lower(), int(match[2] or 0))
 
 
-def _declaration(name: str, array: Any) -> onnx.ValueInfoProto:
-    element_type = helper.np_dtype_to_tensor_dtype(array.dtype)
-    return helper.make_tensor_value_info(name, element_type, array.shape)
+def _declaration(name: str, value: Any) -> onnx.ValueInfoProto:
+    """A list of arrays is a sequence."""
+    is_sequence = isinstance(value, list) and any(isinstance(item, np.ndarray) for item in value)
+    arrays = [np.asarray(each) for each in (value if is_sequence else [value])]
+    element_type = helper.np_dtype_to_tensor_dtype(arrays[0].dtype)
+    if not is_sequence:
+        return helper.make_tensor_value_info(name, element_type, arrays[0].shape)
+    shape = common_shape(array.shape for array in arrays)
+    return helper.make_tensor_sequence_value_info(name, element_type, shape)
 
 
 def _refuse_options(options: Mapping[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Operators on sequences and optionals. A position may come from data, but never a length."""
+"""Operators that make, read and edit sequences. Each keeps a listed one listed where it can."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,73 +6,104 @@ from dataclasses import replace
 import onnx
 
 from tvm._compiler import GraphBuilder, GraphValue
-from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend._lowering.emitter import Size, scalar
+from tvm.error import InvalidInputError
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Emitter, Size
+from tvm.relax.frontend._lowering.term import Term
+from tvm.relax.frontend.onnx import _packed
+from tvm.relax.frontend.onnx._carrying import emit_loop
 from tvm.relax.frontend.onnx._node import Converter, Node
-from tvm.relax.frontend.onnx._operators.checks import require_all
 from tvm.relax.frontend.onnx._operators.control_flow import call
-from tvm.relax.frontend.onnx._operators.shape import stack
+from tvm.relax.frontend.onnx._packed import length_of, packed
 from tvm.relax.frontend.onnx._tensors import dtype_of
-from tvm.relax.frontend.onnx._values import OptionalValue, SequenceValue, Value, as_tensor
+from tvm.relax.frontend.onnx._values import (
+    ListedSequence,
+    PackedSequence,
+    SequenceValue,
+    Value,
+    as_tensor,
+)
 
-MAX_PARTS = 4096
-"""Each part of a split is a node of the graph."""
 
-
-def _sequence(node: Node) -> SequenceValue:
+def sequence_input(node: Node) -> SequenceValue:
     value = node.value(0)
     assert isinstance(value, SequenceValue), "the schema allows nothing else"
     return value
 
 
-def _sequence_of(dtype: str, items: Sequence[GraphValue]) -> SequenceValue:
+def require_items(node: Node, sequence: SequenceValue) -> None:
+    node.builder.require_different(length_of(sequence), 0, "the sequence is empty")
+
+
+def with_declared_rank(
+    sequence: PackedSequence, declared: onnx.TypeProto, added_axes: int = 0
+) -> PackedSequence:
+    """If the items' rank is unknown, takes it from that of a tensor which is made of them."""
+    if sequence.item_shape is not None or not declared.tensor_type.HasField("shape"):
+        return sequence
+    rank = len(declared.tensor_type.shape.dim) - added_axes
+    return replace(sequence, item_shape=(None,) * rank)
+
+
+def _require_dtype(dtype: str, items: Sequence[GraphValue]) -> None:
     for item in items:
         if item.dtype != dtype:
             raise InvalidInputError(f"a sequence of {dtype} cannot hold {item.dtype}")
-    return SequenceValue(dtype, tuple(items))
 
 
-def _position(node: Node, given: GraphValue, length: int, last: int) -> GraphValue:
+def _listed(items: Sequence[GraphValue]) -> ListedSequence:
+    _require_dtype(items[0].dtype, items)
+    return ListedSequence(items[0].dtype, tuple(items))
+
+
+def _position(node: Node, given: GraphValue, length: Size, may_be_end: bool = False) -> Size:
     """Counted from the front."""
-    given = node.reshape(node.cast(given, "int64"), [])
-    above = node.emit("greater_equal", given, scalar(-length, given))
-    below = node.emit("less_equal", given, scalar(last, given))
-    message = f"the position is out of range for a length of {length}"
-    require_all(node, node.emit("and", above, below), message)
-    from_end = node.emit("add", given, scalar(length, given))
-    return node.emit("where", node.emit("less", given, scalar(0, given)), from_end, given)
+    number = Term(node, given).size(-MAX_SIZE)
+    message = "{} is out of range for a length of {}"
+    require_below = node.builder.require_at_most if may_be_end else node.builder.require_less
+    require_below(number, length, f"the position {message}")
+    node.builder.require_at_most(0 - number, length, f"the position -{message}")
+    position = Term.of(node, number)
+    return (position + length).where(position < 0, position).size()
+
+
+def _can_choose(position: Size, items: Sequence[GraphValue]) -> bool:
+    """An If chooses only between tensors of one rank."""
+    return isinstance(position, int) or len({item.rank for item in items}) == 1
 
 
 def _chosen(
-    builder: GraphBuilder, position: GraphValue, items: Sequence[GraphValue], first: int
+    builder: GraphBuilder, position: Size, items: Sequence[GraphValue], first: int
 ) -> GraphValue:
     """The item whose number is nearest the position, if they are numbered from `first` on."""
     if len(items) == 1:
         return items[0]
     half = len(items) // 2
     return builder.emit_if(
-        builder.emit("less", [position, scalar(first + half, position)])[0],
+        (Term.of(Emitter(builder), position) < first + half).value,
         lambda nested: [_chosen(nested, position, items[:half], first)],
         lambda nested: [_chosen(nested, position, items[half:], first + half)],
     )[0]
 
 
 def sequence_at(node: Node) -> GraphValue:
-    items = _sequence(node).items
-    if not items:
-        raise InvalidInputError("the sequence is empty")
-    position = _position(node, node.input(1), len(items), len(items) - 1)
-    return _chosen(node.builder, position, items, 0)
+    sequence = sequence_input(node)
+    require_items(node, sequence)
+    position = _position(node, node.input(1), length_of(sequence))
+    if isinstance(sequence, ListedSequence) and _can_choose(position, sequence.items):
+        return _chosen(node.builder, position, sequence.items, 0)
+    declared = node.scope.declared_type(node.outputs[0])
+    return _packed.item_at(node, with_declared_rank(packed(node, sequence), declared), position)
 
 
 def sequence_insert(node: Node) -> SequenceValue:
-    sequence, new, given = _sequence(node), node.input(1), node.optional(2)
-    items = sequence.items
-    appended = _sequence_of(sequence.item_dtype, [*items, new])
+    sequence, new, given = sequence_input(node), node.input(1), node.optional(2)
+    _require_dtype(sequence.item_dtype, [new])
     if given is None:
-        return appended
-    position = _position(node, given, len(items), len(items))
-    results = []
+        return _appended(node, sequence, new)
+    position = _position(node, given, length_of(sequence), may_be_end=True)
+    if isinstance(sequence, PackedSequence) or not _can_choose(position, [*sequence.items, new]):
+        return _packed.spliced(node, packed(node, sequence), position, position, new)
+    items, results = sequence.items, []
     for slot in range(len(items) + 1):
         # What lands in the slot if the position is before it, is it, or is after it.
         before, after = items[max(slot - 1, 0) : slot], items[slot : slot + 1]
@@ -80,13 +111,21 @@ def sequence_insert(node: Node) -> SequenceValue:
     return replace(sequence, items=tuple(results))
 
 
+def _appended(emitter: Emitter, sequence: SequenceValue, item: GraphValue) -> SequenceValue:
+    if isinstance(sequence, PackedSequence):
+        return _packed.appended(emitter, sequence, item)
+    return replace(sequence, items=(*sequence.items, item))
+
+
 def sequence_erase(node: Node) -> SequenceValue:
-    sequence = _sequence(node)
+    sequence, given = sequence_input(node), node.optional(1)
+    require_items(node, sequence)
+    if isinstance(sequence, PackedSequence) and (given is None or given.scalar_value == -1):
+        return _packed.without_last(node, sequence)
+    position = _position(node, given or GraphValue.scalar("int64", -1), length_of(sequence))
+    if isinstance(sequence, PackedSequence) or not _can_choose(position, sequence.items):
+        return _packed.spliced(node, packed(node, sequence), position, position + 1)
     items = sequence.items
-    if not items:
-        raise InvalidInputError("the sequence is empty")
-    given = node.optional(1) or GraphValue.scalar("int64", -1)
-    position = _position(node, given, len(items), len(items) - 1)
     results = [
         _chosen(node.builder, position, [items[slot + 1], items[slot]], slot)
         for slot in range(len(items) - 1)
@@ -94,86 +133,67 @@ def sequence_erase(node: Node) -> SequenceValue:
     return replace(sequence, items=tuple(results))
 
 
-def split_to_sequence(node: Node) -> SequenceValue:
-    x, split = node.input(0), node.optional(1)
-    axis, keepdims = node.axis(x.rank), node.attribute("keepdims")
-    sizes: list[Size] = [1] if split is None else node.sizes(split)
-    if split is None or split.rank == 0:
-        length, size = x.shape[axis], sizes[0]
-        if not isinstance(length, int) or not isinstance(size, int):
-            raise UnsupportedError("the length of its result must be known at compile time")
-        if size == 0:
-            raise InvalidInputError("its parts cannot all be empty")
-        if length > size * MAX_PARTS:
-            raise UnsupportedError(f"its result would have more than {MAX_PARTS} items")
-        sizes = [min(size, length - start) for start in range(0, length, size)]
-    parts = node.builder.emit("split", [x], axis=axis, sizes=sizes)
-    if split is None and not keepdims:
-        parts = [node.reshape(part, x.shape[:axis] + x.shape[axis + 1 :]) for part in parts]
-    return _sequence_of(x.dtype, parts)
-
-
-def concat_from_sequence(node: Node) -> GraphValue:
-    items = _sequence(node).items
-    if not items:
-        raise InvalidInputError("the sequence is empty")
-    if node.choice("new_axis", 0, 1):
-        return stack(node, items, node.axis(items[0].rank + 1))
-    return node.emit("concat", *items, axis=node.axis(items[0].rank))
-
-
-def sequence_map(node: Node) -> list[SequenceValue]:
-    graph, length, inputs = node.attribute("body"), len(_sequence(node).items), node.values()
-    if any(isinstance(each, SequenceValue) and len(each.items) != length for each in inputs):
-        raise InvalidInputError("its sequences have different lengths")
+def sequence_map(node: Node) -> Sequence[Value]:
+    graph, inputs, length = node.attribute("body"), node.values(), length_of(sequence_input(node))
+    for each in inputs:
+        if isinstance(each, SequenceValue):
+            message = "its sequences have the lengths {} and {}"
+            node.builder.require_equal(length, length_of(each), message)
+    if any(isinstance(each, PackedSequence) for each in inputs):
+        return _mapped_in_a_loop(node, length)
+    assert isinstance(length, int)
     if length == 0:
-        return [SequenceValue(_declared_dtype(output.type)) for output in graph.output]
+        element_types = [output.type.tensor_type.elem_type for output in graph.output]
+        return [ListedSequence(dtype_of(each, "the result")) for each in element_types]
     rows = []
     for number in range(length):
-        arguments = [x.items[number] if isinstance(x, SequenceValue) else x for x in inputs]
-        results = call(node, graph, node.builder, arguments, [GraphValue.scalar("int64", number)])
-        rows.append([as_tensor(value, "an output of the body") for value in results])
-    return [_sequence_of(items[0].dtype, items) for items in zip(*rows, strict=True)]
+        arguments = [x.items[number] if isinstance(x, ListedSequence) else x for x in inputs]
+        rows.append(_mapped(node, arguments, GraphValue.scalar("int64", number)))
+    return [_listed(items) for items in zip(*rows, strict=True)]
 
 
-def _declared_dtype(declared: onnx.TypeProto) -> str:
-    if declared.HasField("sequence_type"):
-        return SequenceValue(_declared_dtype(declared.sequence_type.elem_type)).dtype
-    return dtype_of(declared.tensor_type.elem_type, "the result")
+def _mapped(node: Node, arguments: Sequence[Value], number: GraphValue) -> list[GraphValue]:
+    results = call(node, node.attribute("body"), node.builder, arguments, [number])
+    return [as_tensor(value, "an output of the body") for value in results]
 
 
-def optional(node: Node) -> OptionalValue:
-    declared, content = node.attribute("type"), node.value(0)
-    if isinstance(content, GraphValue | SequenceValue):
-        return OptionalValue(content.dtype, content)
-    if declared is None:
-        raise InvalidInputError("it has neither an input nor a type")
-    return OptionalValue(_declared_dtype(declared))
+def _mapped_in_a_loop(outer: Node, length: Size) -> list[Value]:
+    inputs, always = outer.values(), GraphValue.scalar("bool", 1)
+    for index, (x, declared) in enumerate(zip(inputs, outer.attribute("body").input, strict=False)):
+        if isinstance(x, SequenceValue):
+            inputs[index] = with_declared_rank(packed(outer, x), declared.type)
 
+    def results(node: Node, trip: GraphValue) -> list[GraphValue]:
+        (number,) = node.sizes(trip)
+        arguments = [
+            _packed.item_at(node, x, number) if isinstance(x, PackedSequence) else x for x in inputs
+        ]
+        return _mapped(node, arguments, trip)
 
-def _content(node: Node) -> Value | None:
-    value = node.value(0)
-    return value.content if isinstance(value, OptionalValue) else value
+    def body(
+        builder: GraphBuilder, trip: GraphValue, lists: Sequence[Value]
+    ) -> tuple[GraphValue, list[Value]]:
+        node, longer = outer.within(builder), list(lists)
+        for index, item in enumerate(results(node, trip)):
+            sequence = lists[index]
+            assert isinstance(sequence, SequenceValue)
+            longer[index] = _appended(node, sequence, item)
+        return always, longer
 
-
-def optional_get_element(node: Node) -> Value:
-    content = _content(node)
-    if content is None:
-        raise InvalidInputError("the optional is empty")
-    return content
+    unused = GraphBuilder()
+    samples = results(outer.within(unused), unused.parameter("trip", "int64", []))
+    empty = [ListedSequence(sample.dtype) for sample in samples]
+    return emit_loop(outer, Term.of(outer, length).value, always, empty, body)
 
 
 CONVERTERS: dict[str, Converter] = {
-    "ConcatFromSequence": concat_from_sequence,
-    "Optional": optional,
-    "OptionalGetElement": optional_get_element,
-    "OptionalHasElement": lambda node: GraphValue.scalar("bool", _content(node) is not None),
     "SequenceAt": sequence_at,
-    "SequenceConstruct": lambda node: _sequence_of(node.input(0).dtype, node.inputs()),
-    "SequenceEmpty": lambda node: SequenceValue(dtype_of(node.attribute("dtype", 1), "the result")),
+    "SequenceConstruct": lambda node: _listed(node.inputs()),
+    "SequenceEmpty": lambda node: ListedSequence(
+        dtype_of(node.attribute("dtype", 1), "the result")
+    ),
     "SequenceErase": sequence_erase,
     "SequenceInsert": sequence_insert,
-    "SequenceLength": lambda node: GraphValue.scalar("int64", len(_sequence(node).items)),
+    "SequenceLength": lambda node: Term.of(node, length_of(sequence_input(node))).value,
     "SequenceMap": sequence_map,
-    "SplitToSequence": split_to_sequence,
 }

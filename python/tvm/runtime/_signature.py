@@ -1,0 +1,86 @@
+"""From the arguments of a call to a compiled function's tensors, and back from its results."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tvm._runtime import Device
+from tvm.error import InvalidInputError
+from tvm.runtime._containers import ValueInfo, as_array, group, without_suffix
+from tvm.runtime._tensor import tensor
+
+
+class Signature:
+    """A function's inputs and outputs, under the model's own names."""
+
+    def __init__(
+        self, name: str, inputs: Sequence[Any], outputs: Sequence[Any], aliases: Sequence[str]
+    ) -> None:
+        self.name = name
+        grouped = group(inputs)
+        self.inputs, self.outputs = list(grouped.values()), list(group(outputs).values())
+        self.has_only_tensors = all(each.is_tensor for each in self.inputs + self.outputs)
+        self._positions = {without_suffix(aliases[first]): i for i, first in enumerate(grouped)}
+        self._positions |= {each.name: position for position, each in enumerate(self.inputs)}
+
+    def order(self, by_position: Sequence[Any], by_name: Mapping[str, Any]) -> list[Any]:
+        """A value for each input. An optional that is left out is empty."""
+        if len(by_position) > len(self.inputs):
+            count = f"{len(self.inputs)} input{'s' * (len(self.inputs) != 1)}"
+            raise InvalidInputError(
+                f"{self.name} takes {count} ({_names(self.inputs)}), "
+                f"but was given {len(by_position)}"
+            )
+        given = dict(enumerate(by_position))
+        for name, value in by_name.items():
+            position = self._positions.get(name)
+            if position is None:
+                raise InvalidInputError(
+                    f'{self.name} has no input "{name}". Its inputs are {_names(self.inputs)}'
+                )
+            if position in given:
+                raise InvalidInputError(f'input "{name}" is given twice')
+            given[position] = value
+        absent = (each for position, each in enumerate(self.inputs) if position not in given)
+        if missing := [each for each in absent if not each.is_optional]:
+            raise InvalidInputError(f"{self.name} was given no value for {_names(missing)}")
+        return [given.get(position) for position in range(len(self.inputs))]
+
+    def arrange(self, by_position: Sequence[Any], by_name: Mapping[str, Any]) -> list[Any]:
+        """The tensors to call the function with."""
+        pairs = zip(self.inputs, self.order(by_position, by_name), strict=True)
+        return [each for info, value in pairs for each in info.to_tensors(value)]
+
+    def with_lists_as_arrays(self, values: Sequence[Any]) -> list[Any]:
+        """Python's numbers, and nested lists of them, take the dtype of their input."""
+
+        def converted(value: Any, dtype: str) -> Any:
+            return (
+                np.array(value, dtype) if type(value) in (list, tuple, int, float, bool) else value
+            )
+
+        return [
+            [converted(item, info.dtype) for item in value]
+            if info.is_sequence and isinstance(value, list | tuple)
+            else converted(value, info.dtype)
+            for info, value in zip(self.inputs, values, strict=True)
+        ]
+
+    def as_tensors(self, result: Any, device: Device) -> Any:
+        """What the function gave, with a list for a sequence and None for an empty optional."""
+        tensors = iter(result if isinstance(result, tuple) else [result])
+        values = tuple(
+            info.from_tensors(tensors, lambda same: same, lambda item: tensor(item, device))
+            for info in self.outputs
+        )
+        return values[0] if len(values) == 1 else values
+
+    def as_arrays(self, result: Any) -> list[Any]:
+        """The same, with NumPy's arrays, and in a list even if there is one output."""
+        tensors = iter(result if isinstance(result, tuple) else [result])
+        return [info.from_tensors(tensors, as_array, lambda same: same) for info in self.outputs]
+
+
+def _names(values: Sequence[ValueInfo]) -> str:
+    return ", ".join(f'"{value.name}"' for value in values) or "none"
