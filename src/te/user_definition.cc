@@ -2,6 +2,7 @@
 
 #include "ir/script.h"
 #include "support/error.h"
+#include "te/name_large_values.h"
 #include "tir/traverse.h"
 
 namespace tvm::te {
@@ -99,7 +100,10 @@ tir::PrimFunc CreatePrimFunc(const UserDefinition& definition) {
   }
   Check(wide);
   Definition guarded;
-  for (const Stage& stage : wide.stages) guarded.stages.push_back(GuardReads(stage));
+  for (Stage& stage : wide.stages) {
+    stage.value = NameLargeValues(stage.value);
+    guarded.stages.push_back(GuardReads(stage));
+  }
   return CreatePrimFunc(guarded, std::move(wide.params));
 }
 

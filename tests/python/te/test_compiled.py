@@ -128,13 +128,29 @@ def test_mathematical_functions():
         np.testing.assert_allclose(output, reference(x.astype("float64")), rtol=1e-6)
 
 
-def test_a_long_chain_of_choices_that_share_values():
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_a_long_chain_of_choices_that_share_values(dtype):
     def collatz(x, choose):
         for _ in range(60):
             x = choose(x % 2 == 0, x // 2, 3 * x + 1)
         return x
 
-    a = te.placeholder((4,), "int32")
+    a = te.placeholder((4,), dtype)
     kernel = build(a, te.compute((4,), lambda i: collatz(a[i], te.if_then_else)))
-    x = np.array([1, 7, 27, 97], "int32")
+    x = np.array([1, 7, 27, 97], dtype)
     np.testing.assert_array_equal(result(kernel, x, like=x), collatz(x, np.where))
+
+
+def test_a_long_chain_of_choices_reads_only_where_it_is_guarded():
+    def chain(x, bits, choose):
+        for bit in range(60):
+            x = choose((bits >> bit) & 1 == 1, x + bit, x * 3)
+        return x
+
+    a, b = te.placeholder((4,), "int64"), te.placeholder((5,), "int64")
+    c = te.compute(
+        (5,), lambda i: te.if_then_else(i > 0, chain(a[i - 1], b[i], te.if_then_else), 0)
+    )
+    x, bits = RANDOM.integers(0, 2**62, 4), RANDOM.integers(0, 2**62, 5)
+    expected = [0, *chain(x, bits[1:], np.where)]
+    np.testing.assert_array_equal(result(build(a, b, c), x, bits, like=bits), expected)
