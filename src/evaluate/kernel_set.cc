@@ -20,6 +20,11 @@ std::string SymbolSuffix(const std::string& name) {
 }  // namespace
 
 uint32_t KernelSet::Add(const tir::PrimFunc& func, const std::string& name) {
+  if (const auto known = by_identity_.find(func); known != by_identity_.end()) return known->second;
+  return by_identity_[func] = AddByStructure(func, name);
+}
+
+uint32_t KernelSet::AddByStructure(const tir::PrimFunc& func, const std::string& name) {
   const uint64_t hash = tir::StructuralHash(func);
   for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
     if (tir::StructuralEqual(entries_[entry->second].func, func)) return entry->second;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "codegen/codegen.h"
+#include "ir/identity_map.h"
 
 namespace tvm::evaluate {
 
@@ -18,7 +19,10 @@ class KernelSet {
   const std::vector<codegen::Entry>& entries() const { return entries_; }
 
  private:
+  uint32_t AddByStructure(const tir::PrimFunc& func, const std::string& name);
+
   std::vector<codegen::Entry> entries_;
+  ir::IdentityMap<tir::PrimFunc, uint32_t> by_identity_;
   std::unordered_multimap<uint64_t, uint32_t> by_hash_;
 };
 

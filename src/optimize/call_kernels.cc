@@ -4,7 +4,7 @@
 
 #include "graph/constant.h"
 #include "graph/structural.h"
-#include "kernels/kernel.h"
+#include "optimize/kernel_cache.h"
 #include "support/interrupt.h"
 
 namespace tvm::optimize {
@@ -48,7 +48,7 @@ Node CallOf(const kernels::Kernel& kernel, const Step& step, const std::vector<V
 
 class KernelCaller {
  public:
-  explicit KernelCaller(const target::Target& target) : target_(target) {}
+  explicit KernelCaller(const target::Target& target) : target_(target), cache_(target) {}
 
   void Add(const Step& step) {
     const Node& node = step.node;
@@ -79,10 +79,8 @@ class KernelCaller {
     const Value& output = step.node.outputs[0];
     // The copy of a constant is made at compile time, on a CPU.
     bool folds = step.is_relayout && available[0].is_constant();
-    target::Target target = target_;
-    if (folds) target.gpu.reset();
-    std::vector<kernels::Kernel> kernels =
-        kernels::GenerateKernels(*step.computation, layouts, output->type.layout, target);
+    const std::vector<kernels::Kernel>& kernels =
+        cache_.Generate(*step.computation, layouts, output->type.layout, folds);
     for (size_t i = 0; i + 1 < kernels.size(); ++i) {
       const kernels::Kernel& kernel = kernels[i];
       Node call =
@@ -120,6 +118,7 @@ class KernelCaller {
   }
 
   const target::Target& target_;
+  KernelCache cache_;
   std::vector<Node> nodes_;
   /// What stands for the output of each relayout.
   ir::IdentityMap<Value, Value> folded_;

@@ -21,9 +21,31 @@ constexpr int64_t kLargestGroup = 1500;
 /// Divisions in an index are copied into every index of the nodes that it reads.
 constexpr int64_t kSizeOfIndexDivision = 400;
 
+/// Limits the indices at which a node is computed, which grow likewise in a chain of nodes that
+/// each use their index twice.
+constexpr int64_t kLargestIndex = 128;
+
 int64_t SizeOf(const Formula& formula) {
   bool divides = formula.node().op->only_reshapes && !formula.is_linear_copy();
   return formula.size() + (divides ? kSizeOfIndexDivision : 0);
+}
+
+/// How many parts of an index vary with the axes, if each axis stands for `axis_size` of them.
+int64_t IndexSize(const tir::Expr& index, const std::vector<te::Axis>& axes, int64_t axis_size) {
+  auto is_index = [&](const te::Axis& axis) { return index.same_as(axis.var); };
+  if (std::any_of(axes.begin(), axes.end(), is_index)) return axis_size;
+  int64_t size = 0;
+  tir::ForEachChild(index,
+                    [&](const tir::Expr& child) { size += IndexSize(child, axes, axis_size); });
+  return size == 0 ? 0 : size + 1;
+}
+
+int64_t LargestIndex(const Formula::Read& read, int64_t axis_size) {
+  const std::vector<te::Axis> axes = kernels::AllAxes(*read.stage);
+  int64_t largest = 1;
+  for (const tir::Expr& index : read.load->indices)
+    largest = std::max(largest, IndexSize(index, axes, axis_size));
+  return largest;
 }
 
 /// Whether the read takes each element of its tensor about once.
@@ -98,6 +120,7 @@ class Fuser {
   struct Use {
     int64_t copies = 1;        ///< How often its expression appears.
     bool is_repeated = false;  ///< Whether each element is computed many times.
+    int64_t index_size = 1;    ///< That of the largest index at which it is computed.
   };
 
   const Value& OutputOf(size_t node) const { return region_.nodes[node].outputs[0]; }
@@ -155,6 +178,7 @@ class Fuser {
           Use& use = uses.try_emplace(group, Use{0}).first->second;
           use.copies += reader_use.copies;
           use.is_repeated |= repeats || reader_use.is_repeated;
+          use.index_size = std::max(use.index_size, LargestIndex(read, reader_use.index_size));
         }
       }
     }
@@ -167,7 +191,8 @@ class Fuser {
     if (!uses || uses->empty()) return false;
     for (const auto& [group, use] : *uses) {
       bool repeats_work = (use.is_repeated || uses->size() > 1) && !formula.is_linear_copy();
-      if (repeats_work || groups_.at(group).size + use.copies * SizeOf(formula) > kLargestGroup ||
+      if (repeats_work || use.index_size > kLargestIndex ||
+          groups_.at(group).size + use.copies * SizeOf(formula) > kLargestGroup ||
           !HasRoom(groups_.at(group).group, formula))
         return false;
     }

@@ -1,5 +1,7 @@
 #include "optimize/optimize.h"
 
+#include <algorithm>
+
 #include "optimize/call_kernels.h"
 #include "optimize/choose_layouts.h"
 #include "optimize/fuse.h"
@@ -9,6 +11,9 @@
 namespace tvm::optimize {
 
 namespace {
+
+/// The time to compile one kernel grows faster than the number of its operands.
+constexpr size_t kMostConcatenated = 64;
 
 /// How many tensors one kernel may read. A GPU limits all of a kernel's arguments, so half of them
 /// are left for its output, its sizes and its failures.
@@ -39,7 +44,8 @@ graph::Region ToKernelCalls(const graph::Region& region, const target::Target& t
 
 graph::Function Optimize(const graph::Function& function, const target::Target& target) {
   graph::Function result = SimplifyGraph(function, target.strict_math);
-  if (target.gpu) result = ShareScatters(SplitConcats(result, MostInputs(target)));
+  result = SplitConcats(result, std::min(MostInputs(target), kMostConcatenated));
+  if (target.gpu) result = ShareScatters(result);
   result.body = ToKernelCalls(result.body, target);
   return result;
 }

@@ -23,7 +23,8 @@ graph::Function SplitConcats(const graph::Function& function, size_t most_inputs
       }
       pieces = std::move(joined);
     }
-    return join(pieces);
+    // A long sum of symbolic lengths may be written otherwise when it is taken in parts.
+    return rewriter.Emit("reshape", {join(pieces)}, {{"shape", node.outputs[0].shape()}});
   };
   return Rewriter::Apply(function, split);
 }

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "kernels/kernel.h"
+
+namespace tvm::optimize {
+
+/// Generates the kernels of equal computations once, since a model repeats its layers.
+class KernelCache {
+ public:
+  explicit KernelCache(const target::Target& target) : target_(target) {}
+
+  /// As `kernels::GenerateKernels`. With `on_cpu`, the target's GPU is left out.
+  const std::vector<kernels::Kernel>& Generate(const kernels::Computation& computation,
+                                               const std::vector<graph::Layout>& input_layouts,
+                                               const graph::Layout& output_layout, bool on_cpu);
+
+ private:
+  /// All that decides the kernels.
+  struct Key {
+    tir::Stmt loops;  ///< It declares every tensor and axis, so that only the symbols are free.
+    std::vector<bool> constant_inputs;
+    std::vector<std::optional<tir::BinaryOp>> reducers;
+    std::vector<graph::Layout> input_layouts;
+    graph::Layout output_layout;
+    bool on_cpu;
+  };
+
+  struct SameKey {
+    size_t operator()(const Key& key) const;
+    bool operator()(const Key& a, const Key& b) const;
+  };
+
+  const target::Target& target_;
+  std::unordered_map<Key, std::vector<kernels::Kernel>, SameKey, SameKey> kernels_;
+};
+
+}  // namespace tvm::optimize
