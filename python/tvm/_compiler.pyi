@@ -108,7 +108,7 @@ class GraphValue:
     scalar_value: float | None
     @staticmethod
     def constant(
-        name: str, dtype: str, shape: Sequence[int], data: memoryview, /
+        name: str, dtype: str, shape: Sequence[int], data: memoryview, /, is_mapped: bool = False
     ) -> GraphValue: ...
     @staticmethod
     def scalar(dtype: str, value: float, /) -> GraphValue: ...

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "evaluate/constant_set.h"
+#include "graph/mapped_data.h"
 #include "graph/structural.h"
 #include "runtime/library.h"
 #include "runtime/model/block_pool.h"
@@ -54,7 +55,7 @@ class ConstantSet::Evaluation {
  private:
   Memory Compute(const Item& item) {
     if (item.kernel) return RunKernel(item, *item.value->constant->recipe);
-    if (item.inputs.empty()) return item.value->constant->data;
+    if (item.inputs.empty()) return graph::Borrow(item.value->constant->data, item.bytes);
     const Memory whole = Use(item.inputs[0]);
     return {whole, whole.get() + item.view_offset};
   }

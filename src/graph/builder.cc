@@ -5,6 +5,7 @@
 
 #include "arith/analyzer.h"
 #include "graph/fold.h"
+#include "graph/limits.h"
 #include "graph/structural.h"
 #include "support/checked.h"
 #include "support/interrupt.h"
@@ -54,6 +55,11 @@ const Operator kWiden{.name = "widen", .define = DefineWiden};
 
 Value Builder::Parameter(std::string name, TensorType type) {
   for (tir::Expr& extent : type.shape) extent = arith::Simplify(extent);
+  try {
+    CheckLimits(type.shape);
+  } catch (const Error& error) {
+    throw Explained(error, Text("the input \"", name, "\""));
+  }
   return region_.params.emplace_back(ValueNode{std::move(name), std::move(type)});
 }
 
@@ -111,8 +117,10 @@ std::vector<Value> Builder::DefineProcedure(const Operator& op, std::vector<Valu
   Operands operands(inputs, attributes, *this);
   auto procedure = std::make_shared<const Procedure>(op.procedure(operands));
   Node node{&op, std::move(attributes), std::move(inputs), {}, {}, sources_, nullptr, procedure};
-  for (const TensorType& type : procedure->outputs)
+  for (const TensorType& type : procedure->outputs) {
+    CheckLimits(type.shape);
     node.outputs.push_back(ValueNode{op.name, type});
+  }
   if (std::optional<std::vector<Value>> constants = FoldConstants(node)) return *constants;
   return region_.nodes.emplace_back(std::move(node)).outputs;
 }

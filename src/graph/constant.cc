@@ -47,6 +47,20 @@ void Convert(DataType from, const void* source, DataType to, void* destination) 
       {tir::ArrayArgument{const_cast<void*>(source), {}}, tir::ArrayArgument{destination, {}}});
 }
 
+/// Deletes a recipe and then those that only it kept, so that a long chain needs no deep stack.
+void DeleteRecipe(const Node* recipe) {
+  thread_local std::vector<const Node*>* outer_queue = nullptr;
+  if (outer_queue != nullptr) return outer_queue->push_back(recipe);
+  std::vector<const Node*> queue{recipe};
+  outer_queue = &queue;
+  while (!queue.empty()) {
+    const Node* next = queue.back();
+    queue.pop_back();
+    delete next;
+  }
+  outer_queue = nullptr;
+}
+
 }  // namespace
 
 bool HasTrackedElements(const TensorType& type) {
@@ -79,7 +93,7 @@ Value MakeConstant(std::string name, TensorType type, std::vector<std::byte> byt
 Value MakeRecipe(Node node) {
   const Value output = node.outputs.at(0);
   return ValueNode{output->name, output->type,
-                   Constant{nullptr, std::make_shared<const Node>(std::move(node))}};
+                   Constant{nullptr, {new Node(std::move(node)), DeleteRecipe}}};
 }
 
 Value ScalarConstant(DataType dtype, double value) {

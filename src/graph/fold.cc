@@ -4,6 +4,7 @@
 
 #include "arith/analyzer.h"
 #include "graph/constant.h"
+#include "graph/respell.h"
 #include "support/checked.h"
 #include "tir/interpreter.h"
 #include "tir/op.h"
@@ -16,6 +17,12 @@ namespace {
 constexpr double kMaxInterpretedSteps = 8192;
 /// A recipe may have this many times the elements of its inputs, which allows for padding.
 constexpr double kMaxGrowth = 4;
+/// The same over a chain of recipes, which allows for unpacking weights of one bit from words.
+constexpr double kMaxTotalGrowth = 64;
+/// A recipe's reductions run in plain loops, which take some seconds over this many terms.
+constexpr double kMaxExtraSteps = 0x1p32;
+/// That counts only the terms beyond a few passes over the operands, as a normalization makes.
+constexpr double kStepsPerElement = 16;
 /// Bounds the size of an expression for one element.
 constexpr double kMaxSymbolicSteps = 256;
 
@@ -78,6 +85,33 @@ std::vector<Value> Interpreted(const Node& node, const tir::PrimFunc& func) {
     constants.push_back(
         MakeConstant(node.outputs[i]->name, node.outputs[i]->type, std::move(storage[i])));
   return constants;
+}
+
+/// Whether the data behind the constants, through any recipes, has at least this many elements.
+bool ComeFromEnoughData(std::vector<Value> constants, double count) {
+  ir::IdentitySet<Value> seen;
+  while (count > 0 && !constants.empty()) {
+    const Value value = constants.back();
+    constants.pop_back();
+    if (!seen.insert(value).second) continue;
+    if (const Node* recipe = value->constant->recipe.get()) {
+      constants.insert(constants.end(), recipe->inputs.begin(), recipe->inputs.end());
+    } else {
+      count -= CountOf(value.shape());
+    }
+  }
+  return count <= 0;
+}
+
+bool IsTooLargeToFold(const Node& node, double steps) {
+  const double inputs = CountOf(node.inputs);
+  const double outputs = CountOf(node.outputs);
+  if (outputs > kMaxGrowth * inputs) return true;
+  if (steps > kMaxExtraSteps + kStepsPerElement * (inputs + outputs)) return true;
+  const bool grows = std::all_of(node.inputs.begin(), node.inputs.end(), [&](const Value& input) {
+    return CountOf(input.shape()) < outputs;
+  });
+  return grows && !ComeFromEnoughData(node.inputs, outputs / kMaxTotalGrowth);
 }
 
 /// Runs a definition on expressions in place of numbers.
@@ -176,7 +210,7 @@ std::optional<std::vector<Value>> FoldConstants(const Node& node) {
   }
   if (has_data && *steps <= kMaxInterpretedSteps)
     return Interpreted(node, te::CreatePrimFunc(*node.definition));
-  if (CountOf(node.outputs) > kMaxGrowth * CountOf(node.inputs)) return std::nullopt;
+  if (IsTooLargeToFold(node, *steps)) return std::nullopt;
   return {{MakeRecipe(node)}};
 }
 
@@ -199,6 +233,7 @@ std::optional<Exprs> DeriveElements(const Node& node) {
       uses_floats = uses_floats || part.dtype().is_floating();
     });
     if (uses_floats || !(elements = evaluator.Evaluate(stage))) return std::nullopt;
+    if (std::any_of(elements->begin(), elements->end(), IsTooLong)) return std::nullopt;
     evaluator.Set(stage.output, *elements);
   }
   return elements;

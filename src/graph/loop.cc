@@ -4,21 +4,13 @@
 #include "arith/analyzer.h"
 #include "graph/control_flow.h"
 #include "graph/nesting.h"
+#include "graph/respell.h"
 #include "graph/structural.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
 namespace tvm::graph {
 namespace {
-
-te::Tensor DefineRespell(Operands& operands) {
-  const te::Tensor& x = operands.input(0);
-  return operands.Compute("respell", operands.attributes.Get<Exprs>("shape"),
-                          [&](const te::Indices& indices) { return x(indices); });
-}
-
-/// The same tensor, under a `shape` that a check has shown to be equal.
-const Operator kRespell{.name = "respell", .define = DefineRespell, .only_reshapes = true};
 
 /// `value` under the type that it must have on every trip.
 Value Conformed(Builder& builder, const Value& value, const TensorType& type, const char* role) {
@@ -27,7 +19,7 @@ Value Conformed(Builder& builder, const Value& value, const TensorType& type, co
                     Text(role, " must keep its shape, but a size of {} becomes {}"),
                     {type.shape[axis], value.shape()[axis]});
   }
-  return builder.Emit(kRespell, {value}, {{"shape", type.shape}});
+  return Respell(builder, value, type.shape);
 }
 
 /// Whether `expr` has one of the symbols.

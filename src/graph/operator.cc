@@ -2,26 +2,16 @@
 
 #include "arith/analyzer.h"
 #include "graph/builder.h"
-#include "support/checked.h"
+#include "graph/limits.h"
 #include "tir/op.h"
 
 namespace tvm::graph {
 namespace {
 
-/// Leaves room to count any tensor's bytes, and to add such counts, in 64 bits.
-constexpr int64_t kMaxElements = int64_t{1} << 56;
-
 te::Shape Simplified(const te::Shape& shape) {
   te::Shape simplified;
   for (const tir::Expr& extent : shape) simplified.push_back(arith::Simplify(extent));
-  int64_t count = 1;
-  for (const tir::Expr& extent : simplified) {
-    const int64_t size = tir::AsInt(extent).value_or(1);
-    if (size < 0) throw InvalidInput("the shape ", ListText(simplified), " has a negative size");
-    count = TryMultiply(count, std::max<int64_t>(size, 1)).value_or(kMaxElements);
-    if (size > tir::Var::kMaxSize || count >= kMaxElements)
-      throw InvalidInput("the shape ", ListText(simplified), " is too large");
-  }
+  CheckLimits(simplified);
   return simplified;
 }
 

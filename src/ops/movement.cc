@@ -11,6 +11,7 @@
 #include <span>
 
 #include "arith/analyzer.h"
+#include "graph/limits.h"
 #include "ops/broadcast.h"
 #include "ops/families.h"
 #include "tir/equality.h"
@@ -19,6 +20,7 @@ namespace tvm::ops {
 namespace {
 
 void RequireSizes(Operands& operands, const Shape& shape) {
+  graph::CheckRank(shape.size());
   for (const Expr& extent : shape)
     RequireOfShapes(operands, extent >= 0, "the shape [] has a negative size", {shape});
 }

@@ -13,6 +13,7 @@
 
 #include "arith/analyzer.h"
 #include "graph/builder.h"
+#include "graph/limits.h"
 #include "ops/broadcast.h"
 #include "ops/families.h"
 #include "ops/ops.h"
@@ -47,6 +48,7 @@ Expr CopyIfZero(Builder& builder, const Expr& entry, const Expr& copied) {
 Values ComposeReshape(Builder& builder, const Values& inputs, const Attributes& attributes) {
   const Value& x = InputAt(inputs, 0);
   Shape shape = attributes.Get<Exprs>("shape");
+  graph::CheckRank(shape.size());
   if (attributes.GetOr<int64_t>("copy_zeros", 0) != 0) {
     for (size_t axis = 0; axis < std::min(shape.size(), x.shape().size()); ++axis)
       shape[axis] = CopyIfZero(builder, shape[axis], x.shape()[axis]);
@@ -157,7 +159,9 @@ Values ComposeSplit(Builder& builder, const Values& inputs, const Attributes& at
 Values ComposeExpand(Builder& builder, const Values& inputs, const Attributes& attributes) {
   const Value& x = InputAt(inputs, 0);
   Operands operands(inputs, attributes, builder);
-  const Shape shape = BroadcastShapes(operands, x.shape(), attributes.Get<Exprs>("shape"));
+  const Shape& wanted = attributes.Get<Exprs>("shape");
+  graph::CheckRank(wanted.size());
+  const Shape shape = BroadcastShapes(operands, x.shape(), wanted);
   return {builder.Emit(Get("broadcast_to"), {x}, {{"shape", shape}})};
 }
 

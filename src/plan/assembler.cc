@@ -10,12 +10,12 @@
 namespace tvm::plan {
 
 void Assembler::CheckFitsBuffer(const graph::Value& tensor) const {
-  if (plan_.buffer_bytes == Plan::kUnlimited) return;
-  const int64_t bytes = tir::AsInt(ByteSize(tensor->type)).value_or(0);
-  if (bytes <= plan_.buffer_bytes) return;
-  throw Unsupported("the tensor \"", tensor->name, "\" of shape ", ListText(tensor.shape()),
-                    " takes ", bytes, " bytes, but one buffer of the target holds at most ",
-                    plan_.buffer_bytes,
+  const int64_t bytes = tensor->type.is_static() ? tir::AsInt(ByteSize(tensor->type)).value() : 0;
+  if (bytes <= std::min(plan_.buffer_bytes, kLargestBytes)) return;
+  const std::string subject = Text("the tensor \"", tensor->name, "\" of shape ",
+                                   ListText(tensor.shape()), " takes ", bytes, " bytes");
+  if (bytes > kLargestBytes) throw InvalidInput(subject, ", which is too large: the limit is 2^48");
+  throw Unsupported(subject, ", but one buffer of the target holds at most ", plan_.buffer_bytes,
                     ". If the device allows more, set max_buffer_bytes in the target.");
 }
 
@@ -101,10 +101,9 @@ void Assembler::Launch(const graph::Node& node, const std::vector<Address>& tens
 
 void Assembler::EndStretch() {
   std::vector<runtime::Instruction>& code = function_.code;
-  if (const auto prepare = frame_.FinishStretch()) {
-    code.insert(code.begin() + stretch_begin_,
-                {Opcode::kPrepare, {AddRoutine(*prepare, "prepare")}});
-  }
+  for (const tir::PrimFunc& prepare : frame_.FinishStretch())
+    code.insert(code.begin() + stretch_begin_++,
+                {Opcode::kPrepare, {AddRoutine(prepare, "prepare")}});
   stretch_begin_ = static_cast<uint32_t>(code.size());
 }
 

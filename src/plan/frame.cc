@@ -1,5 +1,6 @@
 #include "plan/frame.h"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -16,8 +17,9 @@ namespace {
 using tir::BinaryOp;
 using tir::Expr;
 
-/// No address space is larger, and thousands of such sizes still add up within 64 bits.
-constexpr int64_t kLargestBytes = int64_t{1} << 48;
+/// LLVM takes quadratic time to schedule a straight run of code.
+constexpr std::ptrdiff_t kStatementsPerRoutine = 256;
+
 constexpr DataType kReal = DataType::Float(64);
 
 /// About the value of an integer expression, in arithmetic that cannot wrap.
@@ -113,21 +115,30 @@ void Frame::Check(const Expr& condition, const std::string& message,
   checked_.emplace(tir::StructuralHash(condition), std::pair{condition, Slot{0}});
 }
 
-std::optional<tir::PrimFunc> Frame::FinishStretch() {
+std::vector<tir::PrimFunc> Frame::FinishStretch() {
   computed_.clear();
   checked_.clear();
-  if (range_checks_.empty() && statements_.empty()) return std::nullopt;
+  const std::vector<tir::Stmt> statements = std::exchange(statements_, {});
+  std::vector<tir::PrimFunc> routines;
+  for (auto first = statements.begin(); first != statements.end() || !range_checks_.empty();) {
+    const auto end = first + std::min(statements.end() - first, kStatementsPerRoutine);
+    std::vector<tir::Stmt> body = std::exchange(range_checks_, {});
+    body.push_back(WithSymbolsBound(tir::MakeSequence({first, end})));
+    routines.emplace_back(
+        tir::PrimFuncNode{{slots_}, tir::MakeSequence(body), {{tir::kIsHostFunction, 1}}});
+    first = end;
+  }
+  return routines;
+}
 
-  tir::Stmt body = tir::MakeSequence(std::exchange(statements_, {}));
+tir::Stmt Frame::WithSymbolsBound(tir::Stmt body) const {
   for (const tir::Var& symbol : tir::FreeVars(body)) {
     if (!IsBound(symbol)) {
       throw InvalidInput("the size \"", symbol->name, "\" is not a whole dimension of any input");
     }
     body = tir::Bind{{}, symbol, tir::CastTo(symbol.dtype(), Read(symbols_.at(symbol))), body};
   }
-  range_checks_.push_back(body);
-  return tir::PrimFuncNode{
-      {slots_}, tir::MakeSequence(std::exchange(range_checks_, {})), {{tir::kIsHostFunction, 1}}};
+  return body;
 }
 
 }  // namespace tvm::plan

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -13,6 +12,9 @@
 namespace tvm::plan {
 
 using runtime::Slot;
+
+/// No address space is larger, and thousands of such sizes still add up within 64 bits.
+inline constexpr int64_t kLargestBytes = int64_t{1} << 48;
 
 /// A host function's slots, and the `prepare` code that fills them at the start of a stretch. A
 /// constant is a slot's initial value, so fixed shapes need no code, and equal expressions and
@@ -39,14 +41,16 @@ class Frame {
   /// Checks that computing a number of bytes does not overflow.
   void CheckSize(const tir::Expr& bytes);
 
-  /// The code for all that was asked since the last call, if any is needed.
-  std::optional<tir::PrimFunc> FinishStretch();
+  /// The code for all that was asked since the last call, as routines to run in order.
+  std::vector<tir::PrimFunc> FinishStretch();
 
   const std::vector<int64_t>& initial_values() const { return initial_values_; }
 
  private:
   /// What this stretch already does with the expression: the slot that holds it, or 0 for a check.
   using Memo = std::unordered_multimap<uint64_t, std::pair<tir::Expr, Slot>>;
+
+  tir::Stmt WithSymbolsBound(tir::Stmt body) const;
 
   tir::Buffer slots_;
   std::vector<int64_t> initial_values_;

@@ -130,7 +130,7 @@ class RegionEmitter {
     tir::Expr end = bin_bytes[0];
     for (size_t bin = 1; bin < bin_bytes.size(); ++bin) {
       bins.push_back({runtime::kScratchBuffer, end});
-      end = frame.Read(frame.SlotOf(end + bin_bytes[bin]));
+      end = frame.Read(frame.SlotOf(end + frame.Read(frame.SlotOf(bin_bytes[bin]))));
     }
     code_.ReserveScratch({end});
     return bins;

@@ -9,6 +9,7 @@ from tvm._session import cache
 from tvm._session.providers import PROVIDERS, Options, Provider, choose_device
 from tvm.driver._compile import compile_with_report
 from tvm.error import InvalidInputError
+from tvm.relax.frontend.onnx._file import serializing
 from tvm.relax.frontend.onnx._model import import_model
 from tvm.relax.frontend.onnx._open import ModelSource, OpenModel, open_model
 from tvm.relax.frontend.onnx._order import all_nodes, all_tensors
@@ -96,9 +97,9 @@ def _key(model: OpenModel, target: Target) -> str:
     machine = (target.export(), target.mtriple, target.mattr, target._gpu)
     compiler = (tvm.support.libinfo(), model.user_operators.scripts)
     digest = hashlib.sha256(repr((machine, compiler)).encode())
-    files = model.tensors.stored_apart(all_tensors(model.proto.graph))
-    for contents in (model.proto.SerializeToString(), *files):
-        digest.update(hashlib.sha256(contents).digest())
+    with serializing():
+        digest.update(hashlib.sha256(model.proto.SerializeToString()).digest())
+    digest.update(b"".join(model.tensors.digests(all_tensors(model.proto.graph))))
     return digest.hexdigest()
 
 

@@ -6,6 +6,9 @@
 
 #include "arith/analyzer.h"
 #include "graph/control_flow.h"
+#include "graph/limits.h"
+#include "graph/mapped_data.h"
+#include "graph/respell.h"
 #include "ops/narrow.h"
 #include "ops/ops.h"
 #include "ops/user_operator.h"
@@ -72,21 +75,25 @@ Values Emit(Builder& builder, const std::string& name, const Values& inputs,
     const auto attribute = key.cast<std::string>();
     attributes.entries[attribute] = ToAttribute(attribute, value);
   }
-  return ops::EmitOnAnyType(builder, ops::Get(name), inputs, std::move(attributes));
+  Values outputs = ops::EmitOnAnyType(builder, ops::Get(name), inputs, std::move(attributes));
+  for (Value& output : outputs) output = graph::WithShortSizes(builder, output);
+  return outputs;
 }
 
+/// `is_mapped` promises that the data lies in a read-only mapping of a file.
 Value ShareConstant(const std::string& name, const std::string& dtype, const graph::Ints& shape,
-                    const py::buffer& data) {
+                    const py::buffer& data, bool is_mapped) {
   const graph::TensorType type{DataType::Parse(dtype), {shape.begin(), shape.end()}};
+  graph::CheckLimits(type.shape);
   const py::memoryview view(data);
   const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(view.ptr());
   const int64_t bytes = CheckedMultiply(CheckedProduct(shape), type.dtype.bytes());
   if (buffer.len != bytes || PyBuffer_IsContiguous(&buffer, 'C') == 0)
     throw InvalidInput("the tensor \"", name, "\" is ", type, ", but has ", buffer.len, " bytes");
   if (bytes == 0) return graph::MakeConstant(name, type, std::vector<std::byte>());
-  return graph::MakeConstant(
-      name, type,
-      std::shared_ptr<const std::byte>(Share(view), static_cast<const std::byte*>(buffer.buf)));
+  const std::shared_ptr<const std::byte> shared(Share(view),
+                                                static_cast<const std::byte*>(buffer.buf));
+  return graph::MakeConstant(name, type, is_mapped ? graph::MarkAsMapped(shared) : shared);
 }
 
 std::pair<graph::Function, std::vector<runtime::NDArray>> DetachWeights(graph::Function function) {
@@ -149,7 +156,8 @@ void BindSize(py::module_& module) {
 
 void BindValue(py::module_& module) {
   py::class_<Value>(module, "GraphValue")
-      .def_static("constant", ShareConstant)
+      .def_static("constant", ShareConstant, py::arg(), py::arg(), py::arg(), py::arg(),
+                  py::arg("is_mapped") = false)
       .def_static("scalar",
                   [](const std::string& dtype, double value) {
                     return graph::ScalarConstant(DataType::Parse(dtype), value);

@@ -79,3 +79,30 @@ def test_verify_names_the_first_wrong_node(tvmc, monkeypatch, operator, node):
 def test_what_counts_as_a_difference(ours, theirs, differs):
     found = _comparison.difference("y", np.float32(ours), np.float32(theirs), None)
     assert found.is_too_large == differs
+
+
+@pytest.mark.parametrize("has_onnxruntime", [True, False])
+def test_verify_finds_external_data_through_a_caches_links(tmp_path, monkeypatch, has_onnxruntime):
+    monkeypatch.setattr(_comparison, "find_spec", lambda _: has_onnxruntime)
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["" : 21]>
+        model (float[2, 3] x) => (float[2, 3] y) { y = Add(x, w) }""")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.float32([1, 2, 3]), "w"))
+    blobs, snapshot = tmp_path / "blobs", tmp_path / "snapshot"
+    blobs.mkdir()
+    snapshot.mkdir()
+    onnx.save(model, blobs / "a", save_as_external_data=True, location="w", size_threshold=0)
+    (snapshot / "model.onnx").symlink_to(blobs / "a")
+    (snapshot / "w").symlink_to((blobs / "w").rename(blobs / "b"))
+    assert main(["verify", str(snapshot / "model.onnx")]) == 0
+
+
+def test_verify_names_a_wrong_node_inside_a_function(tvmc, monkeypatch):
+    monkeypatch.setitem(CONVERTERS, "Exp", lambda node: node.emit("tanh", node.input(0)))
+    code, output = tvmc(
+        "verify",
+        """(float[4] x) => (float[4] y) { y = other.f(x) }
+        <domain: "other", opset_import: ["" : 21]>
+        f (x) => (y) { a = Neg(x)  b = Exp(a)  y = Abs(b) }""",
+    )
+    assert code == 1
+    assert "First to differ Exp" in output

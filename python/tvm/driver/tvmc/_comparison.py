@@ -16,8 +16,9 @@ from tvm.driver.tvmc._items import itemized
 from tvm.driver.tvmc._npz import Array
 from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx._model import import_model
-from tvm.relax.frontend.onnx._open import OpenModel
-from tvm.relax.frontend.onnx._order import initialized_names, needs_of, sorted_nodes
+from tvm.relax.frontend.onnx._open import OpenModel, inline_functions
+from tvm.relax.frontend.onnx._order import all_tensors, initialized_names, needs_of, sorted_nodes
+from tvm.relax.frontend.onnx._tensors import TensorReader
 from tvm.runtime.vm import VirtualMachine
 
 #: By the bytes of a float: some hundreds of its roundings, or a few for the shortest.
@@ -51,7 +52,10 @@ class Comparison:
     def __init__(self, path: Path, model: OpenModel, target: tvm.target.Target) -> None:
         self.reference = "ONNX Runtime" if find_spec("onnxruntime") else "onnx.reference"
         self._model, self._target = model, target
-        self._whole = onnx.load(path)
+        self._whole = onnx.load(path, "protobuf", load_external_data=False)
+        if self._whole.functions:
+            self._whole = inline_functions(self._whole)
+        self._data_folder = _locate_data(self._whole, model.tensors)
         graph = model.proto.graph
         self.output_names = [output.name for output in graph.output]
         self._nodes = sorted_nodes(
@@ -105,6 +109,7 @@ class Comparison:
         _set_outputs(self._whole, names)
         try:
             if self.reference == "onnx.reference":
+                onnx.load_external_data_for_model(self._whole, self._data_folder)
                 return ReferenceEvaluator(self._whole).run(None, inputs)
             os.environ["ORT_DISABLE_TELEMETRY"] = "1"
             import onnxruntime
@@ -112,10 +117,31 @@ class Comparison:
             options = onnxruntime.SessionOptions()
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
             options.log_severity_level = 4
+            options.add_session_config_entry(
+                "session.model_external_initializers_file_folder_path", self._data_folder
+            )
             model, providers = self._whole.SerializeToString(), ["CPUExecutionProvider"]
             return onnxruntime.InferenceSession(model, options, providers).run(None, inputs)
         except Exception as error:  # Neither library's errors have a narrower base.
             raise InvalidInputError(f"{self.reference} cannot run the model: {error}") from None
+
+
+def _locate_data(model: onnx.ModelProto, tensors: TensorReader) -> str:
+    """A folder that holds the model's external data, from which its locations now lead.
+
+    The data stays out of the model, which holds at most 2 GB. The references follow no links.
+    """
+    locations = [
+        (entry, tensors.path_of(entry.value, f'the tensor "{tensor.name}"'))
+        for tensor in all_tensors(model.graph)
+        if tensor.data_location == onnx.TensorProto.EXTERNAL
+        for entry in tensor.external_data
+        if entry.key == "location"
+    ]
+    folder = os.path.commonpath([path.parent for _, path in locations] or ["."])
+    for entry, path in locations:
+        entry.value = str(path.relative_to(folder))
+    return folder
 
 
 def _set_outputs(model: onnx.ModelProto, names: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize
 from tvm.error import InvalidInputError
 
+MAX_RANK = 64
 MAX_SIZE = 2**40
 """The largest dimension of any tensor."""
 
@@ -32,10 +33,18 @@ class Emitter:
         return in_range(self.builder.elements(tensor, minimum), minimum)
 
 
+def check_rank(rank: int, owner: str) -> None:
+    """The builder does the same, but only once it is given a tensor."""
+    if rank > MAX_RANK:
+        raise InvalidInputError(f"{owner}: the rank {rank} is too large: the limit is {MAX_RANK}")
+
+
 def in_range(sizes: list[Size], minimum: int) -> list[Size]:
     for size in sizes:
         if isinstance(size, int) and not minimum <= size <= MAX_SIZE:
-            raise InvalidInputError(f"the value {size} in {sizes} is out of range")
+            raise InvalidInputError(
+                f"the value {size} in {sizes} is out of range: it must be from {minimum} to 2^40"
+            )
     return sizes
 
 

@@ -6,17 +6,26 @@ that the user may overwrite it at once.
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, EncodeError
 
 from tvm.error import InvalidInputError
 
 OWN_FILE = "<the model's own file>"
 """The location that such an initializer has, as if it were external data."""
+
+MAX_DEPTH = 30
+"""Of subgraphs. Protobuf parses 100 levels of messages, and each graph takes three."""
+_TO_A_SUBGRAPH = (
+    onnx.GraphProto.NODE_FIELD_NUMBER,
+    onnx.NodeProto.ATTRIBUTE_FIELD_NUMBER,
+    onnx.AttributeProto.G_FIELD_NUMBER,
+)
 
 _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
 
@@ -49,6 +58,21 @@ def read_file(path: Path) -> ModelFile:
         raise InvalidInputError(f"cannot read {path}: {error.strerror or error}") from None
 
 
+def too_deep() -> InvalidInputError:
+    return InvalidInputError(f"subgraphs are nested too deeply: the limit is {MAX_DEPTH} levels")
+
+
+@contextmanager
+def serializing() -> Iterator[None]:
+    """Explains why a model in memory cannot be written out."""
+    try:
+        yield
+    except EncodeError:
+        raise InvalidInputError(
+            "the model is over protobuf's 2 GB: save it with external data, and pass its path"
+        ) from None
+
+
 def parse_model(file: ModelFile) -> onnx.ModelProto:
     contents = file.contents
     if not contents:
@@ -70,8 +94,21 @@ def _merge_graph(graph: onnx.GraphProto, contents: memoryview, whole: _Field) ->
     for field in _fields(contents, whole.payload, whole.end):
         if field.holds(onnx.GraphProto.INITIALIZER_FIELD_NUMBER):
             _merge_tensor(graph.initializer.add(), contents, field)
-        else:
+            continue
+        try:
             graph.MergeFromString(bytes(contents[field.start : field.end]))
+        except DecodeError:
+            if _nests_too_deeply(contents, whole):
+                raise too_deep() from None
+            raise
+
+
+def _nests_too_deeply(contents: memoryview, graph: _Field) -> bool:
+    level = [graph]
+    for number in _TO_A_SUBGRAPH * (MAX_DEPTH + 1):
+        fields = (field for each in level for field in _fields(contents, each.payload, each.end))
+        level = [field for field in fields if field.holds(number)]
+    return bool(level)
 
 
 def _merge_tensor(tensor: onnx.TensorProto, contents: memoryview, whole: _Field) -> None:

@@ -86,7 +86,10 @@ def declared(
             else:
                 shape.append(named.setdefault(dimension, SymbolicSize(dimension)))
         if any(isinstance(size, int) and size > MAX_SIZE for size in shape):
-            raise InvalidInputError(f'the shape {shape} of the input "{value.name}" is too large')
+            raise InvalidInputError(
+                f'the shape {shape} of the input "{value.name}" is too large: '
+                "a dimension is at most 2^40"
+            )
         inputs.append(Input(value.name, str(dtype), shape, is_sequence, is_optional))
     return inputs
 

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import onnx
 import onnx.inliner
+from google.protobuf.message import DecodeError
 
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend.onnx._file import ModelFile, parse_model, read_file
+from tvm.relax.frontend.onnx._file import ModelFile, parse_model, read_file, serializing, too_deep
+from tvm.relax.frontend.onnx._order import check_depth
 from tvm.relax.frontend.onnx._schemas import STANDARD_DOMAINS
 from tvm.relax.frontend.onnx._tensors import TensorReader
 from tvm.relax.frontend.onnx._user_operators import UserOperators, is_users
@@ -45,21 +47,26 @@ def open_model(source: ModelSource, opset: int | None = None) -> OpenModel:
     if not model.graph.output:
         subject = file.name if file else "this"
         raise InvalidInputError(f"{subject} is not an ONNX model: it has no graph outputs")
+    check_depth(model.graph)
     if model.functions:
-        model = _inline_functions(model)
+        model = inline_functions(model)
+        check_depth(model.graph)
     _refuse_damaged_names(model.graph)
     tensors = TensorReader(file)
     return OpenModel(model, tensors, _opset_of(model, opset), UserOperators(tensors))
 
 
-def _inline_functions(model: onnx.ModelProto) -> onnx.ModelProto:
+def inline_functions(model: onnx.ModelProto) -> onnx.ModelProto:
     replaced = [
         (function.domain, function.name)
         for function in model.functions
         if is_users(onnx.NodeProto(op_type=function.name, domain=function.domain))
     ]
     try:
-        return onnx.inliner.inline_selected_functions(model, replaced, exclude=True)
+        with serializing():
+            return onnx.inliner.inline_selected_functions(model, replaced, exclude=True)
+    except DecodeError:  # The inliner's own result can fail to parse only by its depth.
+        raise too_deep() from None
     except (RuntimeError, onnx.checker.ValidationError) as error:
         raise InvalidInputError(f"the model's own functions are invalid: {error}") from None
 

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 import onnx
 
 from tvm.error import InvalidInputError
+from tvm.relax.frontend.onnx._file import MAX_DEPTH, too_deep
 from tvm.relax.frontend.onnx._node import source_of
 
 
@@ -33,6 +34,14 @@ def all_tensors(graph: onnx.GraphProto) -> Iterator[onnx.TensorProto]:
 def initialized_names(graph: onnx.GraphProto) -> set[str]:
     sparse = (each.values for each in graph.sparse_initializer)
     return {tensor.name for tensor in (*graph.initializer, *sparse)}
+
+
+def check_depth(graph: onnx.GraphProto) -> None:
+    level = [graph]
+    for _ in range(MAX_DEPTH + 1):
+        level = [inner for each in level for node in each.node for inner in _nested_graphs(node)]
+    if level:
+        raise too_deep()
 
 
 def needed_names(graph: onnx.GraphProto) -> set[str]:

@@ -1,8 +1,10 @@
 """Reading the tensors that a model stores, inside itself or in files beside it."""
 
+import hashlib
 import math
 import mmap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from onnx import TensorProto
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
+from tvm.relax.frontend._lowering.emitter import check_rank
 from tvm.relax.frontend.onnx._file import OWN_FILE, ModelFile
 
 # By name, since an older onnx package lacks some of them.
@@ -69,9 +72,19 @@ def dtype_of(element_type: int, owner: str) -> str:
 
 def constant(array: NDArray[Any], name: str = "constant") -> GraphValue:
     """A constant that shares the array's memory."""
-    return GraphValue.constant(
-        name, array.dtype.name, array.shape, array.ravel().view(np.uint8).data
-    )
+    flat = array.ravel().view(np.uint8)
+    return GraphValue.constant(name, array.dtype.name, array.shape, flat.data, _is_mapped(flat))
+
+
+def _is_mapped(array: NDArray[Any]) -> bool:
+    owner: object = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    return isinstance(owner, memoryview) and isinstance(owner.obj, _DataFile)
+
+
+class _DataFile(mmap.mmap):
+    """A read-only mapping, whose pages can be dropped and read again."""
 
 
 class TensorReader:
@@ -84,6 +97,7 @@ class TensorReader:
         name = dtype_of(tensor.data_type, owner)
         dtype = np.dtype(getattr(ml_dtypes, name, name))
         shape = list(tensor.dims)
+        check_rank(len(shape), owner)
         count, bits = math.prod(shape), NARROW_BITS.get(name, 8 * dtype.itemsize)
         size = (count * bits + 7) // 8
         damaged = InvalidInputError(f"the data of {owner} does not fit its type, {name}{shape}")
@@ -107,8 +121,8 @@ class TensorReader:
         # Generated code takes a bool's byte to be exactly 0 or 1.
         return np.asarray(array.view(np.uint8) != 0) if name == "bool" else array
 
-    def stored_apart(self, tensors: Iterable[TensorProto]) -> list[memoryview]:
-        """The contents of each file that holds the data of any of the tensors."""
+    def digests(self, tensors: Iterable[TensorProto]) -> Iterator[bytes]:
+        """The SHA-256 of each file that holds the data of any of the tensors."""
         owners = {
             entry.value: f'the tensor "{tensor.name}"'
             for tensor in tensors
@@ -116,7 +130,29 @@ class TensorReader:
             for entry in tensor.external_data
             if entry.key == "location"
         }
-        return [self._map(location, owner) for location, owner in owners.items()]
+        for location, owner in owners.items():
+            contents = self._map(location, owner)
+            yield hashlib.sha256(contents).digest()
+            if isinstance(contents.obj, _DataFile):
+                contents.obj.madvise(mmap.MADV_DONTNEED)
+
+    def path_of(self, location: str, owner: str) -> Path:
+        """The real path of a data file."""
+        if self._model is None or self._model.path is None:
+            raise InvalidInputError(
+                f'{owner} is in the file "{location}": pass the path of the model, to find it by'
+            )
+        with _reading(location, owner):
+            path = (self._model.path.parent / location).resolve()
+            # In a download cache, the model and its data are both links into another folder.
+            folders = (self._model.path.parent.resolve(), self._model.path.resolve().parent)
+            if not any(path.is_relative_to(folder) for folder in folders):
+                problem = "is outside the model's folder"
+            elif not path.is_file():
+                problem = "is not a file beside the model"
+            else:
+                return path
+        raise InvalidInputError(f'{owner} is in "{location}", which {problem}')
 
     def _external_data(self, tensor: TensorProto, size: int, owner: str) -> memoryview:
         entries = {entry.key: entry.value for entry in tensor.external_data}
@@ -135,25 +171,21 @@ class TensorReader:
     def _map(self, location: str, owner: str) -> memoryview:
         if self._model is not None and location == OWN_FILE:
             return self._model.contents
-        if self._model is None or self._model.path is None:
-            raise InvalidInputError(
-                f'{owner} is in the file "{location}": pass the path of the model, to find it by'
-            )
-        try:
-            path = (self._model.path.parent / location).resolve()
-            # In a download cache, the model and its data are both links into another folder.
-            folders = (self._model.path.parent.resolve(), self._model.path.resolve().parent)
-            if not any(path.is_relative_to(folder) for folder in folders):
-                problem = "is outside the model's folder"
-            elif not path.is_file():
-                problem = "is not a file beside the model"
-            else:
-                if path not in self._files:
-                    self._files[path] = _mapped(path)
-                return self._files[path]
-        except (OSError, RuntimeError, ValueError) as error:
-            problem = f"cannot be read ({error})"
-        raise InvalidInputError(f'{owner} is in "{location}", which {problem}')
+        path = self.path_of(location, owner)
+        if path not in self._files:
+            with _reading(location, owner):
+                self._files[path] = _mapped(path)
+        return self._files[path]
+
+
+@contextmanager
+def _reading(location: str, owner: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InvalidInputError(
+            f'{owner} is in "{location}", which cannot be read ({error})'
+        ) from None
 
 
 def _one_to_a_byte(packed: bytes | memoryview, bits: int) -> NDArray[np.uint8]:
@@ -175,4 +207,4 @@ def _mapped(path: Path) -> memoryview:
     if path.stat().st_size == 0:
         return memoryview(b"")
     with path.open("rb") as file:
-        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        return memoryview(_DataFile(file.fileno(), 0, access=mmap.ACCESS_READ))

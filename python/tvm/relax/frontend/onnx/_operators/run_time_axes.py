@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tvm._compiler import GraphValue
 from tvm.error import UnsupportedError
-from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, product, scalar
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, check_rank, product, scalar
 from tvm.relax.frontend.onnx._node import Node
 from tvm.relax.frontend.onnx._operators.checks import require_all
 from tvm.relax.frontend.onnx._operators.creation import positions
@@ -31,6 +31,7 @@ class AxisSet:
     """Some of the axes of a shape, as a bool for each."""
 
     def __init__(self, node: Node, axes: GraphValue, rank: int, none_means_all: bool = False):
+        check_rank(rank, "its result")
         self._node, self._axes, self._rank = node, axes, rank
         count = node.builder.from_elements(axes.shape, [])
         column = node.reshape(axes, [*axes.shape, 1])

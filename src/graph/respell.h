@@ -1,0 +1,20 @@
+#pragma once
+
+#include "graph/builder.h"
+
+// Other expressions for the same sizes.
+
+namespace tvm::graph {
+
+/// The same tensor, under a shape that the caller knows to be equal.
+Value Respell(Builder& builder, const Value& value, const Exprs& shape);
+
+/// Whether a size is too long an expression to reason about. Sizes are computed from one another,
+/// so along a chain of nodes they would grow without end, and often exponentially.
+bool IsTooLong(const tir::Expr& size);
+
+/// The same tensor, with a new symbol for each dimension that is too long. This is for importers,
+/// since a pass must leave types as they are.
+Value WithShortSizes(Builder& builder, const Value& value);
+
+}  // namespace tvm::graph
