@@ -88,6 +88,8 @@ bool IsSmall(std::span<const Stage> stages) {
       const auto* load = expr.As<tir::Load>();
       int64_t size = 1 + (load != nullptr ? inlined[load->buffer] : 0);
       tir::ForEachChild(expr, [&](const Expr& child) { size += sizes[child]; });
+      // It stands for a larger tree, and would hide from the templates which axes an index uses.
+      if (expr.As<tir::Let>() != nullptr) size = kLargestTree;
       sizes[expr] = std::min(size, kLargestTree);
     });
     if (sizes[stage.value] == kLargestTree) return false;

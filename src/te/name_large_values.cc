@@ -13,7 +13,7 @@ namespace {
 using tir::Expr;
 
 /// Up to this many nodes, an expression stays as it was written, for schedules to analyze.
-constexpr double kLargestTree = 4096;
+constexpr double kLargestTree = 20'000;
 constexpr double kLargestPart = 64;
 
 double TreeSize(const Expr& root) {

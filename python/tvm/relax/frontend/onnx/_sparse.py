@@ -8,6 +8,7 @@ import onnx
 from numpy.typing import NDArray
 
 from tvm.error import InvalidInputError, UnsupportedError
+from tvm.relax.frontend._lowering.emitter import check_rank
 from tvm.relax.frontend.onnx._tensors import TensorReader
 
 MAX_BYTES = 2**32
@@ -16,6 +17,7 @@ MAX_BYTES = 2**32
 
 def dense_array(sparse: onnx.SparseTensorProto, tensors: TensorReader) -> NDArray[Any]:
     owner, shape = f'the sparse tensor "{sparse.values.name}"', list(sparse.dims)
+    check_rank(len(shape), owner)
     values = tensors.array(sparse.values)
     indices = tensors.array(sparse.indices) if values.size else np.zeros(0, np.int64)
     if min(shape, default=0) < 0 or math.prod(shape) * values.itemsize > MAX_BYTES:
