@@ -1,6 +1,8 @@
 #include "optimize/group.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "graph/constant.h"
 #include "graph/operator.h"
@@ -18,6 +20,14 @@ bool ChecksIndices(const Formula& formula) {
   return std::any_of(formula.stages().begin(), formula.stages().end(), [](const te::Stage& stage) {
     return kernels::Calls(stage.value, tir::Intrinsic::kCheckedIndex);
   });
+}
+
+bool IsRead(const kernels::Computation& computation, const tir::Buffer& buffer) {
+  for (const te::Stage& stage : computation.stages) {
+    for (const tir::Load* load : kernels::LoadsOf(stage.value))
+      if (load->buffer.same_as(buffer)) return true;
+  }
+  return false;
 }
 
 /// A constant of one element as an immediate operand, unless a member pads it.
@@ -60,7 +70,9 @@ class Composer {
     const Value& output = last->node().outputs[0];
     result.output = {"result", output.dtype(), result.output->shape};
     computation_.output = {"output", output.dtype(), output.shape()};
-    Step step{{nullptr, {}, inputs_, {output}}, kernels::Simplified(computation_)};
+    computation_ = kernels::Simplified(computation_);
+    DropUnreadInputs();
+    Step step{{nullptr, {}, inputs_, {output}}, computation_};
     Describe(step);
     return step;
   }
@@ -74,9 +86,8 @@ class Composer {
   Expr Read(const Value& value, const Exprs& indices) {
     // Fusion has shown that an epilogue reads only the element in hand.
     if (auto element = current_.find(value); element != current_.end()) return element->second;
-    if (auto producer = inlined_.find(value); producer != inlined_.end()) {
-      return Expand(*producer->second, te::ValueAt(producer->second->result(), indices));
-    }
+    if (auto producer = inlined_.find(value); producer != inlined_.end())
+      return ElementOf(*producer->second, indices);
     if (std::optional<Expr> immediate = Immediate(value, members_)) return *immediate;
     auto [input, is_new] = buffers_.try_emplace(value, "input", value.dtype(), value.shape());
     if (is_new) {
@@ -84,6 +95,37 @@ class Composer {
       computation_.inputs.push_back({input->second, value.is_constant()});
     }
     return input->second(indices);
+  }
+
+  /// A producer ignores the index of an axis that it broadcasts, or that has one element. If that
+  /// index comes from data, its check must stay all the same.
+  Expr ElementOf(const Formula& producer, Exprs indices) {
+    tir::VarMap checked;
+    std::map<size_t, tir::Var> stand_ins;
+    for (size_t axis = 0; axis < indices.size(); ++axis) {
+      if (!kernels::Calls(indices[axis], tir::Intrinsic::kCheckedIndex)) continue;
+      stand_ins[axis] = tir::Var("checked");
+      checked[stand_ins[axis]] = std::exchange(indices[axis], stand_ins[axis]);
+    }
+    Expr element = Expand(producer, te::ValueAt(producer.result(), indices));
+    if (checked.empty()) return element;
+    const Expr simplified = arith::Simplify(element);
+    for (const auto& [axis, stand_in] : stand_ins) {
+      if (tir::Uses(simplified, stand_in)) continue;
+      const Expr in_range = indices[axis] < producer.result().output->shape[axis];
+      element = tir::MakeSelect(in_range, element, tir::Const(element.dtype(), 0));
+    }
+    return tir::Substitute(element, checked);
+  }
+
+  /// Simplifying may have removed every read of an input, and a view has only the one that it
+  /// shows.
+  void DropUnreadInputs() {
+    for (auto i = std::ssize(inputs_) - 1; i >= 0; --i) {
+      if (IsRead(computation_, computation_.inputs[i].buffer)) continue;
+      inputs_.erase(inputs_.begin() + i);
+      computation_.inputs.erase(computation_.inputs.begin() + i);
+    }
   }
 
   /// Names the step after its operators, and gathers their sources. Errors name the first few, so

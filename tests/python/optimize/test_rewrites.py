@@ -83,3 +83,12 @@ def test_log_softmax_and_its_look_alikes(axes, keepdims):
     total = g.op("ReduceSum", g.op("Exp", shifted), axes, keepdims=keepdims)
     kernels = g.check([g.op("Sub", shifted, g.op("Log", total))])
     assert any("log_softmax" in kernel for kernel in kernels) == (axes == [1] and keepdims == 1)
+
+
+def test_a_view_shows_the_one_operand_that_is_still_read():
+    g = Sketch()
+    a, b = (g.input(np.array(row, np.int32)) for row in ([1, 2, 3], [4, 5, 6]))
+    index = g.input(np.array([0]))
+    nothing = g.op("Mul", a, np.int32(0))
+    row, rows = g.op("Unsqueeze", a, [0]), g.op("Expand", b, [2, 3])
+    g.check([g.op("Add", nothing, b), g.op("Gather", row, index), g.op("Gather", rows, index)])
