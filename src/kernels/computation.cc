@@ -106,7 +106,9 @@ Expr SimplifyIndices(const Expr& expr, arith::Analyzer& analyzer) {
     const auto* load = part.As<tir::Load>();
     if (load == nullptr) return part;
     std::vector<Expr> indices = load->indices;
-    for (Expr& index : indices) index = analyzer.Simplify(index);
+    // An axis of at most one element would become 0, and no longer show which row a stage reads.
+    for (Expr& index : indices)
+      if (index.As<tir::Variable>() == nullptr) index = analyzer.Simplify(index);
     return load->buffer(indices);
   });
 }

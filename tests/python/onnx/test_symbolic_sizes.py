@@ -53,6 +53,13 @@ def test_windows(target):
     check_lengths(cases, range(5, 12), target)
 
 
+def test_a_reduction_over_a_symbolic_axis_and_a_short_one(target):
+    graph = "(float[n, 2] x) => (float y) { y = ReduceSum <keepdims = 0> (x) }"
+    run = compile_model(parse(graph), target)
+    for rows in (0, 1, 5):
+        assert_same(run(np.ones((rows, 2), np.float32)), [np.float32(2 * rows)])
+
+
 def test_a_chain_of_slices_keeps_its_shapes_small():
     bounds = [(1, -1), (1, 2**62), (-60, -1), (0, 50), (-45, 2**62)] * 5
     nodes = [
