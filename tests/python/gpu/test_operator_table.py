@@ -44,6 +44,8 @@ def test_operator(group, number, shapes, target):
         test_random.test_distributions,
         test_scan.test_the_batches_of_opset_8,
         test_model.test_a_bad_index_fails_the_call_and_not_the_next,
+        test_model.test_float64_constants_keep_every_bit,
+        test_model.test_names_may_hold_any_characters,
         pytest.param(test_symbolic_sizes.test_slices, marks=pytest.mark.large),
         pytest.param(test_symbolic_sizes.test_windows, marks=pytest.mark.large),
     ],

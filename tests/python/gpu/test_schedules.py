@@ -96,6 +96,17 @@ def maximum_over_an_odd_number_of_threads():
 
 
 @case
+def maximum_of_negative_numbers_with_a_thread_for_each():
+    a = te.placeholder((4, 11), name="A")
+    k = te.reduce_axis((0, 11))
+    sch = schedule(a, te.compute((4,), lambda i: te.max(a[i, k] - 10, k), name="R"))
+    row, column = sch.get_loops("R")
+    sch.bind(row, "blockIdx.x")
+    sch.bind(column, "threadIdx.x")
+    return sch, lambda a: a.max(1) - 10, [[(4, 11)]]
+
+
+@case
 def minimum_of_halves_in_parts_of_a_subgroup():
     sch = row_reduction(te.min, te.size_var("n"), 4, 24, "float16")
     return sch, lambda a: a.min(1), [[(7, 5)], [(7, 61)]]

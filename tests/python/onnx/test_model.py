@@ -1,9 +1,21 @@
 """A model as a whole: its inputs, names, weights and files."""
 
+import os
+import re
+
 import numpy as np
 import onnx
 import pytest
-from onnx_harness import assert_same, compile_model, compile_module, parse, run_onnxruntime
+from onnx_harness import (
+    Case,
+    Constant,
+    assert_same,
+    compile_model,
+    compile_module,
+    model_of,
+    parse,
+    run_onnxruntime,
+)
 
 import tvm
 from tvm.error import InvalidInputError
@@ -65,6 +77,37 @@ def test_names_survive_in_the_library(tmp_path):
     assert main(**{"input.1": f32(2)}).numpy() == main(input_1=f32(2)).numpy() == -2
 
 
+ODD_NAMES = ["a.b", "a_b", "a/b:0", "0", "main", "é模", '*/ "\\\n#error', "{} %s {0}", "a\0b", " "]
+
+
+def test_names_may_hold_any_characters(target):
+    """Each names an input, a dimension, a weight, a node and an output."""
+    graph = onnx.GraphProto(name=ODD_NAMES[-3])
+    for number, name in enumerate(ODD_NAMES):
+        graph.input.append(onnx.helper.make_tensor_value_info(name, onnx.TensorProto.INT64, [name]))
+        graph.initializer.append(onnx.numpy_helper.from_array(f32(number, -1), f"{name}."))
+        graph.node.append(onnx.helper.make_node("Gather", [f"{name}.", name], [f"{name}/"], name))
+        graph.output.add(name=f"{name}/")
+    run = compile_model(onnx.helper.make_model(graph), target)
+    feeds = {name: np.zeros(number + 1, np.int64) for number, name in enumerate(ODD_NAMES)}
+    assert_same(run(**feeds), [f32(*[number] * (number + 1)) for number in range(len(feeds))])
+    for name in ODD_NAMES[5:8]:
+        with pytest.raises(InvalidInputError, match=re.escape(f'Gather "{name}"')):
+            run(**feeds | {name: np.array([2])})
+
+
+def test_annotations_may_be_stale_or_missing():
+    model = parse("""(float[2] x) => (int64[7, 7] y, float[n] z) <int32[1] doubled> {
+        doubled = Add(x, x)  y = Neg(doubled)  z = Concat <axis = 0> (x, y) }""")
+    model.graph.output[1].ClearField("type")
+    assert_same(compile_model(model)(f32(1, 2)), [f32(-2, -4), f32(1, 2, -2, -4)])
+
+    model.graph.input[0].type.tensor_type.ClearField("shape")
+    with pytest.raises(InvalidInputError, match='"x" declares no shape'):
+        from_onnx(model)
+    assert_same(compile_model(model, shape_dict={"x": [1]})(f32(1)), [f32(-2), f32(1, -2)])
+
+
 def test_outputs_may_be_inputs_constants_or_repeats():
     run = compile_model(
         parse("""(float[2] x, float unused) => (float[2] x, float w, float[2] y, float[2] y)
@@ -77,6 +120,14 @@ def test_outputs_may_be_inputs_constants_or_repeats():
 def test_nodes_may_come_in_any_order():
     run = compile_model(parse("(float[1] x) => (float[1] z) { z = Relu(y)  y = Neg(x) }"))
     assert_same(run(f32(-2)), [f32(2)])
+
+
+def test_a_branch_may_be_unsorted_and_read_a_later_node():
+    model = parse("""(bool c, float[1] x) => (float[1] y) {
+        y = If (c) <then_branch = a () => (float[1] t) { t = Relu(u)  u = Neg(late) },
+                    else_branch = b () => (float[1] f) { f = Identity(x) }>
+        late = Add(x, x) }""")
+    assert_same(compile_model(model)(np.array(True), f32(-2)), [f32(4)])
 
 
 def test_local_functions_are_inlined():
@@ -173,6 +224,33 @@ def test_external_data_may_be_unaligned(tmp_path):
     assert_same(compile_model(path)(f32(1)), [f32(3)])
 
 
+@pytest.mark.parametrize("name", ["a b'\"$(c)%s{0}*;#?\\\n-é模型", os.fsdecode(b"\xff")], ids=ascii)
+def test_paths_may_hold_any_characters(tmp_path, name):
+    location = name.encode(errors="replace").decode() + ".bin"  # ONNX stores it as UTF-8.
+    path = save_with_external_weight(tmp_path / name / f"{name}.onnx", location)
+    (path.parent / location).write_bytes(f32(2).tobytes())
+    tvm.compile(from_onnx(path), "llvm").export_library(path.with_suffix(".so"))
+    vm = tvm.relax.VirtualMachine(tvm.runtime.load_module(path.with_suffix(".so")), tvm.cpu())
+    assert vm["main"](f32(1)).numpy() == 3
+
+
+@pytest.mark.parametrize("is_external", [False, True])
+def test_stored_tensors_may_be_scalars_or_empty(tmp_path, is_external):
+    model = parse("""(float[0] x) => (float[0, 2] y, float scalar, int64[3, 0] unread) {
+        column = Unsqueeze(x, one)  scaled = Mul(column, scalar)  y = Add(scaled, empty) }""")
+    stored = {
+        "one": np.array([1]),
+        "scalar": np.float32(2),
+        "empty": np.zeros((0, 2), np.float32),
+        "unread": np.zeros((3, 0), np.int64),
+    }
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(a, n) for n, a in stored.items())
+    options = {"all_tensors_to_one_file": False, "size_threshold": 0}
+    onnx.save(model, tmp_path / "model.onnx", save_as_external_data=is_external, **options)
+    outputs = compile_model(tmp_path / "model.onnx")(f32())
+    assert_same(outputs, [stored["empty"], stored["scalar"], stored["unread"]])
+
+
 def test_an_attribute_may_be_external(tmp_path):
     model = parse("""() => (float[2] y) <int64[1] shape = {2}>
         { y = ConstantOfShape <value = float[1] {0}> (shape) }""")
@@ -196,12 +274,14 @@ def test_a_model_and_its_data_may_be_links_into_one_folder(tmp_path):
     ("location", "message"),
     [
         ("../other.bin", "outside the model's folder"),
+        ("{outside}/other.bin", "outside the model's folder"),
         ("link.bin", "outside the model's folder"),
         ("missing.bin", "not a file beside the model"),
         ("short.bin", "truncated"),
     ],
 )
 def test_bad_external_data(tmp_path, location, message):
+    location = location.format(outside=tmp_path)
     path = save_with_external_weight(tmp_path / "model" / "model.onnx", location)
     (tmp_path / "other.bin").write_bytes(f32(2).tobytes())
     (path.parent / "link.bin").symlink_to(tmp_path / "other.bin")
@@ -220,6 +300,20 @@ def test_a_half_precision_gemm_is_scaled_before_it_is_rounded():
     graph = "(float16[1,2] x) => (float16[1,1] y) { y = Gemm <alpha = 0.25, transB = 1> (x, x) }"
     x = np.array([[256, 256]], np.float16)
     assert_same(compile_model(parse(graph))(x), [np.array([[32768]], np.float16)])
+
+
+def test_float64_constants_keep_every_bit(target):
+    numbers = np.array([np.pi, 1e-200, 1 + 2**-52])
+    cases = [Case("Mul", np.ones(1), Constant(number)) for number in numbers]
+    outputs = compile_model(model_of(cases, 21, symbolic=False), target)(*[np.ones(1)] * 3)
+    assert np.concatenate(outputs).tolist() == numbers.tolist()
+
+
+def test_an_element_may_lie_past_32_bits_of_offset():
+    model = parse("(uint8[65537, 32768] x, int64[1] i) => (uint8[1, 32768] y) { y = Gather(x, i) }")
+    table = np.zeros((65537, 32768), np.uint8)  # Pages that are never touched take no memory.
+    table[-1] = 1
+    assert_same(compile_model(model)(table, np.array([65536])), [table[-1:]])
 
 
 def test_a_numpy_scalar_is_a_tensor_of_rank_zero():

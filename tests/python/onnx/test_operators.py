@@ -79,6 +79,20 @@ def test_combination(group, number):
     check_row(group, number, "fixed", "llvm")
 
 
+@pytest.mark.parametrize("group", GROUPS)
+def test_folding_gives_what_running_does(group):
+    opset, cases = GROUPS[group]
+    if opset > onnx.defs.onnx_opset_version():
+        pytest.skip(f"the installed onnx does not know opset {opset}")
+    model = model_of(cases, opset, symbolic=False)
+    arrays = [array for case in cases for array in case.inputs()]
+    for value, array in zip(model.graph.input, arrays, strict=True):
+        model.graph.initializer.append(onnx.numpy_helper.from_array(array, value.name))
+    outputs = iter(compile_model(model)())
+    for number, case in enumerate(cases):
+        assert_same(list(itertools.islice(outputs, case.outputs)), expected(group, number))
+
+
 def test_every_converter_has_a_row():
     tested = {case.operator for _, cases in GROUPS.values() for case in cases}
     # These have test files of their own, as a row holds one node and compares tensors.

@@ -30,6 +30,10 @@ VALID = parse(SIGNATURE + "{ y = Relu(x) }")
         ("y = MaxPool <kernel_shape = [9]> (image)", "spans 9, but the padded input has only 5"),
         ("y = Reshape(x, five)", "do not have the same number of elements"),
         ("r = Constant <value_ints = [1, 4611686018427387904]> ()  y = Tile(x, r)", "out of range"),
+        (
+            "e = Slice(x, zero, zero)  s = Constant <value_ints = [3, 0]> ()  y = Reshape(e, s)",
+            r"\[0, 3\] and \[3, 3\] do not have the same number",
+        ),
         ("y = Reshape(x, twice)", "-1 once"),
         ("y = Slice(x, zero, five, zero, zero)", "a step is 0"),
         ("y = Squeeze(x, zero)", "axis 0 has the size 2"),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax.frontend._lowering.emitter import Size, scalar
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, scalar
 from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.creation import positions
 from tvm.relax.frontend.onnx._operators.elementwise import direct
@@ -27,10 +27,13 @@ def along_rows(rule: Callable[[Node, GraphValue, int], GraphValue]) -> Converter
 
 
 def hardmax(node: Node, x: GraphValue, axis: int) -> GraphValue:
-    best = node.emit("argmax", x, axis=axis, keepdims=True)
-    return node.cast(
-        node.emit("equal", best, positions(node, x.shape[axis], axis, x.rank)), x.dtype
-    )
+    """Not by argmax, which refuses an empty axis."""
+    places = positions(node, x.shape[axis], axis, x.rank)
+    largest = node.emit("max", x, axes=(axis,), keepdims=True)
+    is_best = node.emit("or", node.emit("equal", x, largest), node.emit("is_nan", x))
+    candidates = node.emit("where", is_best, places, scalar(MAX_SIZE, places))
+    first = node.emit("min", candidates, axes=(axis,), keepdims=True)
+    return node.cast(node.emit("equal", first, places), x.dtype)
 
 
 def batch_norm(node: Node) -> list[GraphValue]:
