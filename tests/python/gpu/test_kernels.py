@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import test_default_kernels
+import test_random_graphs
 from onnx_harness import Case, Constant, assert_same, compile_model, model_of, parse
 from operator_table import known
-from test_random_graphs import check_random_graph
 
 OPSET = 21
 RANDOM = np.random.default_rng(0)
@@ -93,6 +93,24 @@ def test_a_sum_of_more_tensors_than_a_kernel_takes(gpu):
     check([Case("Sum", *[integers(5, dtype=np.float32) for _ in range(150)])], gpu.kind)
 
 
+def test_a_reduction_of_rows_that_number_at_most_one(gpu):
+    model = parse("""(float[1, 3] x, bool[1] keep) => (float[n, 1] y) <int64[1] axis = {1}> {
+        rows = Compress <axis = 0> (x, keep)  y = ReduceSum(rows, axis) }""")
+    run, x = compile_model(model, gpu.kind), integers(1, 3, dtype=np.float32)
+    for keep in np.array([[True], [False]]):
+        assert_same(run(x, keep), [x[keep].sum(1, keepdims=True)])
+
+
+def test_an_image_with_more_pixels_than_a_grid_has_rows(gpu):
+    model = parse("""(float[1, 800, 750, 1] x) => (float[1, 800, 750, 1] y)
+        <float[1, 1, 1, 1] w = {2}> {
+        image = Transpose <perm = [0, 3, 1, 2]> (x)
+        doubled = Conv(image, w)
+        y = Transpose <perm = [0, 2, 3, 1]> (doubled) }""")
+    x = integers(1, 800, 750, 1, dtype=np.float32)
+    assert_same(compile_model(model, gpu.kind)(x), [2 * x])
+
+
 def test_a_widened_integer_keeps_its_order_with_a_constant(gpu):
     model = parse("""(int32[6] x) => (bool[6] y) <int64 limit = {5}> {
         wide = Cast <to = 7> (x)  y = Less(wide, limit) }""")
@@ -118,6 +136,11 @@ def test_long_sums_of_equal_terms_keep_their_digits(image, gpu):
     test_default_kernels.test_long_sums_of_equal_terms_keep_their_digits(image, gpu.kind)
 
 
-@pytest.mark.parametrize("seed", [0, *map(large, range(1, 4))])
-def test_random_graph(seed, gpu):
-    assert check_random_graph(seed, gpu.kind)
+@pytest.mark.parametrize("number", [0, *map(large, range(1, 5))])
+def test_random_graphs_agree(number, gpu):
+    test_random_graphs.test_random_graphs(number, gpu.kind)
+
+
+@pytest.mark.large
+def test_the_forms_that_are_rewritten(gpu):
+    test_random_graphs.test_the_forms_that_are_rewritten(gpu.kind)

@@ -49,13 +49,16 @@ def compile_model(model, target="llvm", **options):
     return compile_module(from_onnx(model, **options), target)
 
 
-def run_onnxruntime(model, *arrays):
+def onnxruntime_session(model):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return session.run(None, _feeds(model, arrays))
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+def run_onnxruntime(model, *arrays):
+    return onnxruntime_session(model).run(None, _feeds(model, arrays))
 
 
 def run_reference(model, *arrays):
