@@ -11,26 +11,26 @@ from models import SPEED_MODELS, fetch
 from race import Workload, race
 
 
-def by_export(name: str, pretrained: bool = True) -> Workload:
+def by_export(name: str) -> Workload:
     import torch
 
     import tvm
     from networks import create
     from tvm.relax.frontend.torch import from_exported_program
 
-    network, inputs = create(name, pretrained)
+    network, inputs = create(name, pretrained=True)
     program = torch.export.export(network, tuple(map(torch.from_numpy, inputs.values())))
     executable = tvm.compile(from_exported_program(program), target="llvm")
     main = tvm.relax.VirtualMachine(executable, tvm.cpu())["main"]
     return lambda: main(*inputs.values())[0]
 
 
-def by_compile(name: str, pretrained: bool = True) -> Workload:
+def by_compile(name: str) -> Workload:
     import torch
 
     from networks import create
 
-    network, inputs = create(name, pretrained)
+    network, inputs = create(name, pretrained=True)
     compiled = torch.compile(network, backend="tvm", fullgraph=True)
     tensors = list(map(torch.from_numpy, inputs.values()))
     return torch.no_grad()(lambda: compiled(*tensors).numpy())

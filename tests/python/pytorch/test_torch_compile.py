@@ -99,6 +99,7 @@ def test_parameters_are_packed_once_and_again_when_they_change(modules):
         lambda: model.load_state_dict(nn.Linear(4, 3).state_dict()),
         lambda: model.weight.detach()[1, 1].add_(1),
         lambda: model.weight.data.mul_(2),
+        model.share_memory,
         lambda: setattr(model.bias, "data", torch.ones(3)),
         lambda: setattr(model, "weight", nn.Parameter(torch.randn(3, 4))),
     ]

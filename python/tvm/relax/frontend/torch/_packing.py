@@ -4,9 +4,10 @@ Dynamo passes parameters and buffers as arguments of every call, but to be packe
 constants. A model has hundreds, so each call's check goes over them a whole list at a time.
 """
 
+import itertools
 import operator
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,25 +40,20 @@ class _Snapshot:
         self._views = [_sample_of(x) if x.is_cpu else memoryview(b"") for x in weights.values()]
         # While these are held, no other tensor can get a weight's address.
         self._storages = [x.untyped_storage() for x in weights.values()]
-        self._marks = self._marks_of(list(weights.values()))
+        self._marks = list(self._marks_of(list(weights.values())))
 
     def changed(self, args: Sequence[Any]) -> set[int]:
         marks = self._marks_of([args[index] for index in self._indices])
-        if marks == self._marks:
-            return set()
-        return {
-            index
-            for before, after in zip(self._marks, marks, strict=True)
-            for index, old, new in zip(self._indices, before, after, strict=True)
-            if old != new
-        }
+        for before, after in zip(self._marks, marks, strict=True):
+            if before != after:
+                return set(itertools.compress(self._indices, map(operator.ne, before, after)))
+        return set()
 
-    def _marks_of(self, weights: Sequence[torch.Tensor]) -> list[list[Any]]:
-        return [
-            list(map(torch.Tensor.data_ptr, weights)),
-            list(map(_version_of, weights)),
-            list(map(memoryview.tobytes, self._views)),
-        ]
+    def _marks_of(self, weights: Sequence[torch.Tensor]) -> Iterator[list[Any]]:
+        yield list(map(torch.Tensor.data_ptr, weights))
+        yield list(map(_version_of, weights))
+        # Only if the addresses are the same: share_memory_() frees the memory under a view.
+        yield list(map(memoryview.tobytes, self._views))
 
 
 @dataclass
