@@ -17,19 +17,27 @@ namespace {
 
 /// A middling sequence length or image side: large enough that kernels tile and thread for it.
 constexpr int64_t kTypicalSize = 128;
+/// A second or two of sound.
+constexpr int64_t kTypicalSamples = 32768;
 /// Stands for what depends on data, and caps volumes so that a few can be multiplied.
 constexpr int64_t kHuge = int64_t{1} << 40;
 /// A polynomial with range reduction, as exp or erf becomes.
 constexpr int64_t kInstructionsPerCall = 12;
 
+int64_t ValueWhenSymbolsAre(int64_t value, const Expr& size) {
+  tir::VarMap values;
+  for (const tir::Var& var : tir::FreeVars(size))
+    values[var] = tir::IntConst(var.dtype(), std::clamp(value, var->min, var->max));
+  return tir::AsInt(tir::Substitute(size, values)).value_or(kHuge);
+}
+
 }  // namespace
 
 int64_t Estimate(const Expr& size) {
-  tir::VarMap typical;
-  for (const tir::Var& var : tir::FreeVars(size)) {
-    typical[var] = tir::IntConst(var.dtype(), std::clamp(kTypicalSize, var->min, var->max));
-  }
-  return tir::AsInt(tir::Substitute(size, typical)).value_or(kHuge);
+  const int64_t typical = ValueWhenSymbolsAre(kTypicalSize, size);
+  if (typical > 0 || tir::AsInt(size)) return typical;
+  // Strides have left nothing of a typical length, so the model is meant for a longer one.
+  return std::clamp<int64_t>(ValueWhenSymbolsAre(kTypicalSamples, size), 0, kHuge);
 }
 
 int64_t EstimateVolume(const std::vector<Expr>& extents) {

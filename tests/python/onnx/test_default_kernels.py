@@ -118,6 +118,13 @@ def test_random_convolutional_networks(seed, target):
     assert_close(compile_model(model, target)(x), run_onnxruntime(model, x))
 
 
+def test_kernels_after_a_long_stride_are_shared_among_threads():
+    model = with_weights(
+        "(float[1,1,N] x) => (float y) { y = Conv <strides = [320]> (x, w) }", w=floats(256, 1, 400)
+    )
+    assert "parallel" in tvm.compile(from_onnx(model), "c").mod.inspect_source("tir")
+
+
 def test_a_symbolic_batch_is_not_taken_for_channels():
     model = with_weights(
         """(float[N,8,L] x, float[N,3,L] image) => (float sound, float pooled) {
