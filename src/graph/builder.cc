@@ -148,6 +148,7 @@ void Builder::Require(const tir::Expr& condition, const std::string& message, co
     throw sources_.empty() ? error : Explained(error, "");
   }
   if (IsChecked(simplified) || arith::CanProve(simplified)) return;
+  least_sizes_.Learn(simplified);
   const Attributes attributes{
       {"condition", Exprs{simplified}}, {"message", message}, {"values", values}};
   Append({&kCheck, attributes, {}, {}, {}, sources_});
@@ -167,7 +168,7 @@ Exprs Builder::Elements(const Value& value, int64_t min, int64_t max) {
   if (value->elements || (value.is_constant() && value->constant->data)) {
     Exprs elements = value->elements ? *value->elements : ElementsOfData(value, count);
     for (tir::Expr& element : elements)
-      element = arith::Simplify(tir::CastTo(tir::kIndexType, element));
+      element = least_sizes_.Decide(tir::CastTo(tir::kIndexType, element));
     return elements;
   }
 
@@ -198,6 +199,7 @@ Value Builder::FromElements(const Exprs& elements, DataType dtype, const Ints& s
 Region Builder::Finish(std::vector<Value> results) {
   region_.results = std::move(results);
   checked_.clear();
+  least_sizes_ = {};
   bound_elements_.clear();
   return std::exchange(region_, {});
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "graph/constant.h"
+#include "graph/least_sizes.h"
 #include "graph/operator.h"
 #include "ir/identity_map.h"
 
@@ -35,6 +36,8 @@ class Builder {
 
   /// As `Operands::Require`.
   void Require(const tir::Expr& condition, const std::string& message, const Exprs& values = {});
+  /// What the checks so far imply.
+  const LeastSizes& least_sizes() const { return least_sizes_; }
   /// The elements of an integer tensor of static shape. If they are only known at run time, they
   /// are new symbols in [min, max].
   Exprs Elements(const Value& value, int64_t min = -tir::Var::kMaxSize,
@@ -54,6 +57,7 @@ class Builder {
   std::vector<std::string> sources_;
   /// The conditions of the checks so far, by their hashes.
   std::unordered_multimap<uint64_t, tir::Expr> checked_;
+  LeastSizes least_sizes_;
   /// The symbols that stand for the elements of tensors that are only known at run time.
   ir::IdentityMap<Value, Exprs> bound_elements_;
 };

@@ -35,7 +35,7 @@ const Value& InputAt(const Values& inputs, size_t index) {
 
 Expr CopyIfZero(Builder& builder, const Expr& entry, const Expr& copied) {
   if (tir::StructuralEqual(entry, copied)) return entry;
-  if (tir::AsInt(entry) || !arith::CanProve(entry >= 0))
+  if (tir::AsInt(entry) || !builder.least_sizes().CanProve(entry >= 0))
     return arith::Simplify(tir::MakeSelect(tir::Equal(entry, 0), copied, entry));
   // The model computed this size, and does not mean "copy" by it. A choice here would hide, from
   // every later node, which dimensions are equal.
@@ -62,7 +62,7 @@ Values ComposeReshape(Builder& builder, const Values& inputs, const Attributes& 
   Expr inferred_count = 0;
   for (const Expr& entry : shape) {
     is_inferred.push_back(is_decided ? tir::BoolConst(tir::IsInt(entry, -1))
-                                     : arith::Simplify(tir::Equal(entry, -1)));
+                                     : builder.least_sizes().Decide(tir::Equal(entry, -1)));
     given.push_back(arith::Simplify(tir::MakeSelect(is_inferred.back(), 1, entry)));
     inferred_count = inferred_count + tir::CastTo(tir::kIndexType, is_inferred.back());
   }

@@ -1,8 +1,21 @@
 """Seeded random slices and windows, compiled once for any length and run at every small one."""
 
+import re
+
 import numpy as np
 import pytest
-from onnx_harness import Case, Constant, assert_same, compile_model, model_of, parse
+from onnx_harness import (
+    Case,
+    Constant,
+    assert_same,
+    compile_model,
+    model_of,
+    parse,
+    run_onnxruntime,
+)
+
+import tvm
+from tvm.relax.frontend.onnx import from_onnx
 
 OPSET = 22
 
@@ -74,3 +87,44 @@ def test_a_chain_of_slices_keeps_its_shapes_small():
         for start, end in bounds:
             expected = -expected[start:end]
         assert_same(run(x), [expected])
+
+
+# The window's result has the length (N - 10) / 5 + 1, which the model also computes itself.
+AFTER_A_STRIDED_WINDOW = """(float[1,2,N] x) => (float[1,2,L] y)
+    <int64[1] one = {1}, int64[1] five = {5}, int64[1] ten = {10}, int64[1] minus_one = {-1}> {
+    pooled = MaxPool <kernel_shape = [10], strides = [5]> (x)
+    shape = Shape(pooled)  n = Shape <start = 2> (x)
+    rest = Sub(n, ten)  steps = Div(rest, five)  length = Add(steps, one)"""
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "flat = Reshape(pooled, minus_one)  y = Reshape(flat, shape)",
+        "other = ConstantOfShape(length)  y = Add(pooled, other)",
+        "keeps = Equal(shape, minus_one)  to = Where(keeps, one, shape)  y = Expand(pooled, to)",
+    ],
+)
+def test_a_length_that_a_window_has_checked_leaves_no_choices_in_shapes(nodes):
+    model = parse(f"{AFTER_A_STRIDED_WINDOW} {nodes} }}")
+    executable = tvm.compile(from_onnx(model), "llvm")
+    assert not re.search(r"T\.(Select|Div)", executable.mod.inspect_source("graph"))
+    run = tvm.relax.VirtualMachine(executable, tvm.cpu())["main"]
+    for length in [10, 14, 15, 41]:
+        x = np.random.default_rng(length).standard_normal((1, 2, length), np.float32)
+        assert_same([run(x).numpy()], run_onnxruntime(model, x))
+    with pytest.raises(tvm.error.InvalidInputError, match="the window spans 10"):
+        run(np.zeros((1, 2, 9), np.float32))
+
+
+def test_a_size_that_the_checks_leave_negative_is_still_truncated_or_inferred():
+    model = parse(
+        AFTER_A_STRIDED_WINDOW
+        + """less = Sub(rest, ten)  part = Div(less, five)  sizes = Min(part, minus_one)
+        flat = Reshape(pooled, sizes)  y = Slice(flat, part, ten) }"""
+    )
+    model.graph.output[0].ClearField("type")
+    run = compile_model(model)
+    for length in [11, 15, 16, 31]:
+        x = np.random.default_rng(length).standard_normal((1, 2, length), np.float32)
+        assert_same(run(x), run_onnxruntime(model, x))
