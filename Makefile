@@ -41,7 +41,7 @@ gpu-packages:
 demo: build
 	$(python) apps/demo/demo.py
 
-bench: build .venv/has-bench
+bench: build .venv/has-bench .venv/has-openvino
 	$(python) apps/benchmark/benchmark.py
 
 test: gpu-packages build .venv/has-test
@@ -138,6 +138,11 @@ clean:
 	3rdparty/install-packages.sh
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(python) -m pip install --quiet 'pybind11>=3.0'
+	touch $@
+
+# Its only dependencies are NumPy and a package that sends usage reports, without which it sends none.
+.venv/has-openvino: .venv/has-demo
+	$(python) -m pip install --quiet --no-deps openvino
 	touch $@
 
 # Installs an extra's dependencies, and points .venv at python/tvm without building anything.

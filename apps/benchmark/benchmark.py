@@ -1,4 +1,4 @@
-"""Runs libtvm beside ONNX Runtime. docs/benchmark.md has the method."""
+"""Runs libtvm beside ONNX Runtime and other engines. docs/benchmark.md has the method."""
 
 import argparse
 import os
@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from compare import compare_engines
+from engines import PEERS
 from footprint import measure_footprint
 from matmul import measure_matmul
 from models import ALL_MODELS, SPEED_MODELS, fetch
@@ -26,6 +27,13 @@ def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--models", nargs="+", choices=ALL_MODELS, default=SPEED_MODELS, help="which to run")
+    add(
+        "--peers",
+        nargs="*",
+        choices=PEERS,
+        default=PEERS,
+        help="beside ONNX Runtime (default: all)",
+    )
     add("--parts", nargs="+", choices=_PARTS, default=_PARTS, help="what to measure (default: all)")
     add("--threads", type=_positive, default=2, help="for each engine (default: 2)")
     add("--rounds", type=_positive, default=10, help="after one that is dropped (default: 10)")
@@ -48,7 +56,9 @@ def main() -> None:
     if "models" in arguments.parts:
         for name, model in {name: fetch(name) for name in arguments.models}.items():
             print(f"Measuring {name}", file=sys.stderr)
-            report.models[name] = compare_engines(model, report.threads, report.rounds)
+            report.models[name] = compare_engines(
+                model, report.threads, report.rounds, arguments.peers
+            )
     if "matmul" in arguments.parts:
         print("Measuring the scheduled matmul", file=sys.stderr)
         report.matmul = measure_matmul(report.threads, report.rounds)

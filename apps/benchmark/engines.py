@@ -22,6 +22,10 @@ class Engine(ABC):
     workspace: Path
     """A folder in which ``compile`` may leave files for ``load``."""
 
+    @classmethod
+    def suits(cls, model: Model) -> bool:
+        return True
+
     @abstractmethod
     def import_library(self) -> None:
         """Imports what ``compile`` needs, so that the compile time leaves it out."""
@@ -62,6 +66,10 @@ class Libtvm(Engine):
 class OnnxRuntime(Engine):
     name = "onnxruntime"
 
+    @property
+    def file(self) -> Path:
+        return self.model.onnx_file
+
     def import_library(self) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime  # noqa: F401
@@ -77,11 +85,56 @@ class OnnxRuntime(Engine):
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
         options.intra_op_num_threads = self.threads
         session = onnxruntime.InferenceSession(
-            self.model.onnx_file, options, providers=["CPUExecutionProvider"]
+            self.file, options, providers=["CPUExecutionProvider"]
         )
         inputs = self.model.inputs()
         return lambda: session.run(None, inputs)[0]
 
 
-# Speed and error are given against the first.
-PEERS: list[type[Engine]] = [OnnxRuntime]
+class OptimizedOnnxRuntime(OnnxRuntime):
+    """ONNX Runtime after its offline optimizer, which must be told the kind of transformer."""
+
+    name = "onnxruntime-optimized"
+    kinds: ClassVar = {"minilm": "bert", "bert": "bert", "vit": "vit", "gpt2": "gpt2"}
+
+    @classmethod
+    def suits(cls, model: Model) -> bool:
+        return model.folder.name in cls.kinds
+
+    @property
+    def file(self) -> Path:
+        return self.workspace / "optimized.onnx"
+
+    def compile(self) -> None:
+        from onnxruntime.transformers.optimizer import optimize_model
+
+        kind = self.kinds[self.model.folder.name]
+        optimize_model(str(self.model.onnx_file), kind).save_model_to_file(str(self.file))
+        super().compile()
+
+
+class OpenVino(Engine):
+    name = "openvino"
+
+    def import_library(self) -> None:
+        import openvino  # noqa: F401
+
+    def compile(self) -> None:
+        self.load()
+
+    def load(self) -> Workload:
+        import openvino
+
+        settings = {
+            "PERFORMANCE_HINT": "LATENCY",
+            "INFERENCE_PRECISION_HINT": "f32",
+            "INFERENCE_NUM_THREADS": self.threads,
+        }
+        compiled = openvino.Core().compile_model(self.model.onnx_file, "CPU", settings)
+        request = compiled.create_infer_request()
+        inputs = self.model.inputs()
+        return lambda: request.infer(inputs, share_inputs=True, share_outputs=True)[0]
+
+
+# These race beside libtvm and ONNX Runtime, against which speed and error are given.
+PEERS: dict[str, type[Engine]] = {peer.name: peer for peer in (OptimizedOnnxRuntime, OpenVino)}

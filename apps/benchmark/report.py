@@ -25,13 +25,17 @@ class Report:
     matmul: MatmulFigures | None = None
     footprint: Footprint | None = None
 
-    def mean_speeds(self) -> dict[str, float]:
-        """The geometric mean of each engine's speed over the models."""
+    def mean_speeds(self, figure: str = "speed") -> dict[str, float]:
+        """The geometric mean over the models, for each engine that ran them all."""
         speeds: dict[str, list[float]] = {}
         for engines in self.models.values():
             for engine, figures in engines.items():
-                speeds.setdefault(engine, []).append(figures.speed)
-        return {engine: statistics.geometric_mean(values) for engine, values in speeds.items()}
+                speeds.setdefault(engine, []).append(getattr(figures, figure))
+        return {
+            engine: statistics.geometric_mean(values)
+            for engine, values in speeds.items()
+            if len(values) == len(self.models)
+        }
 
     def as_json(self) -> str:
         content = {"version": _FORMAT_VERSION, **asdict(self), "mean_speeds": self.mean_speeds()}
@@ -40,7 +44,7 @@ class Report:
     def print(self) -> None:
         print(f"{self.cpu}, {self.threads} threads, {self.rounds} rounds")
         if self.models:
-            Console(width=120).print(self._model_table())
+            Console(width=140).print(self._model_table())
         if matmul := self.matmul:
             print(
                 f"Scheduled matmul of size {matmul.size}: {matmul.gflops:.0f} GFLOP/s; NumPy's BLAS"
@@ -52,7 +56,15 @@ class Report:
 
     def _model_table(self) -> Table:
         table = Table("Model", "Engine", box=box.SIMPLE_HEAD)
-        for heading in ("ms", "Speed", "Error", "Compile, s", "Compile, MiB", "Run, MiB"):
+        for heading in (
+            "ms",
+            "Speed",
+            "Over the rest",
+            "Error",
+            "Compile, s",
+            "Compile, MiB",
+            "Run, MiB",
+        ):
             table.add_column(heading, justify="right")
         for model, engines in self.models.items():
             for engine, figures in engines.items():
@@ -61,11 +73,14 @@ class Report:
                     engine,
                     f"{figures.milliseconds:.1f}",
                     f"{figures.speed:.2f}",
+                    f"{figures.speed_over_fastest_other:.2f}",
                     f"{figures.error:.0e}" if figures.error else "0",
                     f"{figures.compile_seconds:.1f}",
                     f"{figures.compile_peak_bytes / _MIB:.0f}",
                     f"{figures.run_peak_bytes / _MIB:.0f}",
                 )
+        leads = self.mean_speeds("speed_over_fastest_other")
         for engine, speed in self.mean_speeds().items():
-            table.add_row("geometric mean", engine, "", f"{speed:.2f}", style="bold")
+            means = f"{speed:.2f}", f"{leads[engine]:.2f}"
+            table.add_row("geometric mean", engine, "", *means, style="bold")
         return table
