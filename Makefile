@@ -56,7 +56,6 @@ conformance: build .venv/has-test
 
 test-large: gpu-packages build .venv/has-test .venv/has-bench
 	$(python) -m pytest -m large
-	$(python) -m pytest tests/python/pytorch
 
 test-math: build
 	$(call compile,build) --target cpptest_codegen

@@ -1,6 +1,5 @@
 """Runs every ```python example of the README and the manual, each in a Python of its own."""
 
-import importlib.util
 import os
 import re
 import subprocess
@@ -14,10 +13,6 @@ import tvm
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = re.compile(r"^( *)```python\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
-NEEDS_TORCH = [
-    pytest.mark.large,
-    pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="PyTorch is not installed"),
-]
 
 
 def examples():
@@ -25,11 +20,7 @@ def examples():
         text = page.read_text()
         for match in EXAMPLE.finditer(text):
             line = text.count("\n", 0, match.start()) + 1
-            yield pytest.param(
-                textwrap.dedent(match[2]),
-                id=f"{page.relative_to(ROOT)}:{line}",
-                marks=NEEDS_TORCH if "import torch" in match[2] else [],
-            )
+            yield pytest.param(textwrap.dedent(match[2]), id=f"{page.relative_to(ROOT)}:{line}")
 
 
 @pytest.mark.parametrize("code", list(examples()))

@@ -38,7 +38,8 @@ def device(gpu):
 
 @pytest.fixture
 def torch(device):
-    torch = pytest.importorskip("torch", reason="PyTorch is not installed")
+    import torch
+
     if not torch.cuda.is_available():
         pytest.skip("PyTorch finds no real GPU")
     return torch

@@ -6,11 +6,11 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+import torch
 from onnx_harness import compile_model, run_onnxruntime
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
-torch = pytest.importorskip("torch", reason="PyTorch comes with the bench extra")
 pytestmark = pytest.mark.large
 
 HEADS, HIDDEN = 2, 32

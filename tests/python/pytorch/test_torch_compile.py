@@ -5,7 +5,8 @@ import gc
 import weakref
 
 import pytest
-from torch_harness import assert_same, torch
+import torch
+from torch_harness import assert_same
 
 import tvm
 from tvm.error import UnsupportedError

@@ -1,7 +1,8 @@
 """Users' own converters and definitions."""
 
 import pytest
-from torch_harness import assert_same, export, imported, torch
+import torch
+from torch_harness import assert_same, export, imported
 
 from tvm import te
 from tvm.error import InvalidInputError

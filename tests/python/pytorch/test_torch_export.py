@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from torch_harness import assert_same, export, imported, torch
+import torch
+from torch_harness import assert_same, export, imported
 
 import tvm
 from tvm.error import InvalidInputError, UnsupportedError

@@ -4,10 +4,11 @@ import functools
 
 import numpy as np
 import pytest
-from torch_harness import imported, torch
+import torch
+from torch_harness import imported
 
-transformers = pytest.importorskip("transformers", reason="Transformers is not installed")
-pytest.importorskip("timm", reason="timm is not installed")
+transformers = pytest.importorskip("transformers", reason="it comes with the bench extra")
+pytest.importorskip("timm", reason="it comes with the bench extra")
 
 import importers  # noqa: E402
 import models  # noqa: E402

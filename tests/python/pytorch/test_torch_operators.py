@@ -4,7 +4,8 @@ import functools
 import inspect
 
 import pytest
-from torch_harness import assert_same, export, imported, leaves, torch
+import torch
+from torch_harness import assert_same, export, imported, leaves
 
 from aten_table import FAMILIES, inputs  # isort: skip
 

@@ -1,7 +1,8 @@
 """tvmc on the files that torch.export.save writes."""
 
 import pytest
-from torch_harness import assert_same, export, torch
+import torch
+from torch_harness import assert_same, export
 
 import tvm
 from tvm.driver.tvmc.main import main

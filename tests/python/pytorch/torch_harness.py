@@ -1,12 +1,9 @@
 """Imports functions of tensors through torch.export, and compares them with PyTorch's results."""
 
-import pytest
+import torch
 
 import tvm
-
-torch = pytest.importorskip("torch", reason="PyTorch is not installed")
-
-from tvm.relax.frontend.torch import from_exported_program  # noqa: E402
+from tvm.relax.frontend.torch import from_exported_program
 
 
 class Function(torch.nn.Module):

@@ -37,7 +37,6 @@ def test_import_loads_no_compiler():
 
 @pytest.mark.parametrize("order", ["torch, tvm.te", "tvm.te, torch"])
 def test_pytorch_imports_in_either_order(order):
-    pytest.importorskip("torch", reason="PyTorch comes with the bench extra")
     assert run(f"import {order}; print(tvm.runtime.tensor(torch.ones(2) * 3).numpy())") == "[3. 3.]"
 
 

@@ -4,6 +4,7 @@ import weakref
 import ml_dtypes
 import numpy as np
 import pytest
+import torch
 
 import tvm
 from tvm.error import DeviceError, InvalidInputError
@@ -133,7 +134,6 @@ def test_devices():
 
 
 def test_pytorch_shares_both_ways():
-    torch = pytest.importorskip("torch", reason="PyTorch comes with the bench extra")
     original = torch.arange(6, dtype=torch.bfloat16).reshape(2, 3).T
     ours = from_dlpack(original)
     assert ours.numpy().astype("float32").tolist() == original.tolist()
