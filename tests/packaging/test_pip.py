@@ -5,8 +5,12 @@ import sys
 
 import pytest
 
-# At the same depth as the checkout's own build directory, ccache finds the same commands.
-SHARE_CCACHE = "--config-setting=build-dir=build"
+# With the checkout's own build directory and its name for the compiler, where pip would take
+# Python's, ccache finds the same commands.
+SHARE_CCACHE = (
+    "--config-setting=build-dir=build",
+    "--config-setting=cmake.define.CMAKE_CXX_COMPILER=c++",
+)
 
 USE_IT = """
 import numpy as np, tvm
@@ -36,23 +40,23 @@ def install(run, checkout, tmp_path):
 
 def test_folder_with_a_cmake_option(install):
     assert "USE_LLVM OFF" in install(
-        ".", SHARE_CCACHE, "--config-setting=cmake.define.USE_LLVM=OFF"
+        ".", *SHARE_CCACHE, "--config-setting=cmake.define.USE_LLVM=OFF"
     )
 
 
 def test_git_url(install, run, checkout):
     commit = run("git", "rev-parse", "HEAD", cwd=checkout)
-    assert commit in install(f"git+{checkout.as_uri()}", SHARE_CCACHE)
+    assert commit in install(f"git+{checkout.as_uri()}", *SHARE_CCACHE)
 
 
 def test_sdist(install, run, checkout):
     run(sys.executable, "-m", "build", "--sdist", cwd=checkout)
     (sdist,) = checkout.glob("dist/libtvm-*.tar.gz")
-    assert "GIT_COMMIT_HASH" in install(sdist, SHARE_CCACHE)
+    assert "GIT_COMMIT_HASH" in install(sdist, *SHARE_CCACHE)
 
 
 def test_wheel_also_serves_cmake(install, run, run_consumer, checkout, tmp_path):
-    run(sys.executable, "-m", "build", "--wheel", SHARE_CCACHE, cwd=checkout)
+    run(sys.executable, "-m", "build", "--wheel", *SHARE_CCACHE, cwd=checkout)
     (wheel,) = checkout.glob("dist/libtvm-*.whl")
     install(wheel)
     (package,) = tmp_path.glob("venv/lib/python*/site-packages/tvm")
