@@ -55,16 +55,17 @@ class _Graph:
         return helper.make_model(self.proto, opset_imports=opsets, ir_version=10)
 
 
-def _stage(graph: _Graph, kernels_per_stage: int) -> int:
-    """A number that grows with the graph. Layers of one stage have the same sizes."""
-    return len(graph) // (_NODES_PER_KERNEL * kernels_per_stage)
+def _hidden_width(graph: _Graph, kernels_per_width: int) -> int:
+    """A new one every so often, in shuffled order, so that a small graph's layers are as large."""
+    turn, step = divmod(len(graph) // (_NODES_PER_KERNEL * kernels_per_width), 101)
+    return _WIDTH + 1 + 101 * turn + (41 * step + 8) % 101
 
 
 def layers(nodes: int) -> onnx.ModelProto:
     """One deep chain of linear layers."""
     graph, x = _Graph(8, _WIDTH), "x"
     while len(graph) < nodes:
-        hidden = _WIDTH + 1 + _stage(graph, 2)
+        hidden = _hidden_width(graph, 2)
         x = graph.add("Relu", graph.linear(x, _WIDTH, hidden))
         x = graph.add("Tanh", graph.linear(x, hidden, _WIDTH))
     return graph.model()
@@ -82,7 +83,7 @@ def residual(nodes: int) -> onnx.ModelProto:
         return graph.add("BatchNormalization", y, *statistics, variance)
 
     while len(graph) < nodes:
-        hidden = _WIDTH + 1 + _stage(graph, 2)
+        hidden = _hidden_width(graph, 2)
         y = convolve(graph.add("Relu", convolve(x, _WIDTH, hidden, 3)), hidden, _WIDTH, 1)
         x = graph.add("Relu", graph.add("Add", x, y))
     return graph.model()
@@ -92,7 +93,7 @@ def wide(nodes: int) -> onnx.ModelProto:
     """Branches from one input, all alive until one Concat joins them."""
     graph, branches = _Graph("batch", _WIDTH), []
     while len(graph) < nodes:
-        hidden = _WIDTH + 1 + _stage(graph, 2)
+        hidden = _hidden_width(graph, 2)
         y = graph.add("Relu", graph.linear("x", _WIDTH, hidden))
         branches.append(graph.linear(y, hidden, _WIDTH))
     graph.add("Concat", *branches, axis=1)
@@ -110,7 +111,7 @@ def elementwise(nodes: int) -> onnx.ModelProto:
         lambda x: graph.add("Where", graph.add("Less", x, graph.weight()), graph.add("Neg", x), x),
     ]
     while len(graph) < nodes:
-        x = steps[graph.random.integers(len(steps))](x)
+        x = steps[int(graph.random.integers(len(steps)))](x)
     return graph.model()
 
 
@@ -118,7 +119,7 @@ def symbolic(nodes: int) -> onnx.ModelProto:
     """Layers over a symbolic batch and length, which compute their shapes as exporters do."""
     graph, x = _Graph("batch", "length", _WIDTH), "x"
     while len(graph) < nodes:
-        hidden = _WIDTH + 1 + _stage(graph, 3)
+        hidden = _hidden_width(graph, 3)
         shape = graph.add("Shape", x)
         batch, length = (graph.add("Gather", shape, graph.integers(axis)) for axis in (0, 1))
         flat = graph.add("Concat", graph.add("Mul", batch, length), graph.integers(-1), axis=0)

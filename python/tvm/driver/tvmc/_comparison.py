@@ -138,7 +138,7 @@ def _locate_data(model: onnx.ModelProto, tensors: TensorReader) -> str:
         for entry in tensor.external_data
         if entry.key == "location"
     ]
-    folder = os.path.commonpath([path.parent for _, path in locations] or ["."])
+    folder = os.path.commonpath([path.parent for _, path in locations] or [Path.cwd()])
     for entry, path in locations:
         entry.value = str(path.relative_to(folder))
     return folder
