@@ -130,7 +130,7 @@ graph::Function ToMixedPrecision(const graph::Function& function, DataType dtype
   // Batch norms fold, and attention is recognized, only while they are all of one type.
   graph::Function result = SimplifyGraph(function);
   result.body = PrecisionMixer(dtype).Convert(result.body);
-  result = RemoveDeadCode(result);
+  result = RemoveDeadCode(std::move(result));
   result.weights = function.weights;
   return result;
 }

@@ -98,11 +98,10 @@ void Merge(Region& region, ConstantPool& constants) {
 
 }  // namespace
 
-graph::Function RemoveCommonSubexpressions(const graph::Function& function) {
-  graph::Function result = function;
+graph::Function RemoveCommonSubexpressions(graph::Function function) {
   ConstantPool constants;
-  Merge(result.body, constants);
-  return result;
+  Merge(function.body, constants);
+  return function;
 }
 
 }  // namespace tvm::optimize

@@ -39,10 +39,9 @@ void Prune(Region& region) {
 
 }  // namespace
 
-graph::Function RemoveDeadCode(const graph::Function& function) {
-  graph::Function result = function;
-  Prune(result.body);
-  return result;
+graph::Function RemoveDeadCode(graph::Function function) {
+  Prune(function.body);
+  return function;
 }
 
 }  // namespace tvm::optimize

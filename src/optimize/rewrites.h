@@ -12,11 +12,11 @@ namespace tvm::optimize {
 graph::Function SimplifyGraph(const graph::Function& function, bool strict_math = false);
 
 /// Drops the nodes on which no result depends. Checks stay, as does whatever may bind a symbol.
-graph::Function RemoveDeadCode(const graph::Function& function);
+graph::Function RemoveDeadCode(graph::Function function);
 
 /// Within each region, computes once what is computed twice from the same operands. Small constants
 /// with the same bytes count as the same operand.
-graph::Function RemoveCommonSubexpressions(const graph::Function& function);
+graph::Function RemoveCommonSubexpressions(graph::Function function);
 
 /// Drops operators that return their operand, such as x * 1 or a cast to the same type, and turns
 /// small integer powers into products.
