@@ -84,6 +84,11 @@ class InferenceSession:
         """The named outputs, or all of them. A sequence is a list, and an empty optional None."""
         if run_options is not None:
             warnings.warn("libtvm reads no RunOptions", stacklevel=2)
+        if isinstance(output_names, str):
+            raise InvalidInputError(f"output_names must be a list, such as [{output_names!r}]")
+        if not isinstance(input_feed, Mapping):
+            kind = type(input_feed).__name__
+            raise InvalidInputError(f"input_feed must be a dict by input name, but is a {kind}")
         for name in output_names or ():
             if name not in self._positions:
                 known = ", ".join(f'"{each}"' for each in self._positions)

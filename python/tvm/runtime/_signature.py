@@ -54,16 +54,10 @@ class Signature:
 
     def with_lists_as_arrays(self, values: Sequence[Any]) -> list[Any]:
         """Python's numbers, and nested lists of them, take the dtype of their input."""
-
-        def converted(value: Any, dtype: str) -> Any:
-            return (
-                np.array(value, dtype) if type(value) in (list, tuple, int, float, bool) else value
-            )
-
         return [
-            [converted(item, info.dtype) for item in value]
+            [_as_array_of(info, item) for item in value]
             if info.is_sequence and isinstance(value, list | tuple)
-            else converted(value, info.dtype)
+            else _as_array_of(info, value)
             for info, value in zip(self.inputs, values, strict=True)
         ]
 
@@ -80,6 +74,15 @@ class Signature:
         """The same, with NumPy's arrays, and in a list even if there is one output."""
         tensors = iter(result if isinstance(result, tuple) else [result])
         return [info.from_tensors(tensors, as_array, lambda same: same) for info in self.outputs]
+
+
+def _as_array_of(info: ValueInfo, value: Any) -> Any:
+    if type(value) not in (list, tuple, int, float, bool):
+        return value
+    try:
+        return np.array(value, info.dtype)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InvalidInputError(f'input "{info.name}" is no {info.dtype} tensor: {error}') from None
 
 
 def _names(values: Sequence[ValueInfo]) -> str:

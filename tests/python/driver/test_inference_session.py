@@ -118,6 +118,22 @@ def test_the_first_provider_that_exists_is_used():
         tvm.InferenceSession("model.onnx", providers=[missing])
     with pytest.raises(UnsupportedError, match="CoreML"):
         tvm.InferenceSession("model.onnx", providers=["CoreMLExecutionProvider"])
+    with pytest.warns(UserWarning, match="skips the unknown provider 'Azure"):
+        tvm.InferenceSession("model.onnx", None, ["AzureExecutionProvider", "CPUExecutionProvider"])
+
+
+def test_arguments_of_the_wrong_form():
+    with pytest.raises(InvalidInputError, match="providers must be a list"):
+        tvm.InferenceSession("model.onnx", providers="CPUExecutionProvider")
+    run = tvm.InferenceSession("model.onnx").run
+    for names, feed, message in [
+        ("negated", FEED, "output_names must be a list"),
+        (None, list(FEED.values()), "input_feed must be a dict"),
+        (None, FEED | {"file": [[1, 2, 3], [4]]}, 'input "file" is no float32 tensor'),
+        (None, FEED | {"token/ids": [2**70]}, 'input "token/ids" is no int64 tensor'),
+    ]:
+        with pytest.raises(InvalidInputError, match=message):
+            run(names, feed)
 
 
 def test_refusals(monkeypatch):
