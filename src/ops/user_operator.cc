@@ -143,6 +143,11 @@ class StageEmitter {
 
     Exprs sizes;
     for (const tir::Var& variable : VariablesOf(func)) {
+      if (!sizes_.contains(variable)) {
+        throw InvalidInput(ir::Quoted(output->name), " uses the variable ",
+                           ir::Quoted(variable->name),
+                           ", which has no value. Take sizes from the shapes of the arguments");
+      }
       func.params.emplace(func.params.begin() + std::ssize(sizes), variable);
       sizes.push_back(sizes_.at(variable));
     }

@@ -93,6 +93,7 @@ AXIS = te.reduce_axis((0, 4), name="k")
         ("y = test.Op(x)", lambda x: te.compute((4,), lambda i: x[i + 1]), r"reaches \[4\]"),
         ("y = test.Op(x)", lambda x: te.compute((4,), lambda i: STRAY[i]), 'placeholder "stray"'),
         ("y = test.Op(x)", lambda x: te.compute((4,), lambda i: x[AXIS]), 'variable "k"'),
+        ("y = test.Op(x)", lambda x: te.compute((te.var("n"),), lambda i: x[0]), 'variable "n"'),
         ("y = test.Op(x)", newton, '"root" has over 20000 terms'),
         ("y = test.Op <g = g () => () {}> (x)", lambda x, g: x, "cannot take g, a GraphProto"),
     ],
