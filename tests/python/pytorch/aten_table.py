@@ -77,6 +77,12 @@ ELEMENTWISE = {
     "logarithms": lambda edges: (edges.log(), edges.log1p(), edges.log10(), edges.log2().floor()),
     "roots": lambda edges: (edges.sqrt(), edges.rsqrt(), edges.reciprocal()),
     "rounding": lambda edges: (edges.round(), edges.floor(), edges.ceil(), edges.trunc()),
+    "decimals": lambda x: [(x * 30).round(decimals=n) for n in (2, 0, -1)],
+    "extremes_without_nan": lambda edges, i, j, a, b: (
+        *(pairs(function)(edges) for function in (torch.fmax, torch.fmin)),
+        i.fmax(j),
+        a.fmin(b),
+    ),
     "signs": lambda edges: (edges.sign(), edges.abs(), -edges, edges.frac()),
     "classes": lambda edges, i: (edges.isnan(), edges.isinf(), edges.isfinite(), i.isnan()),
     "nan_to_num": lambda edges: edges.nan_to_num(3.0),

@@ -92,6 +92,29 @@ def test_numbers_in_and_out():
         assert actual[1:] == expected[1:]
 
 
+def test_a_float_that_varies_is_an_input(modules):
+    def function(x, temperature):
+        return (x / temperature).softmax(-1)
+
+    fast = compiled(function)
+    for temperature in (0.5, 0.7, 1.3):
+        check(function, fast, torch.randn(2, 3), temperature)
+    assert len(modules) == 2
+
+
+def test_an_input_with_a_pending_negation():
+    check(torch.sin, compiled(lambda x: x.sin()), torch.tensor([1 + 2j]).conj().imag)
+
+
+def test_a_fused_optimizers_step_on_a_few_rows_is_seen():
+    model, ids = nn.Embedding(100, 8), torch.arange(3)
+    fast = compiled(model)
+    check(model, fast, ids)
+    model(ids).sum().backward()
+    torch.optim.SGD(model.parameters(), lr=1, fused=True).step()
+    check(model, fast, ids)
+
+
 def test_parameters_are_packed_once_and_again_when_they_change(modules):
     model, x = nn.Linear(4, 3), torch.randn(2, 4)
     fast = compiled(model)

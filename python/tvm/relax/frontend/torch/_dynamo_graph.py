@@ -100,7 +100,8 @@ class DynamoGraph:
 
     def _argument(self, node: Node, value: Any) -> Any:
         if node in self._orders:
-            return _permuted(value.detach(), self._orders[node]).contiguous()
+            # DLPack drops a pending negation, such as `z.conj().imag` has.
+            return _permuted(value.detach().resolve_neg(), self._orders[node]).contiguous()
         return np.int64(value)
 
     def _result(self, node: Node, stored: torch.Tensor) -> Any:

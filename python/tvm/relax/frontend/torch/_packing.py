@@ -4,14 +4,16 @@ Dynamo passes parameters and buffers as arguments of every call, but to be packe
 constants. A model has hundreds, so each call's check goes over them a whole list at a time.
 """
 
+import functools
 import itertools
 import operator
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from tvm.relax.frontend.torch._dynamo_graph import DynamoGraph, Program
 
@@ -41,19 +43,41 @@ class _Snapshot:
         # While these are held, no other tensor can get a weight's address.
         self._storages = [x.untyped_storage() for x in weights.values()]
         self._marks = list(self._marks_of(list(weights.values())))
+        self._written: set[int] = set()
+        _watched_snapshots().add(self)
+
+    def note_writes(self, addresses: Container[int]) -> None:
+        pairs = zip(self._indices, self._marks[0], strict=True)
+        self._written.update(index for index, address in pairs if address in addresses)
 
     def changed(self, args: Sequence[Any]) -> set[int]:
         marks = self._marks_of([args[index] for index in self._indices])
         for before, after in zip(self._marks, marks, strict=True):
             if before != after:
-                return set(itertools.compress(self._indices, map(operator.ne, before, after)))
-        return set()
+                differ = map(operator.ne, before, after)
+                return self._written.union(itertools.compress(self._indices, differ))
+        return set(self._written)
 
     def _marks_of(self, weights: Sequence[torch.Tensor]) -> Iterator[list[Any]]:
         yield list(map(torch.Tensor.data_ptr, weights))
         yield list(map(_version_of, weights))
         # Only if the addresses are the same: share_memory_() frees the memory under a view.
         yield list(map(memoryview.tobytes, self._views))
+
+
+@functools.cache
+def _watched_snapshots() -> weakref.WeakSet[_Snapshot]:
+    """These are told of each step of a fused optimizer, whose writes PyTorch does not count."""
+    snapshots: weakref.WeakSet[_Snapshot] = weakref.WeakSet()
+
+    def after_step(optimizer: torch.optim.Optimizer, *arguments: Any) -> None:
+        fused = [x for each in optimizer.param_groups if each.get("fused") for x in each["params"]]
+        if addresses := {x.data_ptr() for x in fused if x.grad is not None}:
+            for snapshot in list(snapshots):
+                snapshot.note_writes(addresses)
+
+    register_optimizer_step_post_hook(after_step)
+    return snapshots
 
 
 @dataclass

@@ -75,3 +75,5 @@ CONVERTERS = table(
         "sym_size.int": lambda call, x, dim: x.shape[dim],
     }
 )
+# torch.compile passes a Python float that varies as a tensor, and converts that with this.
+CONVERTERS["prims.convert_element_type.default"] = lambda call, x, dtype: x

@@ -110,6 +110,19 @@ def is_inf(call: Call, x: Term) -> Term:
     return abs(x).equals(math.inf) if is_floating(x.dtype) else call.full(x.shape, 0, "bool")
 
 
+def ignoring_nan(operator: str) -> Converter:
+    def convert(call: Call, *operands: Term) -> Any:
+        a, b = map(call.promoted, operands)
+        return direct(operator)(call, a.where(a.equals(a), b), b.where(b.equals(b), a))
+
+    return convert
+
+
+def round_to(call: Call, x: Term, decimals: int) -> Term:
+    x, unit = call.promoted(x), 10.0 ** abs(fixed(decimals))
+    return (x / unit).apply("round") * unit if decimals < 0 else (x * unit).apply("round") / unit
+
+
 def sign(call: Call, x: Term) -> Term:
     """That of NaN is 0."""
     return x if x.dtype == "bool" else (x > 0).cast(x.dtype) - (x < 0).cast(x.dtype)
@@ -144,6 +157,8 @@ CONVERTERS = table(
         "elu": elu,
         "eq.Tensor eq.Scalar": comparison("equal"),
         "exp2": formula(lambda x: x.like(2).apply("power", x)),
+        "fmax": ignoring_nan("maximum"),
+        "fmin": ignoring_nan("minimum"),
         "fmod.Tensor fmod.Scalar": direct("mod"),
         "ge.Tensor ge.Scalar": comparison("greater_equal"),
         "gelu": lambda call, x, form: x.apply("gelu", approximate=form == "tanh"),
@@ -164,6 +179,7 @@ CONVERTERS = table(
         "pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar": power,
         "reciprocal": formula(lambda x: 1 / x),
         "remainder.Tensor remainder.Scalar remainder.Scalar_Tensor": direct("floor_mod"),
+        "round.decimals": round_to,
         "rsqrt": formula(lambda x: 1 / x.apply("sqrt")),
         "sign": sign,
         "silu": lambda call, x: x.apply("swish", alpha=1.0),
