@@ -49,6 +49,16 @@ def test_check_lists_every_blocker(tvmc):
         assert part in output
 
 
+def test_check_goes_on_past_refused_inputs(tvmc):
+    graph = """(string[n] text, float[] shapeless, float[n, 4] x) => (float[n, 4] y, float[] z) {
+        y = Softmax <axis = 5> (x)  z = Neg(shapeless)
+    }"""
+    code, output = tvmc("check", graph, "--input-shapes", "text:[2] x:[2,4]")
+    assert code == 1
+    for part in ("x: float32[2, 4]", "STRING", "declares no shape", "axis 5", "Unchecked 1"):
+        assert part in output
+
+
 @pytest.mark.parametrize("has_onnxruntime", [True, False])
 def test_verify_accepts_a_right_model(tvmc, monkeypatch, has_onnxruntime):
     monkeypatch.setattr(_comparison, "find_spec", lambda _: has_onnxruntime)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize
+from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize, larger_size
 from tvm.error import InvalidInputError
 
 MAX_RANK = 64
@@ -50,6 +50,10 @@ def in_range(sizes: list[Size], minimum: int) -> list[Size]:
 
 def scalar(value: float, like: GraphValue) -> GraphValue:
     return GraphValue.scalar(like.dtype, value)
+
+
+def smaller_size(a: Size, b: Size) -> Size:
+    return 0 - larger_size(0 - a, 0 - b)
 
 
 def product(sizes: Sequence[Size]) -> Size:

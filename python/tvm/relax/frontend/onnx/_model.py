@@ -1,15 +1,14 @@
 """From a model to a module."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import onnx
 
 from tvm._compiler import GraphBuilder
-from tvm.error import UnsupportedError
 from tvm.ir import IRModule
 from tvm.relax.frontend._lowering.randomness import Randomness
+from tvm.relax.frontend._survey import UnsupportedNodes, refuse_any
 from tvm.relax.frontend.onnx import _boundary, _inputs
 from tvm.relax.frontend.onnx._graph import Scope
 from tvm.relax.frontend.onnx._node import name_of
@@ -19,8 +18,6 @@ from tvm.relax.frontend.onnx._order import all_nodes
 from tvm.relax.frontend.onnx._schemas import operator_of
 from tvm.relax.frontend.onnx._tensors import constant
 from tvm.relax.frontend.onnx._user_operators import is_users
-
-NAMES_SHOWN = 5
 
 
 def from_onnx(
@@ -52,8 +49,7 @@ def import_model(
     sanitize_input_names: bool = True,
 ) -> IRModule:
     graph, tensors = model.proto.graph, model.tensors
-    if lines := unsupported_operators(graph):
-        raise UnsupportedError("\n  ".join(["the model uses unsupported operators:", *lines]))
+    refuse_any(unsupported_nodes(graph))
 
     builder = GraphBuilder()
     inputs = _inputs.declared(graph, shape_dict or {}, dtype_dict)
@@ -85,14 +81,5 @@ def is_supported(node: onnx.NodeProto) -> bool:
     return operator_of(node) in CONVERTERS or is_users(node)
 
 
-def unsupported_operators(graph: onnx.GraphProto) -> list[str]:
-    """A line for each, with the names of its nodes."""
-    unsupported = defaultdict(list)
-    for node in all_nodes(graph):
-        if not is_supported(node):
-            unsupported[operator_of(node)].append(name_of(node))
-    lines = []
-    for operator, names in sorted(unsupported.items()):
-        more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-        lines.append(f"{operator}: {', '.join(names[:NAMES_SHOWN])}{more}")
-    return lines
+def unsupported_nodes(graph: onnx.GraphProto) -> UnsupportedNodes:
+    return [(operator_of(x), name_of(x)) for x in all_nodes(graph) if not is_supported(x)]

@@ -10,28 +10,25 @@ import onnx
 from tvm._compiler import GraphBuilder, GraphValue, SymbolicSize
 from tvm.error import TVMError
 from tvm.relax.frontend._lowering.randomness import Randomness
-from tvm.relax.frontend._survey import Survey
+from tvm.relax.frontend._survey import Survey, as_blockers
 from tvm.relax.frontend.onnx import _boundary, _inputs
 from tvm.relax.frontend.onnx._graph import Scope
-from tvm.relax.frontend.onnx._model import is_supported, unsupported_operators
+from tvm.relax.frontend.onnx._model import is_supported, unsupported_nodes
 from tvm.relax.frontend.onnx._open import OpenModel
-from tvm.relax.frontend.onnx._order import all_nodes, needs_of
+from tvm.relax.frontend.onnx._order import all_nodes, initialized_names, needs_of
 from tvm.relax.frontend.onnx._tensors import DTYPES
 from tvm.relax.frontend.onnx._values import Value
 
 _UNKNOWN = cast(GraphValue, object())
-"""The result of a blocked node, of which not even the type is known."""
+"""A blocked input, or the result of a blocked node, of which not even the type is known."""
 
 
 def survey(model: OpenModel, shape_dict: Mapping[str, Sequence[Any]]) -> Survey:
     graph = model.proto.graph
-    found = Survey(blockers=[f"unsupported {line}" for line in unsupported_operators(graph)])
+    found = Survey(blockers=as_blockers(unsupported_nodes(graph)))
     builder = GraphBuilder()
     try:
-        arguments = {
-            each.name: _boundary.receive(builder, each, each.name)
-            for each in _inputs.declared(graph, shape_dict, "float32")
-        }
+        arguments = _arguments(graph, shape_dict, builder, found)
         found.inputs = {name: _type_of(value) for name, value in arguments.items()}
         scope = _ForgivingScope(
             model.opset,
@@ -46,6 +43,30 @@ def survey(model: OpenModel, shape_dict: Mapping[str, Sequence[Any]]) -> Survey:
     except TVMError as error:
         found.blockers.append(str(error))
     return found
+
+
+def _arguments(
+    graph: onnx.GraphProto,
+    shape_dict: Mapping[str, Sequence[Any]],
+    builder: GraphBuilder,
+    found: Survey,
+) -> dict[str, Value]:
+    """Each input is tried alone first, so that one which is refused does not hide the rest."""
+    initialized, accepted, shapes = initialized_names(graph), [], dict(shape_dict)
+    values = [value for value in graph.input if value.name not in initialized]
+    for value in values:
+        spellings = (value.name, _inputs.sanitized(value.name))
+        own = {name: shape_dict[name] for name in spellings if name in shape_dict}
+        try:
+            _inputs.declared(onnx.GraphProto(input=[value]), own, "float32")
+            accepted.append(value)
+        except TVMError as error:
+            found.blockers.append(str(error))
+            shapes = {name: shape for name, shape in shapes.items() if name not in own}
+    arguments: dict[str, Value] = {value.name: _UNKNOWN for value in values}
+    for each in _inputs.declared(onnx.GraphProto(input=accepted), shapes, "float32"):
+        arguments[each.name] = _boundary.receive(builder, each, each.name)
+    return arguments
 
 
 def _type_of(value: Value) -> str:

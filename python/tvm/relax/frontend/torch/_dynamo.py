@@ -16,9 +16,10 @@ from torch.export.exported_program import (
 )
 
 from tvm.error import UnsupportedError
+from tvm.relax.frontend._survey import refuse_any
 from tvm.relax.frontend.torch._dynamo_graph import DynamoGraph, Pass
 from tvm.relax.frontend.torch._packing import Programs
-from tvm.relax.frontend.torch._support import decompositions, is_converted, require_supported
+from tvm.relax.frontend.torch._support import decompositions, is_converted, unsupported_nodes
 
 _Function = Callable[..., Sequence[Any]]
 
@@ -47,7 +48,7 @@ def relax_dynamo(pipeline: Pass | str | None = None) -> Callable[..., _Function]
 
 
 def _compile(pipeline: Pass | None, module: torch.fx.GraphModule, examples: Any) -> Any:
-    require_supported(module)
+    refuse_any(unsupported_nodes(module))
     facts = torch._guards.TracingContext.get().fw_metadata
     weights = [
         index

@@ -8,14 +8,14 @@ from torch.export import ExportedProgram
 
 from tvm.error import InvalidInputError, TVMError
 from tvm.ir import IRModule
-from tvm.relax.frontend._survey import Survey
+from tvm.relax.frontend._survey import Survey, as_blockers
 from tvm.relax.frontend.torch._program import (
     decomposed,
     from_exported_program,
     output_names,
     refuse_mutation,
 )
-from tvm.relax.frontend.torch._support import unsupported_operators
+from tvm.relax.frontend.torch._support import unsupported_nodes
 
 
 def from_file(path: Path) -> IRModule:
@@ -25,9 +25,7 @@ def from_file(path: Path) -> IRModule:
 def survey_file(path: Path) -> Survey:
     """The nodes' arguments are tried only once every operator is supported."""
     program = decomposed(_load(path))
-    found = Survey(
-        blockers=[f"unsupported {line}" for line in unsupported_operators(program.graph_module)]
-    )
+    found = Survey(blockers=as_blockers(unsupported_nodes(program.graph_module)))
     examples = {node.name: node.meta.get("val") for node in program.graph.nodes}
     signature = program.graph_signature
     found.inputs = {x: _type_of(examples[x]) for x in signature.user_inputs if x in examples}

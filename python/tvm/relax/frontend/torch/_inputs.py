@@ -6,9 +6,9 @@ import torch
 
 from tvm._compiler import SymbolicSize, larger_size
 from tvm.error import UnsupportedError
-from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Emitter, Size
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Emitter, Size, smaller_size
 from tvm.relax.frontend._lowering.term import Term
-from tvm.relax.frontend.torch._numbers import Symbols, size_of, smaller_size
+from tvm.relax.frontend.torch._numbers import Symbols, size_of
 from tvm.relax.frontend.torch._tensors import dtype_of_tensor
 
 

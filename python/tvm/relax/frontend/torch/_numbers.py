@@ -13,15 +13,11 @@ import torch
 
 from tvm._compiler import larger_size
 from tvm.error import UnsupportedError
-from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Emitter, Size, product
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Emitter, Size, product, smaller_size
 from tvm.relax.frontend._lowering.term import Operand, Term
 
 Symbols = dict[Any, Size]
 """Our size for each of PyTorch's symbols."""
-
-
-def smaller_size(a: Size, b: Size) -> Size:
-    return 0 - larger_size(0 - a, 0 - b)
 
 
 def is_less(a: Size, b: Size) -> Size:

@@ -13,11 +13,12 @@ from tvm.ir import IRModule
 from tvm.relax.frontend._lowering.emitter import Emitter
 from tvm.relax.frontend._lowering.randomness import Randomness
 from tvm.relax.frontend._lowering.term import Term
+from tvm.relax.frontend._survey import refuse_any
 from tvm.relax.frontend.torch._call import Scope
 from tvm.relax.frontend.torch._graph import convert
 from tvm.relax.frontend.torch._guards import require_guards
 from tvm.relax.frontend.torch._inputs import Inputs
-from tvm.relax.frontend.torch._support import decompositions, require_supported
+from tvm.relax.frontend.torch._support import decompositions, unsupported_nodes
 from tvm.relax.frontend.torch._tensors import constant
 
 
@@ -52,7 +53,7 @@ def from_exported_program(
             )
     program = decomposed(exported_program, custom) if run_ep_decomposition else exported_program
     refuse_mutation(program)
-    require_supported(program.graph_module, custom)
+    refuse_any(unsupported_nodes(program.graph_module, custom))
 
     emitter = Emitter(GraphBuilder())
     inputs = Inputs(emitter)

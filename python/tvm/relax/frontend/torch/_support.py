@@ -1,18 +1,16 @@
 """Which operators are converted as they are, and how the rest are broken down into those."""
 
 import operator
-from collections import defaultdict
 from collections.abc import Callable, Container
 from typing import Any
 
 import torch
 
-from tvm.error import UnsupportedError
 from tvm.relax.frontend._registry import is_registered
+from tvm.relax.frontend._survey import UnsupportedNodes
 from tvm.relax.frontend.torch._numbers import ARITHMETIC
 from tvm.relax.frontend.torch._operators import CONVERTERS
 
-_NAMES_SHOWN = 5
 _STRUCTURAL = (operator.getitem, torch.ops.higher_order.cond, torch.ops.higher_order.while_loop)
 
 
@@ -42,20 +40,13 @@ def decompositions(custom: Container[str] = ()) -> dict[Any, Callable[..., Any]]
     return {op: rule for op, rule in rules if not is_converted(op, custom)}
 
 
-def unsupported_operators(module: torch.fx.GraphModule, custom: Container[str] = ()) -> list[str]:
-    """A line for each, with the names of its nodes."""
-    unsupported = defaultdict(list)
-    for each in module.modules():
-        for node in each.graph.nodes if isinstance(each, torch.fx.GraphModule) else []:
-            if node.op.startswith("call") and not is_converted(node.target, custom):
-                unsupported[name_of(node.target)].append(f'"{node.name}"')
-    lines = []
-    for name, nodes in sorted(unsupported.items()):
-        more = f" and {len(nodes) - _NAMES_SHOWN} more" if len(nodes) > _NAMES_SHOWN else ""
-        lines.append(f"{name}: {', '.join(nodes[:_NAMES_SHOWN])}{more}")
-    return lines
-
-
-def require_supported(module: torch.fx.GraphModule, custom: Container[str] = ()) -> None:
-    if lines := unsupported_operators(module, custom):
-        raise UnsupportedError("\n  ".join(["the model uses unsupported operators:", *lines]))
+def unsupported_nodes(
+    module: torch.fx.GraphModule, custom: Container[str] = ()
+) -> UnsupportedNodes:
+    graphs = [each.graph for each in module.modules() if isinstance(each, torch.fx.GraphModule)]
+    return [
+        (name_of(node.target), f'"{node.name}"')
+        for graph in graphs
+        for node in graph.nodes
+        if node.op.startswith("call") and not is_converted(node.target, custom)
+    ]

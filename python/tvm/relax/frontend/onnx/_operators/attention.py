@@ -22,7 +22,6 @@ from tvm.relax.frontend.onnx._operators.operands import (
     of_rank,
     optional_of_shape,
     positive,
-    require_at_most,
 )
 from tvm.relax.frontend.onnx._tensors import dtype_of
 
@@ -44,7 +43,7 @@ def _given_mask(node: Node, keys: Size) -> GraphValue | None:
     if mask.dtype == "bool":
         mask = node.emit("where", mask, *(GraphValue.scalar(dtype, x) for x in (0, -math.inf)))
     mask = node.cast(mask, dtype)
-    require_at_most(node, mask.shape[-1], keys, "the mask covers {} keys, but there are {}")
+    node.builder.require_at_most(mask.shape[-1], keys, "the mask covers {} keys, but there are {}")
     missing = keys - mask.shape[-1]
     if missing == 0:
         return mask

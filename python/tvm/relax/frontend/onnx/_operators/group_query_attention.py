@@ -23,7 +23,6 @@ from tvm.relax.frontend.onnx._operators.operands import (
     positive,
     refuse_inputs,
     refuse_other_values,
-    require_at_most,
     split,
 )
 from tvm.relax.frontend.onnx._operators.rotary import angles_at, rotated
@@ -87,7 +86,7 @@ def _capacity(node: Node, lengths: GraphValue, queries: Size) -> Size:
         (longest_size, total_size, "seqlens_k gives {} keys, but total_sequence_length is {}"),
         (longest_size, past + queries, "seqlens_k gives {} keys, but there are only {}"),
     ):
-        require_at_most(node, size, limit, message)
+        node.builder.require_at_most(size, limit, message)
     return larger_size(total_size, past)
 
 

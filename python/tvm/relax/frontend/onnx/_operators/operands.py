@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tvm._compiler import GraphValue, larger_size
+from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax.frontend._lowering.emitter import Size, scalar
 from tvm.relax.frontend.onnx._node import Node
@@ -30,11 +30,6 @@ def of_shape(node: Node, index: int, shape: Sequence[Size | None]) -> GraphValue
 
 def optional_of_shape(node: Node, index: int, shape: Sequence[Size | None]) -> GraphValue | None:
     return None if node.optional(index) is None else of_shape(node, index, shape)
-
-
-def require_at_most(node: Node, size: Size, limit: Size, message: str) -> None:
-    """The message may show both sizes, each at a `{}`."""
-    node.builder.require_equal(larger_size(size, limit), limit, message)
 
 
 def refuse_inputs(node: Node, *indices: int) -> None:

@@ -10,7 +10,6 @@ from tvm.relax.frontend.onnx._operators.operands import (
     of_shape,
     positive,
     refuse_other_values,
-    require_at_most,
     split,
     unstack,
 )
@@ -32,7 +31,7 @@ def rotated(
     """Turns the leading pairs of each head of x, by cosines and sines of [batch, length, pairs]."""
     *outer, depth = x.shape
     pairs = angles[0].shape[2]
-    require_at_most(node, 2 * pairs, depth, "it rotates {} elements of heads that have {}")
+    node.builder.require_at_most(2 * pairs, depth, "it rotates {} elements of heads that have {}")
     shared = [1 if axis == head_axis else size for axis, size in enumerate(outer)]
     cos, sin = (
         node.emit(

@@ -4,17 +4,13 @@ import math
 
 from tvm._compiler import GraphValue, larger_size
 from tvm.error import InvalidInputError
-from tvm.relax.frontend._lowering.emitter import Size, product
+from tvm.relax.frontend._lowering.emitter import Size, product, smaller_size
 from tvm.relax.frontend._lowering.term import Term, real_dtype
 from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.fourier import Transform, transformed
 from tvm.relax.frontend.onnx._tensors import dtype_of
 
 _MEL_KNEE_HERTZ = 700
-
-
-def _smaller(a: Size, b: Size) -> Size:
-    return 0 - larger_size(0 - a, 0 - b)
 
 
 def _size(node: Node, index: int, minimum: int) -> Size | None:
@@ -27,7 +23,7 @@ def _signal(node: Node, x: GraphValue) -> Term:
         raise InvalidInputError(f"a signal cannot have the shape {x.shape}")
     parts = x.shape[-1]
     message = "the last axis has {} elements, but holds a real part and perhaps an imaginary one"
-    node.builder.require_equal(parts, _smaller(larger_size(parts, 1), 2), message)
+    node.builder.require_equal(parts, smaller_size(larger_size(parts, 1), 2), message)
     return Term(node, x).cast(real_dtype(x.dtype))
 
 
@@ -38,7 +34,7 @@ def _is_at_axis(node: Node, rank: int) -> list[Size]:
         axis = node.attribute("axis", -2)
     distances = [(axis - each, axis + rank - each) for each in range(rank - 1)]
     flags = [
-        larger_size(*(larger_size(_smaller(1 - gap, 1 + gap), 0) for gap in gaps))
+        larger_size(*(larger_size(smaller_size(1 - gap, 1 + gap), 0) for gap in gaps))
         for gaps in distances
     ]
     message = f"the axis is not one of the {rank - 1} that hold the signal"
@@ -68,12 +64,12 @@ def dft(node: Node) -> GraphValue:
     x = x.reshape([outer * inner, samples, parts])
     half = length // 2 + 1
     if inverse and onesided:
-        x = x.part(1, 0, _smaller(samples, half))
+        x = x.part(1, 0, smaller_size(samples, half))
         bins = Term.count(node, x.shape[1], 0, 2)
         is_own_mirror = (bins * 2 % length).equals(0)
         transform, x = Transform(length, 1, length, parts=1), x.where(is_own_mirror, x * 2)
     else:
-        x = x.part(1, 0, _smaller(samples, length))
+        x = x.part(1, 0, smaller_size(samples, length))
         transform = Transform(length, 1 if inverse else -1, half if onesided else length)
     y = transformed(x, transform)
     y = (y / length if inverse else y).cast(node.input(0).dtype)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from tvm._compiler import larger_size
 from tvm.error import UnsupportedError
-from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, product
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, product, smaller_size
 from tvm.relax.frontend._lowering.term import Operand, Term, is_same_size
 from tvm.relax.frontend.torch._call import Call, Converter, axis_of, broadcast, table
-from tvm.relax.frontend.torch._numbers import is_less, smaller_size
+from tvm.relax.frontend.torch._numbers import is_less
 
 
 def view(call: Call, x: Term, shape: list[Size]) -> Term:
