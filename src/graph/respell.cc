@@ -37,14 +37,16 @@ bool IsTooLong(const tir::Expr& size) {
   return !Fits(size, kMostLevels, nodes_left);
 }
 
+tir::Expr Shortened(Builder& builder, const tir::Expr& size) {
+  if (!IsTooLong(size)) return size;
+  // The builder does not track an element that is too long, so it reads this one into a symbol.
+  return builder.Elements(builder.FromElements({size}, tir::kIndexType, {}), 0).at(0);
+}
+
 Value WithShortSizes(Builder& builder, const Value& value) {
   if (std::none_of(value.shape().begin(), value.shape().end(), IsTooLong)) return value;
   Exprs shape = value.shape();
-  for (tir::Expr& size : shape) {
-    // The builder does not track an element that is too long, so it reads this one into a symbol.
-    if (IsTooLong(size))
-      size = builder.Elements(builder.FromElements({size}, tir::kIndexType, {}), 0).at(0);
-  }
+  for (tir::Expr& size : shape) size = Shortened(builder, size);
   return Respell(builder, value, shape);
 }
 

@@ -13,8 +13,11 @@ Value Respell(Builder& builder, const Value& value, const Exprs& shape);
 /// so along a chain of nodes they would grow without end, and often exponentially.
 bool IsTooLong(const tir::Expr& size);
 
-/// The same tensor, with a new symbol for each dimension that is too long. This is for importers,
-/// since a pass must leave types as they are.
+/// The size, or a new symbol for it if it is too long. This is for importers, since a pass must
+/// leave types as they are.
+tir::Expr Shortened(Builder& builder, const tir::Expr& size);
+
+/// The same tensor, with each dimension `Shortened`.
 Value WithShortSizes(Builder& builder, const Value& value);
 
 }  // namespace tvm::graph

@@ -14,6 +14,7 @@
 #include "arith/analyzer.h"
 #include "graph/builder.h"
 #include "graph/limits.h"
+#include "graph/respell.h"
 #include "ops/broadcast.h"
 #include "ops/families.h"
 #include "ops/ops.h"
@@ -70,7 +71,9 @@ Values ComposeReshape(Builder& builder, const Values& inputs, const Attributes& 
                   {inferred_count});
   const Expr total = tir::Product(x.shape());
   const Expr known = tir::Product(given);
-  const Expr rest = arith::ExactQuotient(total, known).value_or(total / known);
+  Expr rest = arith::ExactQuotient(total, known).value_or(total / known);
+  // It is then a part of every dimension.
+  if (!is_decided) rest = graph::Shortened(builder, rest);
   for (size_t axis = 0; axis < shape.size(); ++axis)
     shape[axis] = arith::Simplify(tir::MakeSelect(is_inferred[axis], rest, shape[axis]));
   return {builder.Emit(Get("reshape"), {x}, {{"shape", shape}})};

@@ -25,6 +25,13 @@ def test_the_greatest_rank_works():
     assert_same(compile_model(model)(x), run_reference(model, x))
 
 
+def test_the_greatest_rank_works_for_a_shape_that_a_call_gives():
+    run = compile_model(parse("(float[n] x, int64[64] shape) => (y) { y = Reshape(x, shape) }"))
+    x = np.arange(6, dtype="float32")
+    for shape in ([2, *[1] * 62, -1], [1, 3, 2, *[1] * 61]):
+        assert_same(run(x, np.array(shape)), [x.reshape(shape)])
+
+
 @pytest.mark.parametrize(
     ("graph", "culprit"),
     [
