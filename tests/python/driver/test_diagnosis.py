@@ -49,14 +49,16 @@ def test_check_lists_every_blocker(tvmc):
         assert part in output
 
 
-def test_check_goes_on_past_refused_inputs(tvmc):
-    graph = """(string[n] text, float[] shapeless, float[n, 4] x) => (float[n, 4] y, float[] z) {
-        y = Softmax <axis = 5> (x)  z = Neg(shapeless)
+def test_check_goes_on_past_refused_inputs_and_initializers(tvmc):
+    graph = """(string[n] text, float[] shapeless, float[n, 4] x) => (float[n, 4] y, float[] z)
+    <string[1] word = {"a"}> {
+        y = Softmax <axis = 5> (x)  z = Neg(shapeless)  copy = Identity(word)
     }"""
     code, output = tvmc("check", graph, "--input-shapes", "text:[2] x:[2,4]")
     assert code == 1
-    for part in ("x: float32[2, 4]", "STRING", "declares no shape", "axis 5", "Unchecked 1"):
+    for part in ("x: float32[2, 4]", "declares no shape", "axis 5", "Unchecked 2"):
         assert part in output
+    assert output.count("STRING") == 2
 
 
 @pytest.mark.parametrize("has_onnxruntime", [True, False])

@@ -15,12 +15,12 @@ from tvm.relax.frontend.onnx import _boundary, _inputs
 from tvm.relax.frontend.onnx._graph import Scope
 from tvm.relax.frontend.onnx._model import is_supported, unsupported_nodes
 from tvm.relax.frontend.onnx._open import OpenModel
-from tvm.relax.frontend.onnx._order import all_nodes, initialized_names, needs_of
-from tvm.relax.frontend.onnx._tensors import DTYPES
+from tvm.relax.frontend.onnx._order import all_nodes, initialized_names, needed_names, needs_of
+from tvm.relax.frontend.onnx._tensors import DTYPES, dtype_of
 from tvm.relax.frontend.onnx._values import Value
 
 _UNKNOWN = cast(GraphValue, object())
-"""A blocked input, or the result of a blocked node, of which not even the type is known."""
+"""A refused value, or the result of a blocked node, of which not even the type is known."""
 
 
 def survey(model: OpenModel, shape_dict: Mapping[str, Sequence[Any]]) -> Survey:
@@ -37,7 +37,7 @@ def survey(model: OpenModel, shape_dict: Mapping[str, Sequence[Any]]) -> Survey:
             model.user_operators,
             onlooker=_Onlooker(model, builder, found),
         )
-        results = scope.convert(graph, builder, arguments)
+        results = scope.convert(graph, builder, arguments | _refused_initializers(graph, found))
         for output, result in zip(graph.output, results, strict=True):
             found.outputs[output.name] = _type_of(result)
     except TVMError as error:
@@ -67,6 +67,18 @@ def _arguments(
     for each in _inputs.declared(onnx.GraphProto(input=accepted), shapes, "float32"):
         arguments[each.name] = _boundary.receive(builder, each, each.name)
     return arguments
+
+
+def _refused_initializers(graph: onnx.GraphProto, found: Survey) -> dict[str, Value]:
+    needed = needed_names(graph)
+    refused: dict[str, Value] = {}
+    for tensor in (each for each in graph.initializer if each.name in needed):
+        try:
+            dtype_of(tensor.data_type, f'the tensor "{tensor.name}"')
+        except TVMError as error:
+            found.blockers.append(str(error))
+            refused[tensor.name] = _UNKNOWN
+    return refused
 
 
 def _type_of(value: Value) -> str:
