@@ -19,8 +19,8 @@ def exact_function(g, x):
 
 def _formula(g, operator, x, **attributes):
     x = g.floating(x)
-    # The reference's erf has only the digits of float32.
-    require(x.dtype != np.float64 or operator not in ("Erf", "Gelu"))
+    # The reference's erf, and its 1/6, have only the digits of float32.
+    require(x.dtype != np.float64 or operator not in ("Erf", "Gelu", "HardSwish"))
     return g.op(operator, x, **attributes)
 
 
