@@ -103,7 +103,11 @@ Expr ExpandDivision(const Binary& division) {
 }
 
 Expr ExpandOperation(const Expr& expr, Float16Casts casts) {
-  if (const auto* cast = expr.As<Cast>()) return ExpandCast(cast->dtype, cast->value, casts);
+  if (const auto* cast = expr.As<Cast>()) {
+    // A dimension may hold such a cast, and rebuilding it would make its buffer another one.
+    if (cast->dtype.is_integer() && !cast->value.dtype().is_floating()) return expr;
+    return ExpandCast(cast->dtype, cast->value, casts);
+  }
   if (const auto* constant = expr.As<FloatImm>(); constant && IsHalf(constant->dtype)) {
     return Call{
         {constant->dtype}, Intrinsic::kReinterpret, {Reinterpret(DataType::UInt(16), expr)}};

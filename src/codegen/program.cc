@@ -105,14 +105,14 @@ class ProgramMaker {
       exported.name.insert(0, runtime::abi::kFunctionPrefix);
       exported.params = {Var("handle", DataType::Handle()), arguments, count,
                          Var("result", DataType::Handle())};
-      exported.body =
-          UnpackArguments(entry_.name, entry_.func->params, placement_.device, arguments, count);
+      exported.body = ExpandOperations(
+          UnpackArguments(entry_.name, entry_.func->params, placement_.device, arguments, count),
+          casts_);
     } else {
       Var slots("slots", DataType::Handle());
       exported.params = {slots};
       exported.body = ReadSlots(entry_.func->params, slots);
     }
-    exported.body = ExpandOperations(exported.body, casts_);
     Stmt body = PackCalls(ExpandOperations(entry_.func->body, casts_));
     exported.callee = AddWorker("tvm_body_" + entry_.name, body);
     program_.routines.push_back(std::move(exported));

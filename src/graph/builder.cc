@@ -183,7 +183,7 @@ Exprs Builder::Elements(const Value& value, int64_t min, int64_t max) {
     Require(symbol >= min && symbol <= max, "the value {} is not between {} and {}",
             {symbol, min, max});
   }
-  return symbols;
+  return min == max ? Exprs(count, min) : symbols;
 }
 
 Value Builder::FromElements(const Exprs& elements, DataType dtype, const Ints& shape) {

@@ -73,6 +73,25 @@ def test_a_reduction_over_a_symbolic_axis_and_a_short_one(target):
         assert_same(run(np.ones((rows, 2), np.float32)), [np.float32(2 * rows)])
 
 
+def test_a_size_that_passes_through_int32(target):
+    run = compile_model(
+        parse("""(float[n] x) => (int32[?] y) <int32 one = {1}> {
+            size = Size(x)  narrow = Cast <to = 6> (size)  y = Range(one, narrow, one) }"""),
+        target,
+    )
+    for size in (0, 5):
+        assert_same(run(np.zeros(size, np.float32)), [np.arange(1, size, dtype=np.int32)])
+
+
+def test_a_loop_carries_a_size_from_data_that_can_only_be_zero():
+    model = parse("""(float[0] x, int64 trips) => (int64[1, 0] y) <bool go = {1}> {
+        places = NonZero(x)
+        y = Loop (trips, go, places) <body = step (int64 i, bool c, int64[1, ?] v)
+            => (bool c, int64[1, ?] next) { next = Neg(v) }> }""")
+    outputs = compile_model(model)(np.zeros(0, np.float32), np.array(2))
+    assert_same(outputs, [np.zeros((1, 0), np.int64)])
+
+
 def test_a_chain_of_slices_keeps_its_shapes_small():
     bounds = [(1, -1), (1, 2**62), (-60, -1), (0, 50), (-45, 2**62)] * 5
     nodes = [
