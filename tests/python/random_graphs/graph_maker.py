@@ -228,5 +228,6 @@ class GraphMaker:
         if x.rank < rank:
             return self.op("Unsqueeze", x, axes=list(range(rank - x.rank)))
         if x.rank > rank:
-            return self.op("Reshape", x, shape=[0] * (rank - 1) + [-1])
+            # A computed 0 is documented not to mean "copy".
+            return self.op("Reshape", x, self.parameter([0] * (rank - 1) + [-1]))
         return x

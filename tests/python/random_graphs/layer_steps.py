@@ -213,6 +213,8 @@ def row_normalization(g, x):
     require(0 not in x.shape[axis:])
     scale, bias = (g.floating(g.partner(x, x.shape[axis:])) for _ in range(2))
     operator = g.pick("LayerNormalization", "RMSNormalization", "LpNormalization")
+    # The reference keeps the statistics in float32.
+    require(x.dtype != np.float64 or operator == "LpNormalization")
     parameters = {"Scale": scale, "scale": scale, "B": g.pick(bias, None)}
     return g.op(operator, x, axis=axis, epsilon=g.pick(None, 0.25), p=g.pick(1, 2), **parameters)
 

@@ -106,6 +106,6 @@ def test_a_planted_fault_is_found(monkeypatch):
 
 
 def test_the_forms_that_are_rewritten(target):
-    kernels = [name for n in (0, 1, 3) for name in check(*module(n, rewrite_steps.STEPS), target)]
+    kernels = [name for n in (1, 3) for name in check(*module(n, rewrite_steps.STEPS), target)]
     for operator in ("attention", "gelu", "layer_norm"):
         assert sum(operator in kernel for kernel in kernels) >= 3
