@@ -67,9 +67,11 @@ test-options: .venv/has-test
 test-packaging: build .venv/has-test
 	$(python) -m pytest tests/packaging/test_cmake_package.py tests/packaging/test_pip.py
 
-# Optimizing the instrumented code would take longer than it saves.
+# Optimizing the instrumented code would take longer than it saves. At -Og, g++ cannot follow
+# xxHash's hints.
 test-sanitizers: gpu-packages .venv/has-pybind11
-	$(call configure,build-asan,$(GPU_BACK_ENDS) -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1" \
+	$(call configure,build-asan,$(GPU_BACK_ENDS) -DCMAKE_BUILD_TYPE=Debug \
+	  -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1 -DXXH_NO_INLINE_HINTS=1" \
 	  -DCMAKE_CXX_FLAGS="-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
 	$(call compile,build-asan) --target cpptest
 	ASAN_OPTIONS=allocator_may_return_null=1 $(call ctest,build-asan)
