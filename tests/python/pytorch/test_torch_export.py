@@ -25,6 +25,14 @@ def test_negative_axes_and_divisors():
     assert results == [[[1, 2, 3, 4]], [-0.5, -1.5], [-3, -3, -3]]
 
 
+def test_a_bias_is_added_before_the_product_is_rounded():
+    x, weight, bias = (
+        torch.tensor(v, dtype=torch.bfloat16) for v in ([[256, 1]], [[1, 1]], [-256])
+    )
+    program = export(lambda x, w, b: (F.linear(x, w, b), torch.addmm(b, x, w.T)), x, weight, bias)
+    assert [y.item() for y in imported(program)(x, weight, bias)] == [1, 1]
+
+
 def test_a_transformer_stays_whole_at_any_size():
     model = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True).eval()
     sizes = {0: Dim("batch"), 1: Dim("length")}

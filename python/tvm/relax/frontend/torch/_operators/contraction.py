@@ -6,23 +6,33 @@ from tvm.error import UnsupportedError
 from tvm.relax.frontend._lowering.emitter import Size
 from tvm.relax.frontend._lowering.term import Operand, Term, is_same_size
 from tvm.relax.frontend.torch._call import Call, at_least_vector, broadcast, table, widened
+from tvm.relax.frontend.torch._tensors import arithmetic_dtype
 
 
 def matmul(call: Call, a: Term, b: Term) -> Term:
     return a.cast(call.dtype).apply("matmul", b.cast(call.dtype))
 
 
+def _unrounded_product(call: Call, a: Term, b: Term) -> Term:
+    """A product may overflow 16 bits, or lose in them the digits that a bias leaves."""
+    operator = "matmul" if arithmetic_dtype(call.dtype) == call.dtype else "wide_matmul"
+    return a.cast(call.dtype).apply(operator, b.cast(call.dtype))
+
+
 def linear(call: Call, x: Term, weight: Term, bias: Term | None) -> Term:
-    result = matmul(call, x, weight.transpose(1, 0) if weight.value.rank == 2 else weight)
-    return result if bias is None else result + bias
+    result = _unrounded_product(
+        call, x, weight.transpose(1, 0) if weight.value.rank == 2 else weight
+    )
+    return result if bias is None else result + widened(bias)
 
 
 def addmm(call: Call, bias: Term, a: Term, b: Term, beta: Operand, alpha: Operand) -> Term:
-    # A product may overflow 16 bits before a small alpha brings it back into range.
-    result = matmul(call, a, b) if alpha == 1 else a.apply("wide_matmul", b) * alpha
+    result = _unrounded_product(call, a, b)
+    if alpha != 1:
+        result = result * alpha
     if beta == 0:
         return result
-    return result + (bias if beta == 1 else bias * beta)
+    return result + (widened(bias) if beta == 1 else widened(bias) * beta)
 
 
 def _repeated_heads(x: Term, heads: Size) -> Term:
