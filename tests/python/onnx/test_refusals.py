@@ -91,6 +91,8 @@ def test_unsupported_operators_are_all_listed_first():
         ({"dtype_dict": {"z": "int32"}}, 'a dtype is given for "z"'),
         ({"shape_dict": {"x": [6]}}, "which has rank 2"),
         ({"shape_dict": {"x": [2, 1.5]}}, "has the dimension 1.5"),
+        ({"shape_dict": {"x": 3}}, "must be a list, but is 3"),
+        ({"opset": "21"}, "opset must be an integer"),
     ],
 )
 def test_bad_option(options, message):

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, SupportsIndex, TypeVar
 
 import onnx
@@ -56,7 +56,7 @@ def declared(
         raise InvalidInputError(f"the model's inputs do not have distinct names: {names}")
     contents = [_tensor_in(value) for value in values]
     shapes = {
-        name: [_given_dimension(name, entry) for entry in shape]
+        name: _given_shape(name, shape)
         for name, shape in _by_input(shape_dict, names, "a shape").items()
     }
     dtypes = _by_input(dtype_dict, names, "a dtype") if isinstance(dtype_dict, Mapping) else {}
@@ -74,7 +74,10 @@ def declared(
             inputs.append(Input(value.name, str(dtype), None, is_sequence, is_optional))
             continue
         if dimensions is None:
-            raise InvalidInputError(f'the input "{value.name}" declares no shape: give it one')
+            raise InvalidInputError(
+                f'the input "{value.name}" declares no shape: give it one, in the model or by '
+                "from_onnx's shape_dict or tvmc's --input-shapes"
+            )
         shape: list[Size] = []
         for axis, dimension in enumerate(dimensions):
             if isinstance(dimension, int):
@@ -115,6 +118,12 @@ def _by_input(given: Mapping[str, T], names: list[str], what: str) -> dict[str, 
                 f'{what} is given for "{key}", which is not an input. The inputs are {listed}'
             )
     return {spellings[key]: value for key, value in given.items()}
+
+
+def _given_shape(name: str, shape: Any) -> list[Dimension]:
+    if not isinstance(shape, Iterable):
+        raise InvalidInputError(f'the shape given for "{name}" must be a list, but is {shape!r}')
+    return [_given_dimension(name, entry) for entry in shape]
 
 
 def _given_dimension(name: str, entry: Any) -> Dimension:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, SupportsIndex
 
 import onnx
 import onnx.inliner
@@ -76,6 +76,8 @@ def _opset_of(model: onnx.ModelProto, override: int | None) -> int:
     if override is None and not declared:
         raise InvalidInputError("the model declares no ONNX opset: it may be truncated")
     opset = max(declared) if override is None else override
+    if not isinstance(opset, SupportsIndex):
+        raise InvalidInputError(f"opset must be an integer, but is {opset!r}")
     if opset < OLDEST_OPSET:
         raise UnsupportedError(
             f"the model has opset {opset}, and the oldest that is supported is {OLDEST_OPSET}: "

@@ -1,7 +1,7 @@
 """libtvm as a back end of ONNX. The module itself can be given to `onnx.backend.test`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -26,9 +26,10 @@ _RUNNER_OPTIONS = {"atol", "rtol"}
 class BackendRep(base.BackendRep):
     """A compiled model."""
 
-    def __init__(self, machine: VirtualMachine, output_names: Sequence[str]) -> None:
+    def __init__(self, machine: VirtualMachine) -> None:
         self._machine = machine
-        self._outputs = base.namedtupledict("Outputs", output_names)
+        names = [output.name for output in machine._signature("main").outputs]
+        self._outputs = base.namedtupledict("Outputs", names)
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Takes values in a list or by name, or one array. Outputs can be indexed by name too.
@@ -65,7 +66,7 @@ class Backend(base.Backend):
             raise InvalidInputError(f'the device "{device}" is neither CPU nor CUDA')
         chosen = Target.from_device(place) if target is None else Target(target)
         library = tvm.compile(from_onnx(model, sanitize_input_names=False), target=chosen)
-        return BackendRep(VirtualMachine(library, place), [y.name for y in model.graph.output])
+        return BackendRep(VirtualMachine(library, place))
 
     @classmethod
     def run_model(
