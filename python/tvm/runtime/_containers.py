@@ -21,6 +21,8 @@ SHAPES = " (sequence shapes)"
 """A row for each item: its shape, and then -1 in the remaining columns."""
 IS_PRESENT = " (is present)"
 """Comes before the tensors of an optional's content, which mean nothing if it is false."""
+ALONE_IN_TUPLE = "output (alone in a tuple)"
+"""The name of a sole output that Python gives in a tuple, as PyTorch's exported programs do."""
 
 
 class ValueInfo(NamedTuple):

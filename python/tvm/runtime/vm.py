@@ -7,6 +7,7 @@ import numpy as np
 
 from tvm._runtime import Device, Module
 from tvm.error import InvalidInputError
+from tvm.runtime._containers import ALONE_IN_TUPLE
 from tvm.runtime._signature import Signature
 from tvm.runtime._timing import BenchmarkResult
 from tvm.runtime.executable import Executable
@@ -18,7 +19,7 @@ class VirtualMachine:
     """An executor for a compiled or loaded model, with scratch memory and state of its own.
 
     `vm["main"](*inputs, **inputs_by_name)` returns a new tensor, or a tuple of them if the function
-    has several outputs, or one that is named "output[0]". A sequence is a list of tensors, and an
+    has several outputs or was imported to return a tuple. A sequence is a list of tensors, and an
     empty optional is None. Calls to one function take turns: to run a model on many threads at
     once, give each a VirtualMachine. They share the code and weights.
     """
@@ -106,6 +107,6 @@ class VirtualMachine:
 
         if not signature.has_only_tensors:
             return call_with_containers
-        if [output.name for output in signature.outputs] == ["output[0]"]:
+        if [output.name for output in signature.outputs] == [ALONE_IN_TUPLE]:
             return lambda *args, **kwargs: (call(*args, **kwargs),)
         return call

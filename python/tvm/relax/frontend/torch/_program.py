@@ -20,6 +20,7 @@ from tvm.relax.frontend.torch._guards import require_guards
 from tvm.relax.frontend.torch._inputs import Inputs
 from tvm.relax.frontend.torch._support import decompositions, unsupported_nodes
 from tvm.relax.frontend.torch._tensors import constant
+from tvm.runtime._containers import ALONE_IN_TUPLE
 
 
 def from_exported_program(
@@ -89,8 +90,9 @@ def from_exported_program(
 
 
 def output_names(count: int, unwrap: bool) -> list[str]:
-    """They tell a VirtualMachine whether a sole output is in a tuple."""
-    return ["output"] if unwrap and count == 1 else [f"output[{n}]" for n in range(count)]
+    if count == 1:
+        return ["output" if unwrap else ALONE_IN_TUPLE]
+    return [f"output[{n}]" for n in range(count)]
 
 
 def decomposed(program: ExportedProgram, custom: Container[str] = ()) -> ExportedProgram:
