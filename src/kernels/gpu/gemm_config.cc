@@ -82,6 +82,8 @@ std::vector<GemmConfig> Candidates(const MatrixProduct& product, int64_t splits,
   for (const Shape& shape : on_tensor_cores ? std::span<const Shape>(kTensorCoreShapes)
                                             : std::span<const Shape>(kScalarShapes)) {
     GemmConfig config = WithLayout(shape, splits, product, on_tensor_cores);
+    // Part of a subgroup leaves lanes idle, and gives each thread more loads than it has registers.
+    if (!candidates.empty() && config.tiling().threads() < gpu.subgroup_size) continue;
     config.sums_in_runs = MayLoseDigits(config, product);
     for (int64_t depth : {deepest, deepest / 2}) {
       config.depth = depth;
