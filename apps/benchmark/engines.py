@@ -92,10 +92,16 @@ class OnnxRuntime(Engine):
 
 
 class OptimizedOnnxRuntime(OnnxRuntime):
-    """ONNX Runtime after its offline optimizer, which must be told the kind of transformer."""
+    """ONNX Runtime after its offline optimizer, which is only for transformers."""
 
     name = "onnxruntime-optimized"
-    kinds: ClassVar = {"minilm": "bert", "bert": "bert", "vit": "vit", "gpt2": "gpt2"}
+    kinds: ClassVar = {
+        "minilm": ("bert", 12, 384),
+        "bert": ("bert", 12, 768),
+        "vit": ("vit", 12, 768),
+        "gpt2": ("gpt2", 12, 768),
+    }
+    """The optimizer's name for each model, with its heads and its hidden size."""
 
     @classmethod
     def suits(cls, model: Model) -> bool:
@@ -109,7 +115,7 @@ class OptimizedOnnxRuntime(OnnxRuntime):
         from onnxruntime.transformers.optimizer import optimize_model
 
         kind = self.kinds[self.model.folder.name]
-        optimize_model(str(self.model.onnx_file), kind).save_model_to_file(str(self.file))
+        optimize_model(str(self.model.onnx_file), *kind).save_model_to_file(str(self.file))
         super().compile()
 
 
