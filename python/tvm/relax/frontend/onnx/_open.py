@@ -2,8 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple, SupportsIndex
+from typing import NamedTuple
 
+import numpy as np
 import onnx
 import onnx.inliner
 from google.protobuf.message import DecodeError
@@ -76,7 +77,7 @@ def _opset_of(model: onnx.ModelProto, override: int | None) -> int:
     if override is None and not declared:
         raise InvalidInputError("the model declares no ONNX opset: it may be truncated")
     opset = max(declared) if override is None else override
-    if not isinstance(opset, SupportsIndex):
+    if not isinstance(opset, int | np.integer):
         raise InvalidInputError(f"opset must be an integer, but is {opset!r}")
     if opset < OLDEST_OPSET:
         raise UnsupportedError(
