@@ -38,8 +38,9 @@ class CudaWriter : public KernelWriter {
     }
     const auto [x, y, z] = kernel.threads;
     Line("");
-    Braces(Text("extern \"C\" __global__ void __launch_bounds__(", std::to_string(x * y * z), ") ",
-                kernel.name, "(", Join(params), ")"),
+    // Unless it is told that one block at a time will do, ptxas spills registers to fit more.
+    Braces(Text("extern \"C\" __global__ void __launch_bounds__(", std::to_string(x * y * z),
+                ", 1) ", kernel.name, "(", Join(params), ")"),
            [&] {
              DeclareShared(kernel);
              WriteBody(kernel);

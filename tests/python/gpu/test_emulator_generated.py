@@ -36,7 +36,7 @@ def source_of(emulator):
 
 def run_first_block(emulator, source):
     """Of the first kernel, whose parameters must all be tensors."""
-    signature = re.search(r"__launch_bounds__\((\d+)\) (\w+)\((.*)\)", source)
+    signature = re.search(r"__launch_bounds__\((\d+), 1\) (\w+)\((.*)\)", source)
     threads, name, parameters = signature.groups()
     tensors = [np.zeros(ROWS * DEPTH, "float32") for _ in parameters.split(",")]
     with emulator.settings(real_nvrtc=0), BareCuda(emulator).current() as cuda:
