@@ -88,7 +88,7 @@ def _opset_of(model: onnx.ModelProto, override: int | None) -> int:
         raise UnsupportedError(
             f"the model has opset {opset}, which onnx {onnx.__version__} does not know: upgrade it"
         )
-    return opset
+    return int(opset)
 
 
 def _refuse_damaged_names(graph: onnx.GraphProto) -> None:
