@@ -74,7 +74,8 @@ test-sanitizers: gpu-packages .venv/has-pybind11
 	  -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1 -DXXH_NO_INLINE_HINTS=1" \
 	  -DCMAKE_CXX_FLAGS="-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
 	$(call compile,build-asan) --target cpptest
-	ASAN_OPTIONS=allocator_may_return_null=1 $(call ctest,build-asan)
+	ASAN_OPTIONS=allocator_may_return_null=1 LSAN_OPTIONS=suppressions=tests/cpp/foreign_leaks.txt \
+	  $(call ctest,build-asan)
 
 test-threads: .venv/has-pybind11
 	$(call configure,build-tsan,-DUSE_LLVM=OFF -DCMAKE_CXX_FLAGS="-fsanitize=thread -g1")
