@@ -134,6 +134,11 @@ void ApplyFeatures(const std::string& changes, FeatureSet features, Target& targ
   target.facts.vector_bytes = target.Has("avx512f") ? 64 : target.Has("avx") ? 32 : 16;
   target.facts.vector_registers = target.Has("avx512f") || target.Has("neon") ? 32 : 16;
   target.facts.has_fused_multiply_add = target.Has("fma") || target.Has("neon");
+  target.facts.multiplies_by_lane = target.Has("neon");
+  // AVX-VNNI alone has no form for the widest vectors.
+  if (target.Has(target.Has("avx512f") ? "avx512vnni" : "avxvnni"))
+    target.facts.integer_dot = IntegerDot::kMixedBytes;
+  if (target.Has("dotprod")) target.facts.integer_dot = IntegerDot::kBytes;
 }
 
 }  // namespace

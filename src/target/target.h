@@ -12,11 +12,21 @@
 
 namespace tvm::target {
 
+/// The most narrow integers that one instruction multiplies and sums into each int32 lane, exactly.
+enum class IntegerDot {
+  kHalves,      ///< Two int16, as every x86-64 and Arm core does.
+  kBytes,       ///< Four int8 by four int8: Arm's `sdot`.
+  kMixedBytes,  ///< Four uint8 by four int8: VNNI.
+};
+
 /// What the cost formulas know about a CPU.
 struct CpuFacts {
   int vector_bytes = 16;
   int vector_registers = 16;
   bool has_fused_multiply_add = false;
+  /// Whether a factor can be one lane of a register, so that one load serves several broadcasts.
+  bool multiplies_by_lane = false;
+  IntegerDot integer_dot = IntegerDot::kHalves;
   int cache_line_bytes = 64;
   int64_t l1_bytes = 32 << 10;  ///< The data cache of one core.
   int64_t l2_bytes = 512 << 10;

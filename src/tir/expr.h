@@ -246,9 +246,14 @@ enum class Intrinsic {
   kAsinh,
   kAcosh,
   kAtanh,
-  kMulAdd,       ///< a * b + c, with one rounding where the machine has that.
-  kReinterpret,  ///< The operand's bits, as another type of the same width.
-  kIfThenElse,   ///< (condition, a, b), evaluating only the chosen one.
+  kMulAdd,  ///< a * b + c, with one rounding where the machine has that.
+  // (a, b, c), all int32: c plus the products of the narrow integers that a and b are made of, the
+  // lowest with the lowest. The sum wraps.
+  kDotHalves,      ///< Two int16 in each.
+  kDotBytes,       ///< Four int8 in each.
+  kDotMixedBytes,  ///< Four uint8 in a, and four int8 in b.
+  kReinterpret,    ///< The operand's bits, as another type of the same width.
+  kIfThenElse,     ///< (condition, a, b), evaluating only the chosen one.
   /// (load, fill): the load, or `fill` if any of its indices is outside its buffer. It is how a
   /// compute definition says padding, and te::ExpandPadding removes it.
   kLoadOr,

@@ -38,9 +38,9 @@ Expr MakeMath(Intrinsic op, std::vector<Expr> args) {
   if (dtype.is_integer() && op == Intrinsic::kMulAdd) return args[0] * args[1] + args[2];
   if (dtype.is_integer() && op > Intrinsic::kAbs && op <= Intrinsic::kRound) return args[0];
   if (dtype.is_uint() && op == Intrinsic::kAbs) return args[0];
-  if (!dtype.is_floating() && !(dtype.is_int() && op == Intrinsic::kAbs)) {
-    throw InternalError(NameOf(op), " does not apply to ", dtype, ": ", args[0]);
-  }
+  const bool applies = IsDot(op) ? dtype.element_of() == DataType::Int(32)
+                                 : dtype.is_floating() || (dtype.is_int() && op == Intrinsic::kAbs);
+  if (!applies) throw InternalError(NameOf(op), " does not apply to ", dtype, ": ", args[0]);
 
   std::vector<Scalar> values;
   for (Expr& arg : args) {

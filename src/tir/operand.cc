@@ -46,6 +46,9 @@ size_t ArityOf(Intrinsic op) {
     case Intrinsic::kCheckedIndex:
       return 2;
     case Intrinsic::kMulAdd:
+    case Intrinsic::kDotHalves:
+    case Intrinsic::kDotBytes:
+    case Intrinsic::kDotMixedBytes:
     case Intrinsic::kIfThenElse:
       return 3;
     default:

@@ -41,8 +41,11 @@ Scalar ApplyCast(DataType to, DataType from, Scalar value);
 /// `dtype` is the type of the operands.
 Scalar ApplyBinary(BinaryOp op, DataType dtype, Scalar a, Scalar b);
 
+inline bool IsDot(Intrinsic op) {
+  return op >= Intrinsic::kDotHalves && op <= Intrinsic::kDotMixedBytes;
+}
 /// True for the intrinsics that compute a number from operands of its own type.
-inline bool IsMath(Intrinsic op) { return op <= Intrinsic::kMulAdd; }
+inline bool IsMath(Intrinsic op) { return op <= Intrinsic::kMulAdd || IsDot(op); }
 Scalar ApplyMath(Intrinsic op, DataType dtype, std::span<const Scalar> args);
 
 }  // namespace tvm::tir

@@ -119,6 +119,16 @@ double FloatMath(Intrinsic op, DataType dtype, std::span<const Scalar> args) {
   return std::fma(single(0), single(1), single(2));
 }
 
+Scalar Dot(Intrinsic op, std::span<const Scalar> args) {
+  const int bits = op == Intrinsic::kDotHalves ? 16 : 8;
+  const DataType right = DataType::Int(bits);
+  const DataType left = op == Intrinsic::kDotMixedBytes ? DataType::UInt(bits) : right;
+  int64_t sum = args[2].integer();
+  for (int shift = 0; shift < 32; shift += bits)
+    sum += WrapTo(left, args[0].integer() >> shift) * WrapTo(right, args[1].integer() >> shift);
+  return Scalar::Integer(WrapTo(DataType::Int(32), sum));
+}
+
 }  // namespace
 
 Scalar ApplyBinary(BinaryOp op, DataType dtype, Scalar a, Scalar b) {
@@ -137,6 +147,7 @@ Scalar ApplyBinary(BinaryOp op, DataType dtype, Scalar a, Scalar b) {
 
 Scalar ApplyMath(Intrinsic op, DataType dtype, std::span<const Scalar> args) {
   if (dtype.is_floating()) return Scalar::Real(RoundTo(dtype, FloatMath(op, dtype, args)));
+  if (IsDot(op)) return Dot(op, args);
   if (op != Intrinsic::kAbs) throw InternalError("a function of floats is applied to ", dtype);
   const bool negative = dtype.is_int() && args[0].integer() < 0;
   return negative ? ApplyBinary(BinaryOp::kSub, dtype, Scalar::Integer(0), args[0]) : args[0];

@@ -14,12 +14,22 @@ std::string_view NameOf(BinaryOp op) {
 }
 
 std::string_view NameOf(Intrinsic op) {
-  static constexpr std::array kNames{
-      "fabs",         "floor",   "ceil",          "trunc",    "nearbyint", "sqrt",
-      "exp",          "log",     "tanh",          "erf",      "pow",       "sin",
-      "cos",          "tan",     "asin",          "acos",     "atan",      "sinh",
-      "cosh",         "asinh",   "acosh",         "atanh",    "fma",       "reinterpret",
-      "if_then_else", "load_or", "checked_index", "prefetch", "address_of"};
+  static constexpr std::array kNames{"fabs",        "floor",
+                                     "ceil",        "trunc",
+                                     "nearbyint",   "sqrt",
+                                     "exp",         "log",
+                                     "tanh",        "erf",
+                                     "pow",         "sin",
+                                     "cos",         "tan",
+                                     "asin",        "acos",
+                                     "atan",        "sinh",
+                                     "cosh",        "asinh",
+                                     "acosh",       "atanh",
+                                     "fma",         "dot_halves",
+                                     "dot_bytes",   "dot_mixed_bytes",
+                                     "reinterpret", "if_then_else",
+                                     "load_or",     "checked_index",
+                                     "prefetch",    "address_of"};
   static_assert(kNames.size() == static_cast<size_t>(Intrinsic::kAddressOf) + 1);
   return kNames.at(static_cast<size_t>(op));
 }
