@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "kernels/cpu/tile_shape.h"
 #include "target/target.h"
 #include "te/definition.h"
 #include "tir/builder.h"
@@ -9,22 +10,6 @@
 // The contraction builder: the register tile under every matrix product on a CPU.
 
 namespace tvm::kernels::cpu {
-
-/// Of whole vectors. Recent x86 and Arm cores are all close to this.
-inline constexpr double kMultiplyAddsPerCycle = 2;
-
-/// Sums that stay in registers: `rows` broadcast elements times `vectors` vectors.
-struct TileShape {
-  int rows;
-  int vectors;
-  int lanes;
-
-  int columns() const { return vectors * lanes; }
-};
-
-/// The shape that takes the fewest cycles for a product with this many rows and columns.
-TileShape ChooseTileShape(int64_t rows, int64_t columns, DataType dtype,
-                          const target::CpuFacts& cpu);
 
 /// Cuts rows into tiles. A static extent gives even heights, so that no tile is starved of sums.
 class RowTiling {
