@@ -26,7 +26,21 @@ COVERAGE_MODELS = (PUBLISHED_MINILM, "piper", "kokoro", "whisper", "t5", "detr",
 
 INT8_MODELS = ("resnet50-int8", "minilm-int8")
 
-ALL_MODELS = (*SPEED_MODELS, *COVERAGE_MODELS, *INT8_MODELS)
+# More architectures, with seeded weights, which show whether the speed comes from general rules.
+OTHER_MODELS = (
+    "efficientnet",
+    "mobilenetv3",
+    "densenet",
+    "inception",
+    "resnext",
+    "regnet",
+    "convnext",
+    "swin",
+    "llama",
+    "deberta",
+)
+
+ALL_MODELS = (*SPEED_MODELS, *COVERAGE_MODELS, *OTHER_MODELS, *INT8_MODELS)
 
 BERT_VOCABULARY = 30522
 
@@ -58,9 +72,9 @@ def noise(*shape: int, seed: int = 0) -> NDArray[np.float32]:
     return np.random.default_rng(seed).standard_normal(shape, np.float32)
 
 
-def image_inputs(seed: int = 0) -> Arrays:
-    """One 224x224 image of Gaussian noise."""
-    return {"image": noise(1, 3, 224, 224, seed=seed)}
+def image_inputs(seed: int = 0, batch: int = 1, side: int = 224) -> Arrays:
+    """Square images of Gaussian noise."""
+    return {"image": noise(batch, 3, side, side, seed=seed)}
 
 
 def text_inputs(vocabulary: int, batch: int = 1, length: int = 128) -> Arrays:

@@ -7,7 +7,7 @@ import timm
 import torch
 import transformers
 
-from models import Arrays, Model, image_inputs, noise, text_inputs
+from models import BERT_VOCABULARY, Arrays, Model, image_inputs, noise, text_inputs
 
 Network = tuple[torch.nn.Module, Arrays]
 
@@ -24,15 +24,28 @@ class _FirstOutput(torch.nn.Module):
         return self.network(**dict(zip(self.input_names, inputs, strict=True)))[0]
 
 
-def _fitted_to_noise(name: str, **options: Any) -> Network:
+def _fitted_to_noise(name: str, side: int = 224, **options: Any) -> Network:
     """Seeded weights, with batch norms fitted to noise so that activations keep their scale."""
     network = timm.create_model(name, **options).train()
     for module in network.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1.0
     with torch.no_grad():
-        network(torch.randn(8, 3, 224, 224))
-    return network, image_inputs()
+        network(torch.randn(8, 3, side, side))
+    return network, image_inputs(side=side)
+
+
+def _unsettled(network: torch.nn.Module) -> torch.nn.Module:
+    """Moves biases off 0 and scales off 1, as training does, so that no engine can drop them."""
+    with torch.no_grad():
+        for parameter in network.parameters():
+            if parameter.ndim == 1:
+                parameter += 0.05 * torch.randn_like(parameter)
+    return network
+
+
+def _seeded_image_model(name: str) -> Network:
+    return _unsettled(timm.create_model(name)), image_inputs()
 
 
 def _resnet(name: str, pretrained: bool) -> Network:
@@ -62,6 +75,43 @@ def _text_model(loader: Any, name: str, config: Any, pretrained: bool) -> Networ
 
 def _bert(name: str, pretrained: bool, **sizes: int) -> Network:
     return _text_model(transformers.AutoModel, name, transformers.BertConfig(**sizes), pretrained)
+
+
+def _seeded_text_model(loader: Any, config: Any) -> Network:
+    return _with_inputs(_unsettled(loader.from_config(config)), **text_inputs(config.vocab_size))
+
+
+def _llama() -> Network:
+    """Six layers of SmolLM2-135M's thirty."""
+    config = transformers.LlamaConfig(
+        vocab_size=49152,
+        hidden_size=576,
+        intermediate_size=1536,
+        num_hidden_layers=6,
+        num_attention_heads=9,
+        num_key_value_heads=3,
+        tie_word_embeddings=True,
+        use_cache=False,
+    )
+    return _seeded_text_model(transformers.AutoModelForCausalLM, config)
+
+
+def _deberta() -> Network:
+    """Four layers of DeBERTa-v3-xsmall's twelve, with its relative attention."""
+    config = transformers.DebertaV2Config(
+        hidden_size=384,
+        intermediate_size=1536,
+        num_hidden_layers=4,
+        num_attention_heads=6,
+        relative_attention=True,
+        position_buckets=256,
+        pos_att_type=["p2c", "c2p"],
+        share_att_key=True,
+        norm_rel_ebd="layer_norm",
+        position_biased_input=False,
+        vocab_size=BERT_VOCABULARY,
+    )
+    return _seeded_text_model(transformers.AutoModel, config)
 
 
 def _load(loader: Any, name: str, pretrained: bool, **options: Any) -> Any:
@@ -120,6 +170,17 @@ _NETWORKS: dict[str, Callable[[bool], Network]] = {
     "t5": _t5,
     "detr": _detr,
     "wav2vec2": _wav2vec2,
+    "efficientnet": lambda _: _fitted_to_noise("efficientnet_b0"),
+    "mobilenetv3": lambda _: _fitted_to_noise("mobilenetv3_large_100"),
+    "densenet": lambda _: _fitted_to_noise("densenet121"),
+    "inception": lambda _: _fitted_to_noise("inception_v3", side=299),
+    # By default these two start with each residual branch scaled to nothing, hiding its errors.
+    "resnext": lambda _: _fitted_to_noise("resnext50_32x4d", zero_init_last=False),
+    "regnet": lambda _: _fitted_to_noise("regnety_008", zero_init_last=False),
+    "convnext": lambda _: _seeded_image_model("convnext_tiny"),
+    "swin": lambda _: _seeded_image_model("swin_tiny_patch4_window7_224"),
+    "llama": lambda _: _llama(),
+    "deberta": lambda _: _deberta(),
 }
 
 

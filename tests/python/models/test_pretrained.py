@@ -45,7 +45,9 @@ def cosine(a, b):
     return (a * b).sum(axis=-1) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1)
 
 
-@pytest.mark.parametrize("name", [*models.SPEED_MODELS, "whisper", "t5", "detr", "wav2vec2"])
+@pytest.mark.parametrize(
+    "name", [*models.SPEED_MODELS, *models.OTHER_MODELS, "whisper", "t5", "detr", "wav2vec2"]
+)
 def test_exported_model_matches_onnx_runtime(name, tmp_path):
     model = models.fetch(name)
     ours = compile_and_reload(model, tmp_path)
