@@ -1,4 +1,4 @@
-"""Exports one model from PyTorch to ONNX: ``python export.py name folder``."""
+"""Exports one model from PyTorch to ONNX: ``python export.py folder``, named after the model."""
 
 import sys
 from pathlib import Path
@@ -7,4 +7,5 @@ from models import Model
 from networks import create, export
 
 if __name__ == "__main__":
-    export(*create(sys.argv[1], pretrained=True), Model(Path(sys.argv[2])))
+    model = Model(Path(sys.argv[1]))
+    export(*create(model.network, pretrained=True), model)

@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,9 @@ from numpy.typing import NDArray
 Arrays = dict[str, NDArray[np.generic]]
 
 SPEED_MODELS = ("resnet18", "resnet50", "mobilenetv2", "minilm", "bert", "vit", "gpt2")
+
+# After a speed model's name, for its export with a symbolic batch and, for a text, length.
+SYMBOLIC = "-symbolic"
 
 # Downloaded as ONNX rather than exported. Its batch and length are symbolic.
 PUBLISHED_MINILM = "minilm-published"
@@ -45,19 +49,39 @@ ALL_MODELS = (*SPEED_MODELS, *COVERAGE_MODELS, *OTHER_MODELS, *INT8_MODELS)
 BERT_VOCABULARY = 30522
 
 
+class Size(NamedTuple):
+    batch: int = 1
+    length: int = 128
+    """Of a text. An image has none."""
+
+
 @dataclass(frozen=True)
 class Model:
     """A folder that holds one model and the inputs that it is measured on."""
 
     folder: Path
+    size: Size | None = None
+    """Chooses a static variant, in the folder of a symbolic model."""
+
+    @property
+    def network(self) -> str:
+        return self.folder.name.removesuffix(SYMBOLIC)
+
+    @property
+    def symbolic(self) -> bool:
+        return self.folder.name.endswith(SYMBOLIC) and not self.size
 
     @property
     def onnx_file(self) -> Path:
-        return self.folder / "model.onnx"
+        return self.folder / f"model{self._suffix}.onnx"
 
     @property
     def inputs_file(self) -> Path:
-        return self.folder / "inputs.npz"
+        return self.folder / f"inputs{self._suffix}.npz"
+
+    @property
+    def _suffix(self) -> str:
+        return "-{}x{}".format(*self.size) if self.size else ""
 
     def inputs(self) -> Arrays:
         """The sample inputs by name, in the order that the model takes them."""
@@ -83,6 +107,13 @@ def text_inputs(vocabulary: int, batch: int = 1, length: int = 128) -> Arrays:
     mask = np.ones_like(ids)
     mask[:, length - length // 8 :] = 0
     return {"input_ids": ids, "attention_mask": mask}
+
+
+def resized_inputs(inputs: Arrays, size: Size) -> Arrays:
+    """Inputs of the same kind as those of a speed model."""
+    if "image" in inputs:
+        return image_inputs(batch=size.batch)
+    return text_inputs(BERT_VOCABULARY, *size)
 
 
 def published_minilm_inputs(batch: int = 1, length: int = 128) -> Arrays:
@@ -149,6 +180,17 @@ def fetch(name: str) -> Model:
     return model
 
 
+def fetch_static(name: str, size: Size) -> Model:
+    """Returns a speed model whose dimensions are fixed at the given size."""
+    if size == Size():
+        return fetch(name)
+    model = Model(fetch(name + SYMBOLIC).folder, size)
+    # The inputs are written last, so an interrupted run is made again.
+    if not model.inputs_file.exists():
+        _run_script("fix_sizes.py", model.folder, *map(str, size))
+    return model
+
+
 def _create(name: str, model: Model) -> None:
     print(f"Fetching {name} into the cache", file=sys.stderr)
     if name in _PUBLISHED:
@@ -160,7 +202,7 @@ def _create(name: str, model: Model) -> None:
     elif name == "resnet50-int8":
         _run_script("quantize.py", fetch("resnet50").folder, model.folder)
     else:
-        _run_script("export.py", name, model.folder)
+        _run_script("export.py", model.folder)
 
 
 def _run_script(script: str, *arguments: str | Path) -> None:

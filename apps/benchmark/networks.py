@@ -7,7 +7,16 @@ import timm
 import torch
 import transformers
 
-from models import BERT_VOCABULARY, Arrays, Model, image_inputs, noise, text_inputs
+from models import (
+    BERT_VOCABULARY,
+    Arrays,
+    Model,
+    Size,
+    image_inputs,
+    noise,
+    resized_inputs,
+    text_inputs,
+)
 
 Network = tuple[torch.nn.Module, Arrays]
 
@@ -191,14 +200,27 @@ def create(name: str, pretrained: bool) -> Network:
 
 
 def export(network: torch.nn.Module, inputs: Arrays, model: Model) -> None:
+    # PyTorch takes an example's dimension of 1 for a constant.
+    examples = resized_inputs(inputs, Size(batch=2)) if model.symbolic else inputs
+    tensors = tuple(torch.from_numpy(array) for array in examples.values())
     torch.onnx.export(
         network,
-        tuple(torch.from_numpy(array) for array in inputs.values()),
+        tensors,
         model.onnx_file,
         input_names=list(inputs),
         output_names=["output"],
         opset_version=18,
-        external_data=False,
+        dynamic_shapes=_symbolic_shapes(network, tensors) if model.symbolic else None,
+        # So that the static variants can share the weights.
+        external_data=model.symbolic,
         verbose=False,
     )
     model.save_inputs(inputs)
+
+
+def _symbolic_shapes(network: torch.nn.Module, tensors: tuple[torch.Tensor, ...]) -> Any:
+    batch, length = torch.export.dims("batch", "length")
+    shapes = torch.export.ShapesCollection()
+    for tensor in tensors:
+        shapes[tensor] = {0: batch} if tensor.is_floating_point() else {0: batch, 1: length}
+    return shapes.dynamic_shapes(network, tensors)
