@@ -15,6 +15,8 @@ GPU_BACK_ENDS := -DUSE_CUDA=AUTO -DUSE_OPENCL=AUTO -DUSE_VULKAN=AUTO -DUSE_ROCM=
 # Their headers, and drivers that run on the CPU.
 GPU_PACKAGES := glslang-dev glslang-tools libamdhip64-dev libvulkan-dev mesa-vulkan-drivers \
   ocl-icd-opencl-dev oclgrind pocl-opencl-icd spirv-headers spirv-tools vulkan-validationlayers
+# To build the runtime for AArch64, and to run it here.
+ARM_PACKAGES := $(if $(filter x86_64,$(shell uname -m)),g++-aarch64-linux-gnu qemu-user)
 
 # $(call configure,DIRECTORY,OPTIONS)
 configure = cmake -S . -B $(1) -G Ninja -DPython_EXECUTABLE="$(VENV)/bin/python" $(2) $(CMAKE_ARGS)
@@ -28,7 +30,7 @@ FULL_TESTS := test conformance test-large test-math test-options test-sanitizers
   test-packaging
 
 .PHONY: build demo bench lint format test-full $(FULL_TESTS) clean \
-  gpu-packages headers build-gpu test-gpu bench-gpu
+  gpu-packages arm-packages headers build-gpu test-gpu bench-gpu
 .NOTPARALLEL:
 
 build: .venv/has-demo
@@ -38,13 +40,16 @@ build: .venv/has-demo
 gpu-packages:
 	3rdparty/install-packages.sh $(GPU_PACKAGES)
 
+arm-packages:
+	3rdparty/install-packages.sh $(ARM_PACKAGES)
+
 demo: build
 	$(python) apps/demo/demo.py
 
 bench: build .venv/has-bench .venv/has-openvino
 	$(python) apps/benchmark/benchmark.py
 
-test: gpu-packages build .venv/has-test
+test: gpu-packages arm-packages build .venv/has-test
 	$(call compile,build) --target cpptest
 	$(call ctest,build)
 	$(pytest)
@@ -54,7 +59,7 @@ test-full: $(FULL_TESTS)
 conformance: build .venv/has-test
 	$(python) tests/conformance/conformance.py $(ARGS)
 
-test-large: gpu-packages build .venv/has-test .venv/has-bench
+test-large: gpu-packages arm-packages build .venv/has-test .venv/has-bench
 	$(python) -m pytest -m large
 
 test-math: build
