@@ -60,6 +60,7 @@ conformance: build .venv/has-test
 	$(python) tests/conformance/conformance.py $(ARGS)
 
 test-large: gpu-packages arm-packages build .venv/has-test .venv/has-bench
+	3rdparty/install-packages.sh chromium
 	$(python) -m pytest -m large
 
 test-math: build

@@ -43,10 +43,17 @@ target_link_libraries(tvm_codegen_layer PRIVATE tvm_gpu_headers)
 tvm_sources(gpu_sources src/runtime)
 list(FILTER gpu_sources INCLUDE REGEX "src/runtime/(gpu|cuda|opencl|vulkan|rocm)/")
 set_property(SOURCE ${gpu_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+set_property(SOURCE src/runtime/profiler/profile_call.cc APPEND PROPERTY
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+# It measures the machine, and not the kind of build.
+set_property(SOURCE src/runtime/profiler/peaks.cc APPEND PROPERTY
+  COMPILE_OPTIONS -O2 -ffp-contract=fast)
 # glslang is built without the type information that this check of UBSan's would link to.
 set_property(SOURCE src/codegen/vulkan/backend.cc APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=vptr)
 set_property(SOURCE src/runtime/thread_count.cc APPEND PROPERTY
   COMPILE_DEFINITIONS TVM_USE_THREADS=$<BOOL:${USE_THREADS}>)
+set_property(SOURCE src/runtime/model/virtual_machine.cc APPEND PROPERTY
+  COMPILE_DEFINITIONS TVM_USE_PROFILER=$<BOOL:${USE_PROFILER}>)
 set_property(SOURCE src/codegen/codegen.cc src/kernels/kernel.cc tests/cpp/kernels/kernel_fixture.cc
   APPEND PROPERTY COMPILE_DEFINITIONS TVM_HAS_GPU=${TVM_HAS_GPU})
 if(USE_LLVM)

@@ -57,14 +57,14 @@ function(tvm_optimize target level)
 endfunction()
 
 # Lists the .cc files in and under a folder of the source tree. It leaves out each subfolder that is
-# named after a back end which is off and, if every GPU's is, what only they need.
+# named after an option which is off and, if every GPU's is, what only they need.
 function(tvm_sources variable folder)
   set(root "${PROJECT_SOURCE_DIR}/${folder}")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/*.cc")
-  foreach(back_end IN ITEMS llvm cuda opencl vulkan rocm)
-    string(TOUPPER USE_${back_end} option)
+  foreach(part IN ITEMS llvm cuda opencl vulkan rocm profiler)
+    string(TOUPPER USE_${part} option)
     if(NOT ${option})
-      list(FILTER sources EXCLUDE REGEX "(^|/)${back_end}/")
+      list(FILTER sources EXCLUDE REGEX "(^|/)${part}/")
     endif()
   endforeach()
   if(NOT TVM_HAS_GPU AND folder MATCHES "/(lower|kernels|driver)$")

@@ -11,6 +11,7 @@
 #include "optimize/optimize.h"
 #include "plan/listing.h"
 #include "plan/plan.h"
+#include "plan/work_recorder.h"
 #include "runtime/artifact.h"
 #include "support/interrupt.h"
 
@@ -25,6 +26,8 @@ void Announce(const Options& options, const std::string& stage, std::optional<do
 void WriteModel(runtime::ArtifactWriter& writer, const plan::Plan& plan, const Options& options) {
   writer.BeginSection(std::string(runtime::kProgramSection));
   writer.Append(runtime::WriteProgram(plan.program));
+  writer.BeginSection(std::string(runtime::kWorkSection));
+  writer.Append(plan::WriteWork(plan.work));
 
   const std::string stage = "Preparing the weights";
   Announce(options, stage);

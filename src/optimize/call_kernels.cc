@@ -4,6 +4,7 @@
 
 #include "graph/constant.h"
 #include "graph/structural.h"
+#include "optimize/count_work.h"
 #include "optimize/kernel_cache.h"
 #include "support/interrupt.h"
 
@@ -28,7 +29,9 @@ Node CallProcedure(const Node& node, const target::Target& target) {
                                {"name", node.op->name},
                                {"in_place", int64_t{node.procedure->updates_in_place ? 1 : 0}}};
   if (!draft.slow_path.empty()) attributes.entries["slow_path"] = draft.slow_path;
-  return {&graph::kCallKernel, attributes, node.inputs, node.outputs, {}, node.sources};
+  Node call{&graph::kCallKernel, attributes, node.inputs, node.outputs, {}, node.sources};
+  CountProcedureWork(call);
+  return call;
 }
 
 Node CallOf(const kernels::Kernel& kernel, const Step& step, const std::vector<Value>& available,
@@ -43,6 +46,7 @@ Node CallOf(const kernels::Kernel& kernel, const Step& step, const std::vector<V
             step.node.sources};
   if (!kernel.slow_path.empty()) call.attributes.entries["slow_path"] = kernel.slow_path;
   for (int argument : kernel.arguments) call.inputs.push_back(available[argument]);
+  CountWork(call, kernel, step);
   return call;
 }
 

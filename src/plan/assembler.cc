@@ -93,6 +93,7 @@ void Assembler::Launch(const graph::Node& node, const std::vector<Address>& tens
     operands.insert(operands.end(), {runtime::kNullBuffer, frame_.SlotOf(symbol)});
   }
   Emit(Opcode::kLaunch, std::move(operands));
+  work_.AddLaunch(node);
 
   if (const auto reason = attributes.GetOr<std::string>("slow_path", ""); !reason.empty()) {
     plan_.slow_paths[reason].push_back(node.sources.empty() ? name : node.sources.front());
@@ -100,6 +101,7 @@ void Assembler::Launch(const graph::Node& node, const std::vector<Address>& tens
 }
 
 void Assembler::EndStretch() {
+  work_.EndStretch();
   std::vector<runtime::Instruction>& code = function_.code;
   for (const tir::PrimFunc& prepare : frame_.FinishStretch())
     code.insert(code.begin() + stretch_begin_++,

@@ -5,6 +5,7 @@
 
 #include "plan/frame.h"
 #include "plan/plan.h"
+#include "plan/work_recorder.h"
 
 namespace tvm::plan {
 
@@ -27,6 +28,7 @@ class Assembler {
   void CheckFitsBuffer(const graph::Value& tensor) const;
 
   Frame& frame() { return frame_; }
+  WorkRecorder& work() { return work_; }
   BufferId NewBuffer() { return function_.buffer_count++; }
   Address AddressOfConstant(const graph::Value& constant);
 
@@ -62,6 +64,7 @@ class Assembler {
 
   Plan& plan_;
   Frame frame_;
+  WorkRecorder work_{frame_};
   runtime::HostFunction function_;
   uint32_t stretch_begin_ = 0;
 };

@@ -97,6 +97,7 @@ void AddFunction(Plan& plan, const std::string& name, const graph::Function& fun
   host.inputs = std::move(inputs);
   host.outputs = std::move(outputs);
   host.states = std::move(states);
+  plan.work.push_back(code.work().Finish());
 }
 
 }  // namespace tvm::plan

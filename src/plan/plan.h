@@ -11,6 +11,7 @@
 #include "evaluate/kernel_set.h"
 #include "graph/graph.h"
 #include "runtime/model/program.h"
+#include "runtime/model/work_table.h"
 
 namespace tvm::plan {
 
@@ -24,6 +25,7 @@ struct Plan {
   runtime::Program program;
   evaluate::KernelSet routines;  ///< The code of each of the program's.
   evaluate::ConstantSet constants;
+  std::vector<runtime::FunctionWork> work;  ///< Of each of the program's functions.
   /// The most that any stretch needs, or nothing if that depends on the inputs.
   std::optional<int64_t> scratch_bytes = 0;
   /// For each reason why a kernel is slow, the nodes that meet it.

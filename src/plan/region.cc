@@ -146,7 +146,18 @@ class RegionEmitter {
       tensors.erase(tensors.begin());
     }
     for (const Value& output : node.outputs) tensors.push_back(AddressOf(output));
+    NoteScratchUses(node.inputs);
+    NoteScratchUses(node.outputs);
     code_.Launch(node, tensors);
+  }
+
+  void NoteScratchUses(const std::vector<Value>& values) {
+    for (const Value& value : values) {
+      const size_t index = plan_.places.at(value).storage;
+      const Storage& storage = plan_.storages[index];
+      if (storage.kind != StorageKind::kScratch) continue;
+      code_.work().AddScratchUse(storage.value, addresses_[index].buffer, addresses_[index].offset);
+    }
   }
 
   void EmitBoundary(int position) {

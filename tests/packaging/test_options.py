@@ -83,10 +83,12 @@ def test_runtime_alone(configure, run, run_consumer, checkout, tmp_path):
 
 
 def test_options_that_turn_things_off(configure, run, checkout, tmp_path):
-    configure("-DUSE_THREADS=OFF", "-DHIDE_PRIVATE_SYMBOLS=OFF", "-DINSTALL_DEV=OFF")
+    options = ("USE_THREADS", "USE_PROFILER", "HIDE_PRIVATE_SYMBOLS", "INSTALL_DEV")
+    configure(*(f"-D{option}=OFF" for option in options))
     build, prefix = checkout / "build", tmp_path / "prefix"
     run("cmake", "--build", build, "--target", "cpptest_runtime")
     assert "there are no workers" in run(build / "cpptest_runtime", cwd=checkout)
     run("cmake", "--install", build, "--component", "runtime", "--prefix", prefix)
     (library,) = (path for path in prefix.rglob("*") if path.is_file())
-    assert " W std::" in run("nm", "-DC", library)
+    symbols = run("nm", "-DC", library)
+    assert " W std::" in symbols and "ProfileCall" not in symbols

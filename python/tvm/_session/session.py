@@ -86,7 +86,7 @@ class InferenceSession:
             warnings.warn("libtvm reads no RunOptions", stacklevel=2)
         if isinstance(output_names, str):
             raise InvalidInputError(f"output_names must be a list, such as [{output_names!r}]")
-        if not isinstance(input_feed, Mapping):
+        if not isinstance(input_feed, (dict, Mapping)):  # The first is much the faster to test.
             kind = type(input_feed).__name__
             raise InvalidInputError(f"input_feed must be a dict by input name, but is a {kind}")
         for name in output_names or ():
@@ -94,7 +94,9 @@ class InferenceSession:
                 known = ", ".join(f'"{each}"' for each in self._positions)
                 raise InvalidInputError(f'the model has no output "{name}". It has {known}')
         outputs = self._machine._call_for_arrays("main", (), input_feed)
-        return [outputs[self._positions[name]] for name in output_names or ()] or outputs
+        return (
+            [outputs[self._positions[name]] for name in output_names] if output_names else outputs
+        )
 
 
 def _key(model: OpenModel, target: Target) -> str:

@@ -1,5 +1,8 @@
 """Everything needed to load and run compiled code. None of it loads the compiler."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from tvm._runtime import Device, Module, PackedFunc, Tensor, from_dlpack, load_module, num_threads
 from tvm.runtime._device import cpu, cuda, device, list_devices, metal, opencl, rocm, vulkan
 from tvm.runtime._tensor import empty, tensor
@@ -11,6 +14,9 @@ from tvm.runtime.params import (
     save_param_dict,
     save_param_dict_to_file,
 )
+
+if TYPE_CHECKING:
+    from tvm.runtime import profiling
 
 __all__ = [
     "BenchmarkResult",
@@ -31,9 +37,16 @@ __all__ = [
     "metal",
     "num_threads",
     "opencl",
+    "profiling",
     "rocm",
     "save_param_dict",
     "save_param_dict_to_file",
     "tensor",
     "vulkan",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "profiling":
+        return importlib.import_module("tvm.runtime.profiling")
+    raise AttributeError(f"module 'tvm.runtime' has no attribute {name!r}")

@@ -23,6 +23,18 @@ class Signature:
         self.has_only_tensors = all(each.is_tensor for each in self.inputs + self.outputs)
         self._positions = {without_suffix(aliases[first]): i for i, first in enumerate(grouped)}
         self._positions |= {each.name: position for position, each in enumerate(self.inputs)}
+        self._names = dict.fromkeys(each.name for each in self.inputs).keys()
+
+    def plain_arrays(self, by_name: Mapping[str, Any]) -> list[Any] | None:
+        """The tensors to call with, in the common case that each input is an array by its name."""
+        if not self.has_only_tensors or by_name.keys() != self._names:
+            return None
+        arrays = []
+        for name in self._names:
+            if type(array := by_name[name]) is not np.ndarray:
+                return None
+            arrays.append(array)
+        return arrays
 
     def order(self, by_position: Sequence[Any], by_name: Mapping[str, Any]) -> list[Any]:
         """A value for each input. An optional that is left out is empty."""

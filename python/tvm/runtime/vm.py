@@ -1,16 +1,19 @@
 """Runs compiled graph functions."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tvm._runtime import Device, Module
-from tvm.error import InvalidInputError
+from tvm._runtime import Device, Module, Tensor
+from tvm.error import InvalidInputError, UnsupportedError
 from tvm.runtime._containers import ALONE_IN_TUPLE
 from tvm.runtime._signature import Signature
 from tvm.runtime._timing import BenchmarkResult
 from tvm.runtime.executable import Executable
+
+if TYPE_CHECKING:
+    from tvm.runtime.profiling import Report
 
 __all__ = ["VirtualMachine"]
 
@@ -22,9 +25,20 @@ class VirtualMachine:
     has several outputs or was imported to return a tuple. A sequence is a list of tensors, and an
     empty optional is None. Calls to one function take turns: to run a model on many threads at
     once, give each a VirtualMachine. They share the code and weights.
+
+    Memory always comes from a pool, so `memory_cfg` can only be "pooled". Being ready to profile
+    costs nothing, so `profile=True` only checks that this build has the profiler.
     """
 
-    def __init__(self, rt_mod: Executable | Module, device: Device | Sequence[Device]) -> None:
+    def __init__(
+        self,
+        rt_mod: Executable | Module,
+        device: Device | Sequence[Device],
+        memory_cfg: str | None = None,
+        profile: bool = False,
+    ) -> None:
+        if memory_cfg not in (None, "pooled"):
+            raise UnsupportedError(f'memory_cfg is {memory_cfg!r}, but can only be "pooled"')
         module = rt_mod.mod if isinstance(rt_mod, Executable) else rt_mod
         if not isinstance(module, Module):
             raise InvalidInputError(
@@ -41,11 +55,18 @@ class VirtualMachine:
             raise InvalidInputError("this library holds only kernels, and no model")
         self._device = device
         self._module: Module = module["__vm"](device)
+        if profile:
+            self._require_profiler()
         self._signatures = {each[0]: Signature(*each) for each in self._module["__signatures"]()}
+        self._packed = {name: self._module[name] for name in self._signatures}
         self._functions = {name: self._wrap(name) for name in self._signatures}
+        self._to_array = np.asarray if device.type == "cpu" else Tensor.numpy
 
     def __getitem__(self, func_name: str) -> Callable[..., Any]:
-        return self._functions[self._signature(func_name).name]
+        try:
+            return self._functions[func_name]
+        except KeyError:
+            raise self._no_function(func_name) from None
 
     def time_evaluator(
         self,
@@ -72,6 +93,18 @@ class VirtualMachine:
         )
         return lambda *args, **kwargs: evaluate(*signature.arrange(args, kwargs))
 
+    def profile(self, func_name: str, /, *args: Any, **kwargs: Any) -> "Report":
+        """Each kernel's time and speed. It makes six calls, and each updates any state."""
+        from tvm.runtime.profiling._measure import profile
+
+        self._require_profiler()
+        inputs = self._signature(func_name).arrange(args, kwargs)
+        return profile(self._module, self._device, func_name, inputs)
+
+    def _require_profiler(self) -> None:
+        if not self._module.implements_function("__profile"):
+            raise UnsupportedError("this libtvm has no profiler. Build it with USE_PROFILER=ON")
+
     def _time_launches(
         self, func_name: str, /, *args: Any, **kwargs: Any
     ) -> list[tuple[str, str, float]]:
@@ -83,23 +116,32 @@ class VirtualMachine:
         self, func_name: str, by_position: Sequence[Any], by_name: Mapping[str, Any]
     ) -> list[Any]:
         """As ONNX Runtime does, it also takes lists of numbers, and it gives arrays."""
-        signature = self._signature(func_name)
+        signature, function = self._signature(func_name), self._packed[func_name]
+        if not by_position and (arrays := signature.plain_arrays(by_name)) is not None:
+            result = function(*arrays)
+            return list(map(self._to_array, result if type(result) is tuple else (result,)))
         values = signature.with_lists_as_arrays(signature.order(by_position, by_name))
-        return signature.as_arrays(self._module[func_name](*signature.arrange(values, {})))
+        return signature.as_arrays(function(*signature.arrange(values, {})))
 
     def _signature(self, func_name: str) -> Signature:
         if func_name not in self._signatures:
-            names = ", ".join(f'"{name}"' for name in self._signatures)
-            raise AttributeError(f'the model has no function "{func_name}". It has {names}')
+            raise self._no_function(func_name)
         return self._signatures[func_name]
 
+    def _no_function(self, func_name: str) -> AttributeError:
+        names = ", ".join(f'"{name}"' for name in self._signatures)
+        return AttributeError(f'the model has no function "{func_name}". It has {names}')
+
     def _wrap(self, func_name: str) -> Callable[..., Any]:
-        function, signature = self._module[func_name], self._signatures[func_name]
+        function, signature = self._packed[func_name], self._signatures[func_name]
         device = self._device
 
         def call(*args: Any, **kwargs: Any) -> Any:
-            if kwargs or any(isinstance(each, np.generic) for each in args):
+            if kwargs:
                 return function(*signature.arrange(args, kwargs))
+            for each in args:  # A generator would add a third to the time of a small call.
+                if isinstance(each, np.generic):
+                    return function(*signature.arrange(args, kwargs))
             return function(*args)
 
         def call_with_containers(*args: Any, **kwargs: Any) -> Any:

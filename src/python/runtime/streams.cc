@@ -1,5 +1,6 @@
 #include "python/runtime/streams.h"
 
+#include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
 #include <memory>
@@ -75,9 +76,11 @@ struct Borrowed {
 }  // namespace
 
 CallerStream::CallerStream(const py::tuple& arguments) {
-  const py::handle torch = BuildHasStreams() ? Torch() : py::handle();
-  if (!torch) return;
+  if (!BuildHasStreams()) return;
   for (const py::handle argument : arguments) {
+    // Asking PyTorch about these would take a good part of a small call.
+    if (py::isinstance<py::array>(argument) || py::isinstance<NDArray>(argument)) continue;
+    const py::handle torch = Torch();
     if (!IsTorchTensorOnGpu(torch, argument)) continue;
     const Device device = DeviceOf(argument);
     const GpuStream stream = TorchStream(torch, device);

@@ -143,9 +143,13 @@ void Executor::LaunchKernel(std::span<const uint32_t> operands, const LaunchHook
   for (size_t i = 2; i < operands.size(); i += 2) {
     arguments_[count++] = AsArgument(Place(&operands[i]));
   }
-  const Launch launch{model_->program.routines[operands[0]], function_.origins[operands[1]],
-                      model_->routines[operands[0]], std::span(arguments_).first(count),
-                      *processor_};
+  const Launch launch{model_->program.routines[operands[0]],
+                      function_.origins[operands[1]],
+                      model_->routines[operands[0]],
+                      std::span(arguments_).first(count),
+                      *processor_,
+                      operands[1],
+                      slots_};
   if (hook) {
     hook(launch);
   } else {

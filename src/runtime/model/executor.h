@@ -22,6 +22,7 @@ class Executor {
   /// `function` is one of the model's, and `device` of the kind that it was compiled for.
   Executor(std::shared_ptr<const Model> model, const HostFunction& function, Device device);
 
+  const Model& model() const { return *model_; }
   const HostFunction& function() const { return function_; }
   Device device() const { return processor_->device(); }
 

@@ -21,6 +21,9 @@ Module GraphModule(const std::shared_ptr<const Model>& model, Device device);
 ///   __signatures()                   [name, inputs, outputs, aliases of the inputs] for each
 ///                                    function, with tensors as DescribeTensors gives them
 ///   __time_launches(name, inputs...) [kernel, origin, seconds] for each launch of one call
+///
+/// With USE_PROFILER there are also `__profile(name, inputs...)`, which is ProfileCall, and
+/// `__arithmetic_peak()` and `__memory_peak()`, which measure the CPU.
 Module VirtualMachine(const std::shared_ptr<const Model>& model, Device device);
 
 }  // namespace tvm::runtime

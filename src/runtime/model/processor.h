@@ -21,6 +21,8 @@ struct Launch {
   SlotFunction code;
   std::span<const int64_t> arguments;
   Processor& processor;
+  uint32_t number;                 ///< Which of the host function's launches it is.
+  std::span<const int64_t> slots;  ///< The host function's.
 
   /// Gives the kernel to its device. Throws, naming the origin, if it is known to fail.
   void Run() const;

@@ -5,6 +5,8 @@
 #include "runtime/model/executor.h"
 #include "runtime/model/faces.h"
 #include "runtime/model/signature.h"
+#include "runtime/profiler/peaks.h"
+#include "runtime/profiler/profile_call.h"
 #include "support/error.h"
 
 namespace tvm::runtime {
@@ -44,17 +46,25 @@ class VirtualMachineNode : public ModuleNode,
       return PackedFunc::FromTyped([self = shared_from_this()] { return self->Signatures(); },
                                    name);
     }
-    if (name == "__time_launches") {
-      return PackedFunc([self = shared_from_this()](TVMArgs arguments, Value* result) {
-        Executor& executor = self->Find(arguments[0]);
-        const auto input_count = static_cast<size_t>(arguments.size() - 1);
-        *result = TimeLaunches(executor, {arguments.begin() + 1, input_count});
-      });
+    if (name == "__time_launches") return ByName(TimeLaunches);
+    if constexpr (TVM_USE_PROFILER) {
+      if (name == "__profile") return ByName(ProfileCall);
+      if (name == "__arithmetic_peak") return PackedFunc::FromTyped(MeasureArithmeticPeak, name);
+      if (name == "__memory_peak") return PackedFunc::FromTyped(MeasureMemoryPeak, name);
     }
     return nullptr;
   }
 
  private:
+  /// Takes a function's name and then its inputs.
+  PackedFunc ByName(Array (*observe)(Executor&, TVMArgs)) {
+    return PackedFunc([self = shared_from_this(), observe](TVMArgs arguments, Value* result) {
+      Executor& executor = self->Find(arguments[0]);
+      const auto input_count = static_cast<size_t>(arguments.size() - 1);
+      *result = observe(executor, {arguments.begin() + 1, input_count});
+    });
+  }
+
   Executor& Find(const std::string& name) const {
     const auto entry = executors_.find(name);
     if (entry == executors_.end()) throw InvalidInput("the model has no function \"", name, "\"");

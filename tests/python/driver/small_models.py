@@ -9,6 +9,7 @@ import tvm
 from tvm.relax.frontend.onnx import from_onnx
 
 TABLE = np.arange(15, dtype=np.float32).reshape(5, 3)
+ODD_NAME = "</script></title><img src=x onerror=alert(1)> & é"
 
 
 def make_model(nodes, inputs, outputs, **constants):
@@ -47,6 +48,17 @@ def lookup():
 def matmul():
     node = helper.make_node("MatMul", ["a", "b"], ["c"], name="product")
     return make_model([node], {name: ("float32", [256, 256]) for name in "ab"}, ["c"])
+
+
+def two_layers():
+    """Relu(x @ [24, 40]) @ [40, 16], for any number of rows."""
+    nodes = [
+        helper.make_node("MatMul", ["x", "w1"], ["product"], name="first"),
+        helper.make_node("Relu", ["product"], [ODD_NAME], name="gate"),
+        helper.make_node("MatMul", [ODD_NAME, "w2"], ["y"], name=ODD_NAME),
+    ]
+    weights = {"w1": np.ones((24, 40), np.float32), "w2": np.ones((40, 16), np.float32)}
+    return make_model(nodes, {"x": ("float32", ["rows", 24])}, ["y"], **weights)
 
 
 @functools.cache

@@ -117,6 +117,22 @@ def test_outputs_that_are_an_input_or_a_constant_are_copies(release_input_first)
         del y
 
 
+def test_memory_cfg():
+    with pytest.raises(tvm.error.UnsupportedError, match="memory_cfg is 'naive'"):
+        tvm.relax.VirtualMachine(compiled(lookup), tvm.cpu(), "naive")
+
+
+def test_profiling_needs_the_build_option(monkeypatch):
+    if tvm.support.libinfo()["USE_PROFILER"] == "ON":
+        monkeypatch.setattr(
+            tvm.runtime.Module, "implements_function", lambda self, name: name != "__profile"
+        )
+    with pytest.raises(tvm.error.UnsupportedError, match="USE_PROFILER=ON"):
+        tvm.relax.VirtualMachine(compiled(lookup), tvm.cpu(), profile=True)
+    with pytest.raises(tvm.error.UnsupportedError, match="USE_PROFILER=ON"):
+        tvm.relax.VirtualMachine(compiled(lookup), tvm.cpu()).profile("main", IDS, BIAS)
+
+
 def test_timing():
     vm = tvm.relax.VirtualMachine(compiled(lookup), tvm.cpu())
     result = vm.time_evaluator("main", tvm.cpu(), number=2, repeat=3)(IDS, file=BIAS)

@@ -176,6 +176,15 @@ def test_calls_and_launches_are_timed(gpu):
         vm.time_evaluator("main", gpu.device, number=1)(np.array([0, 3]))
 
 
+def test_a_profile_has_no_peaks(gpu):
+    vm = tvm.relax.VirtualMachine(lookup_library(gpu), gpu.device, profile=True)
+    report = vm.profile("main", np.array([0, 1]))
+    call = report.calls[0]
+    assert "embed" in call["Sources"] and call["Device"] == f"{gpu.kind}0"
+    assert call["Duration (us)"].microseconds > 0 and call["GB/s"].ratio > 0
+    assert "only for a CPU" in report.table() and "peak (%)" not in report.html()
+
+
 def test_control_flow_and_sizes_that_depend_on_data(gpu):
     model = parse("""(int64 most, bool go, float[3] x) => (float[3] last, float[?] totals,
         int64[1, ?] places) <float limit = {20}> {

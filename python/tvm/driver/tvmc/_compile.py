@@ -13,8 +13,9 @@ from tvm.driver.tvmc._model import MODEL_HELP, import_model
 from tvm.driver.tvmc._plugins import add_plugin_argument, run_plugins
 from tvm.driver.tvmc._progress import show_progress
 from tvm.driver.tvmc._shapes import parse_input_shapes
-from tvm.driver.tvmc._text import byte_count, print_sections, printable
+from tvm.driver.tvmc._text import byte_count, print_sections
 from tvm.error import InvalidInputError
+from tvm.runtime._printable import printable
 
 if TYPE_CHECKING:
     from tvm._compiler import CompileReport

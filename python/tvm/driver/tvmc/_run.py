@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import tvm
 from tvm.driver.tvmc._inputs import add_input_arguments, run_on_inputs
@@ -12,6 +13,7 @@ from tvm.error import InvalidInputError
 from tvm.runtime.vm import VirtualMachine
 
 _LARGEST_COUNT = 2**31 - 1
+_PROFILE_FORMS = {"json": "JSON", "trace": "a Chrome trace", "html": "a page with plots"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,11 +28,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--number", type=_count, metavar="N", help="time it with N runs in each (default: 1)"
     )
+    parser.add_argument("--profile", action="store_true", help="list each kernel's time and speed")
+    for form, description in _PROFILE_FORMS.items():
+        parser.add_argument(
+            f"--profile-{form}", type=Path, metavar="FILE", help=f"write a profile as {description}"
+        )
 
 
 def execute(options: argparse.Namespace) -> None:
     device = tvm.device(options.device)
-    vm = VirtualMachine(tvm.runtime.load_module(options.library), device)
+    profiles = options.profile or any(getattr(options, f"profile_{x}") for x in _PROFILE_FORMS)
+    vm = VirtualMachine(tvm.runtime.load_module(options.library), device, profile=profiles)
     if "main" not in vm._signatures:
         raise InvalidInputError(f'{options.library} has no function "main"')
     signature = vm._signature("main")
@@ -47,6 +55,21 @@ def execute(options: argparse.Namespace) -> None:
         timer = vm.time_evaluator("main", device, options.number or 1, options.repeat or 10)
         sections.append(("Time", [str(timer(**inputs))]))
     print_sections(sections)
+    if profiles:
+        _profile(vm, inputs, options)
+
+
+def _profile(vm: VirtualMachine, inputs: dict[str, Any], options: argparse.Namespace) -> None:
+    report = vm.profile("main", **inputs)
+    if options.profile:
+        print(f"\n{report.table()}")
+    for path, render in (
+        (options.profile_json, report.json),
+        (options.profile_trace, report.chrome_trace),
+        (options.profile_html, report.html),
+    ):
+        if path:
+            path.write_text(render())
 
 
 def _count(text: str) -> int:

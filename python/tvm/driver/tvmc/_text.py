@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-
-def printable(text: str) -> str:
-    """The text with its control characters escaped, so that a name cannot drive the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+from tvm.runtime._printable import printable
 
 
 def byte_count(count: float) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import tvm
 from tvm.driver.tvmc import _check, _compile, _info, _run, _verify
-from tvm.driver.tvmc._text import printable
+from tvm.runtime._printable import printable
 
 __all__ = ["main"]
 
