@@ -46,8 +46,8 @@ arm-packages:
 demo: build
 	$(python) apps/demo/demo.py
 
-bench: build .venv/has-bench .venv/has-openvino
-	$(python) apps/benchmark/benchmark.py
+bench: build .venv/has-bench .venv/has-openvino $(if $(filter apache-tvm,$(ARGS)),.venv/has-apache-tvm)
+	$(python) apps/benchmark/benchmark.py $(ARGS)
 
 test: gpu-packages arm-packages build .venv/has-test
 	$(call compile,build) --target cpptest
@@ -152,6 +152,12 @@ clean:
 # Its only dependencies are NumPy and a package that sends usage reports, without which it sends none.
 .venv/has-openvino: .venv/has-demo
 	$(python) -m pip install --quiet --no-deps openvino
+	touch $@
+
+# It is `import tvm` too, so it has an environment of its own.
+.venv/has-apache-tvm: .venv/has-pybind11
+	$(python) -m venv .venv/apache-tvm
+	.venv/apache-tvm/bin/python -m pip install --quiet apache-tvm
 	touch $@
 
 # Installs an extra's dependencies, and points .venv at python/tvm without building anything.

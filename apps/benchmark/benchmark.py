@@ -5,16 +5,14 @@ import os
 import platform
 import re
 import sys
+import tempfile
 from pathlib import Path
 
-from compare import compare_engines
-from engines import PEERS
-from footprint import measure_footprint
-from matmul import measure_matmul
-from models import ALL_MODELS, SPEED_MODELS, fetch
+from models import ALL_MODELS
+from parts import PARTS, Trial
+from peers import DEFAULT_PEERS, PEERS
+from products import SHAPES, Shape
 from report import Report
-
-_PARTS = ("models", "matmul", "footprint")
 
 
 def _positive(text: str) -> int:
@@ -23,25 +21,44 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _shape(text: str) -> Shape:
+    if text.count("x") != 2:
+        raise argparse.ArgumentTypeError(f"{text} is not of the form MxNxK")
+    return Shape(*map(_positive, text.split("x")))
+
+
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--models", nargs="+", choices=ALL_MODELS, default=SPEED_MODELS, help="which to run")
+    add("--parts", nargs="+", choices=PARTS, default=PARTS, help="what to measure (default: all)")
+    add("--models", nargs="+", choices=ALL_MODELS, help="default: those of each part")
+    add("--matmuls", nargs="+", type=_shape, default=SHAPES, help="MxNxK, for the part products")
     add(
         "--peers",
         nargs="*",
         choices=PEERS,
-        default=PEERS,
-        help="beside ONNX Runtime (default: all)",
+        default=DEFAULT_PEERS,
+        help=f"beside ONNX Runtime (default: {' '.join(DEFAULT_PEERS)})",
     )
-    add("--parts", nargs="+", choices=_PARTS, default=_PARTS, help="what to measure (default: all)")
     add("--threads", type=_positive, default=2, help="for each engine (default: 2)")
-    add("--rounds", type=_positive, default=10, help="after one that is dropped (default: 10)")
+    add("--rounds", type=_positive, help="after one that is dropped (default: 3 to 10, by part)")
     add("--json", type=Path, default="benchmark.json", help="default: benchmark.json")
     arguments = parser.parse_args()
     if not os.access(arguments.json.parent, os.W_OK):
         parser.error(f"--json: cannot write in {arguments.json.parent}")
+    arguments.schedule = _schedule(arguments.parts, arguments.models)
+    if not arguments.schedule:
+        parser.error("none of these parts has any of these models")
     return arguments
+
+
+def _schedule(parts: list[str], models: list[str] | None) -> dict[str, list[str]]:
+    """The parts to run on each model. Those that have no models are under the empty name."""
+    schedule: dict[str, list[str]] = {}
+    for name in (name for name in PARTS if name in parts):
+        for model in PARTS[name].chosen_from(models):
+            schedule.setdefault(model, []).append(name)
+    return schedule
 
 
 def _cpu_name() -> str:
@@ -52,20 +69,25 @@ def _cpu_name() -> str:
 
 def main() -> None:
     arguments = _parse_arguments()
-    report = Report(_cpu_name(), arguments.threads, arguments.rounds)
-    if "models" in arguments.parts:
-        for name, model in {name: fetch(name) for name in arguments.models}.items():
-            print(f"Measuring {name}", file=sys.stderr)
-            report.models[name] = compare_engines(
-                model, report.threads, report.rounds, arguments.peers
-            )
-    if "matmul" in arguments.parts:
-        print("Measuring the scheduled matmul", file=sys.stderr)
-        report.matmul = measure_matmul(report.threads, report.rounds)
-    if "footprint" in arguments.parts:
-        report.footprint = measure_footprint()
+    report = Report(_cpu_name(), arguments.threads, arguments.rounds or PARTS["models"].rounds)
+    for model, parts in arguments.schedule.items():
+        with tempfile.TemporaryDirectory() as workspace:
+            for name in parts:
+                print("Measuring", name, model, file=sys.stderr)
+                trial = Trial(
+                    part=name,
+                    model_name=model,
+                    threads=arguments.threads,
+                    rounds=arguments.rounds or PARTS[name].rounds,
+                    peers=arguments.peers,
+                    shapes=arguments.matmuls,
+                    workspace=Path(workspace),
+                    report=report,
+                )
+                PARTS[name].measure(trial)
+                # Each time, so that a failure loses none of what came before it.
+                arguments.json.write_text(report.as_json())
     report.print()
-    arguments.json.write_text(report.as_json())
     print(f"Wrote {arguments.json}")
 
 

@@ -1,16 +1,22 @@
-"""Measures every engine on one model."""
+"""Compiles, starts and races the engines on one model."""
 
+import functools
 import multiprocessing
-import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from engines import PEERS, Engine, Libtvm, OnnxRuntime
-from models import Model
-from race import peak_resident_bytes, race
+from engines import Engine
+from race import Result, peak_resident_bytes, race
+
+AnyEngine = TypeVar("AnyEngine", bound=Engine)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_bytes: int
 
 
 @dataclass(frozen=True)
@@ -26,40 +32,62 @@ class EngineFigures:
     run_peak_bytes: int
 
 
-def compare_engines(
-    model: Model, threads: int, rounds: int, peers: Sequence[str] = ()
-) -> dict[str, EngineFigures]:
-    """Returns the figures by the engine's name, libtvm's first."""
-    kinds: list[type[Engine]] = [Libtvm, OnnxRuntime, *(PEERS[name] for name in peers)]
-    with tempfile.TemporaryDirectory() as workspace:
-        engines = [kind(model, threads, Path(workspace)) for kind in kinds if kind.suits(model)]
-        compiles = [_compile_in_fresh_process(engine) for engine in engines]
-        results = race([engine.load for engine in engines], rounds)
-    baseline = results[1]
-    return {
-        engine.name: EngineFigures(
-            milliseconds=result.seconds * 1e3,
-            speed=result.speed_over(baseline),
-            speed_over_fastest_other=min(
-                result.speed_over(other) for other in results if other is not result
-            ),
-            error=result.error_against(baseline),
-            compile_seconds=seconds,
-            compile_peak_bytes=peak_bytes,
-            run_peak_bytes=result.peak_bytes,
-        )
-        for engine, (seconds, peak_bytes), result in zip(engines, compiles, results, strict=True)
-    }
+def race_engines(engines: Sequence[Engine], rounds: int) -> dict[str, Result]:
+    results = race([compiled(engine).load for engine in engines], rounds)
+    return {engine.name: result for engine, result in zip(engines, results, strict=True)}
 
 
-def _compile_in_fresh_process(engine: Engine) -> tuple[float, int]:
-    """A fresh process has cached nothing, and its peak memory is this compile's alone."""
+def engine_figures(engine: Engine, results: dict[str, Result]) -> EngineFigures:
+    result, baseline = results[engine.name], results["onnxruntime"]
+    return EngineFigures(
+        milliseconds=result.seconds * 1e3,
+        speed=result.speed_over(baseline),
+        speed_over_fastest_other=min(
+            result.speed_over(other) for other in results.values() if other is not result
+        ),
+        error=result.error_against(baseline),
+        compile_seconds=compile_cost(engine).seconds,
+        compile_peak_bytes=compile_cost(engine).peak_bytes,
+        run_peak_bytes=result.peak_bytes,
+    )
+
+
+def compiled(engine: AnyEngine) -> AnyEngine:
+    """Returns the engine, able to load. It compiles only if ``load`` lacks something."""
+    if engine.artifact and not engine.artifact.exists():
+        compile_cost(engine)
+    return engine
+
+
+@functools.cache
+def compile_cost(engine: Engine) -> Cost:
+    return _in_fresh_process(_compile, engine)
+
+
+def start_cost(engine: Engine) -> Cost:
+    """The time from the load to the first result, and the peak memory of a process that runs."""
+    return _in_fresh_process(_start, compiled(engine))
+
+
+def _in_fresh_process(measure: Callable[[Engine], Cost], engine: Engine) -> Cost:
+    """A fresh process has cached nothing, and its peak memory is this engine's alone."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_compile, engine).result()
+        return process.submit(measure, engine).result()
 
 
-def _compile(engine: Engine) -> tuple[float, int]:
-    engine.import_library()
+def _compile(engine: Engine) -> Cost:
+    engine.import_compiler()
     start = time.perf_counter()
     engine.compile()
-    return time.perf_counter() - start, peak_resident_bytes()
+    return Cost(time.perf_counter() - start, peak_resident_bytes())
+
+
+def _start(engine: Engine) -> Cost:
+    engine.import_runtime()
+    start = time.perf_counter()
+    workload = engine.load()
+    workload()
+    seconds = time.perf_counter() - start
+    # An engine may plan its memory in its first call, and allocate the plan in its second.
+    workload()
+    return Cost(seconds, peak_resident_bytes())

@@ -1,4 +1,4 @@
-"""The engines that run the models. To add a peer, write a class and list it in ``PEERS``.
+"""What an engine is, and the two that are in every race: libtvm and ONNX Runtime.
 
 An engine imports its library inside its methods, which run in the engine's own process.
 """
@@ -26,13 +26,22 @@ class Engine(ABC):
     def suits(cls, model: Model) -> bool:
         return True
 
-    @abstractmethod
-    def import_library(self) -> None:
-        """Imports what ``compile`` needs, so that the compile time leaves it out."""
+    @property
+    def artifact(self) -> Path | None:
+        """What ``compile`` leaves for ``load``, if anything."""
+        return None
 
     @abstractmethod
+    def import_runtime(self) -> None:
+        """Imports what ``load`` needs, so that the load time leaves it out."""
+
+    def import_compiler(self) -> None:
+        """Imports what ``compile`` needs, so that the compile time leaves it out."""
+        self.import_runtime()
+
     def compile(self) -> None:
         """Does all the work between the ONNX file and something that can run."""
+        self.load()
 
     @abstractmethod
     def load(self) -> Workload:
@@ -41,9 +50,18 @@ class Engine(ABC):
 
 class Libtvm(Engine):
     name = "libtvm"
+    target: ClassVar[dict[str, str | bool]] = {"kind": "llvm"}
 
-    def import_library(self) -> None:
+    @property
+    def artifact(self) -> Path:
+        return self.workspace / f"{self.model.name}-{self.name}-{self.threads}.so"
+
+    def import_runtime(self) -> None:
         os.environ["TVM_NUM_THREADS"] = str(self.threads)
+        import tvm  # noqa: F401
+
+    def import_compiler(self) -> None:
+        self.import_runtime()
         import tvm.relax.frontend.onnx  # noqa: F401
 
     def compile(self) -> None:
@@ -51,16 +69,24 @@ class Libtvm(Engine):
         from tvm.relax.frontend.onnx import from_onnx
 
         module = from_onnx(str(self.model.onnx_file))
-        tvm.compile(module, target="llvm").export_library(str(self.workspace / "model.so"))
+        tvm.compile(module, target=self.target).export_library(str(self.artifact))
 
     def load(self) -> Workload:
-        os.environ["TVM_NUM_THREADS"] = str(self.threads)
+        return self.load_with_inputs_of(self.model)
+
+    def load_with_inputs_of(self, model: Model) -> Workload:
+        self.import_runtime()
         import tvm
 
-        library = tvm.runtime.load_module(str(self.workspace / "model.so"))
+        library = tvm.runtime.load_module(str(self.artifact))
         main = tvm.relax.VirtualMachine(library, tvm.cpu())["main"]
-        arguments = list(self.model.inputs().values())
+        arguments = list(model.inputs().values())
         return lambda: main(*arguments)
+
+
+class StrictLibtvm(Libtvm):
+    name = "libtvm-strict"
+    target: ClassVar = {"kind": "llvm", "strict_math": True}
 
 
 class OnnxRuntime(Engine):
@@ -70,15 +96,12 @@ class OnnxRuntime(Engine):
     def file(self) -> Path:
         return self.model.onnx_file
 
-    def import_library(self) -> None:
+    def import_runtime(self) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime  # noqa: F401
 
-    def compile(self) -> None:
-        self.load()
-
     def load(self) -> Workload:
-        self.import_library()
+        self.import_runtime()
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -89,58 +112,3 @@ class OnnxRuntime(Engine):
         )
         inputs = self.model.inputs()
         return lambda: session.run(None, inputs)[0]
-
-
-class OptimizedOnnxRuntime(OnnxRuntime):
-    """ONNX Runtime after its offline optimizer, which is only for transformers."""
-
-    name = "onnxruntime-optimized"
-    kinds: ClassVar = {
-        "minilm": ("bert", 12, 384),
-        "bert": ("bert", 12, 768),
-        "vit": ("vit", 12, 768),
-        "gpt2": ("gpt2", 12, 768),
-    }
-    """The optimizer's name for each model, with its heads and its hidden size."""
-
-    @classmethod
-    def suits(cls, model: Model) -> bool:
-        return model.folder.name in cls.kinds
-
-    @property
-    def file(self) -> Path:
-        return self.workspace / "optimized.onnx"
-
-    def compile(self) -> None:
-        from onnxruntime.transformers.optimizer import optimize_model
-
-        kind = self.kinds[self.model.folder.name]
-        optimize_model(str(self.model.onnx_file), *kind).save_model_to_file(str(self.file))
-        super().compile()
-
-
-class OpenVino(Engine):
-    name = "openvino"
-
-    def import_library(self) -> None:
-        import openvino  # noqa: F401
-
-    def compile(self) -> None:
-        self.load()
-
-    def load(self) -> Workload:
-        import openvino
-
-        settings = {
-            "PERFORMANCE_HINT": "LATENCY",
-            "INFERENCE_PRECISION_HINT": "f32",
-            "INFERENCE_NUM_THREADS": self.threads,
-        }
-        compiled = openvino.Core().compile_model(self.model.onnx_file, "CPU", settings)
-        request = compiled.create_infer_request()
-        inputs = self.model.inputs()
-        return lambda: request.infer(inputs, share_inputs=True, share_outputs=True)[0]
-
-
-# These race beside libtvm and ONNX Runtime, against which speed and error are given.
-PEERS: dict[str, type[Engine]] = {peer.name: peer for peer in (OptimizedOnnxRuntime, OpenVino)}

@@ -68,6 +68,10 @@ class Model:
         return self.folder.name.removesuffix(SYMBOLIC)
 
     @property
+    def name(self) -> str:
+        return self.folder.name + self._suffix
+
+    @property
     def symbolic(self) -> bool:
         return self.folder.name.endswith(SYMBOLIC) and not self.size
 
@@ -163,6 +167,10 @@ _PUBLISHED: dict[str, tuple[str, str, Callable[[], Arrays]]] = {
     ),
     "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx", kokoro_inputs),
 }
+
+
+def comes_from_pytorch(name: str) -> bool:
+    return name not in _PUBLISHED and name not in INT8_MODELS
 
 
 def fetch(name: str) -> Model:

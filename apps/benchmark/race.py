@@ -11,9 +11,9 @@ import random
 import signal
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,9 @@ Workload = Callable[[], ArrayLike]
 Loader = Callable[[], Workload]
 
 BURST_SECONDS = 0.25
+
+# Waking the threads and filling the caches take under a hundredth of a call this long.
+_LONG_CALL_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,13 @@ class Result:
     def error_against(self, other: "Result") -> float:
         return relative_error(self.output, other.output)
 
+    def cosine_with(self, other: "Result") -> float:
+        a, b = (result.output.astype(np.float64).ravel() for result in (self, other))
+        return float(a @ b / np.linalg.norm(a) / np.linalg.norm(b))
+
+    def sooner_by(self, seconds: float) -> "Result":
+        return replace(self, round_seconds=[each - seconds for each in self.round_seconds])
+
 
 def relative_error(actual: NDArray[Any], expected: NDArray[Any]) -> float:
     """The largest difference, over the largest expected magnitude."""
@@ -63,40 +73,68 @@ def peak_resident_bytes() -> int:
 
 def race(loaders: Sequence[Loader], rounds: int) -> list[Result]:
     """Races the workloads. Each loader is pickled, and called in its contestant's process."""
+    (results,) = races([loaders], rounds)
+    return results
+
+
+def races(
+    heats: Iterable[Sequence[Loader]], rounds: int, burst_seconds: float = BURST_SECONDS
+) -> Iterator[list[Result]]:
+    """One race after another. The nth loaders of all the heats share a process and its imports."""
     with ExitStack() as stack:
-        contestants = [stack.enter_context(_started(loader)) for loader in loaders]
-        times: dict[_Contestant, list[float]] = {contestant: [] for contestant in contestants}
-        for _ in range(1 + rounds):
-            for contestant in random.sample(contestants, len(contestants)):
-                times[contestant].append(contestant.ask(_burst_seconds))
-        results = []
-        for contestant in contestants:
-            peak_bytes, output = contestant.ask(_peak_and_output)
-            # The first round pays for page faults and cold caches.
-            results.append(Result(output, times[contestant][1:], peak_bytes))
-        return results
+        contestants: list[_Contestant] = []
+        for loaders in heats:
+            contestants = contestants or [stack.enter_context(_started()) for _ in loaders]
+            for contestant, loader in zip(contestants, loaders, strict=True):
+                contestant.ask(_Runner.load, loader)
+            times: dict[_Contestant, list[float]] = {contestant: [] for contestant in contestants}
+            for _ in range(1 + rounds):
+                for contestant in random.sample(contestants, len(contestants)):
+                    times[contestant].append(contestant.ask(_Runner.burst, burst_seconds))
+            results = []
+            for contestant in contestants:
+                peak_bytes, output = contestant.ask(_Runner.peak_and_output)
+                # The first round pays for page faults and cold caches.
+                results.append(Result(output, times[contestant][1:], peak_bytes))
+            yield results
 
 
-def _burst_seconds(workload: Workload) -> float:
+def call_seconds(workload: Workload, burst_seconds: float) -> float:
     """The median time of one call. The first call, which wakes the threads, is left out."""
-    workload()
-    times: list[float] = []
-    while sum(times) < BURST_SECONDS:
-        start = time.perf_counter()
-        workload()
-        times.append(time.perf_counter() - start)
+    first = _time(workload)
+    if first > _LONG_CALL_SECONDS:
+        return first
+    end = time.perf_counter() + burst_seconds
+    times = [_time(workload)]
+    while time.perf_counter() < end:
+        times.append(_time(workload))
     return statistics.median(times)
 
 
-def _peak_and_output(workload: Workload) -> tuple[int, NDArray[Any]]:
-    return peak_resident_bytes(), np.array(workload())
+def _time(workload: Workload) -> float:
+    start = time.perf_counter()
+    workload()
+    return time.perf_counter() - start
 
 
-def _serve(loader: Loader, connection: Connection) -> None:
-    workload = loader()
-    connection.send(None)
+class _Runner:
+    """A contestant, as its own process sees it."""
+
+    def load(self, loader: Loader) -> None:
+        self._workload = loader()
+
+    def burst(self, seconds: float) -> float:
+        return call_seconds(self._workload, seconds)
+
+    def peak_and_output(self) -> tuple[int, NDArray[Any]]:
+        return peak_resident_bytes(), np.array(self._workload())
+
+
+def _serve(connection: Connection) -> None:
+    runner = _Runner()
     while True:
-        connection.send(connection.recv()(workload))
+        method, arguments = connection.recv()
+        connection.send(method(runner, *arguments))
 
 
 @dataclass(frozen=True)
@@ -104,32 +142,28 @@ class _Contestant:
     pid: int
     connection: Connection
 
-    def ask(self, question: Callable[[Workload], Any]) -> Any:
+    def ask(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        """Calls a method of the process's ``_Runner``, and then suspends the process."""
         os.kill(self.pid, signal.SIGCONT)
-        self.connection.send(question)
-        return self.await_answer_and_suspend()
-
-    def await_answer_and_suspend(self) -> Any:
+        self.connection.send((method, arguments))
         try:
             answer = self.connection.recv()
-        except EOFError:
+        except (EOFError, ConnectionError):
             raise RuntimeError("a contestant's process ended before it answered") from None
         os.kill(self.pid, signal.SIGSTOP)
         return answer
 
 
 @contextmanager
-def _started(loader: Loader) -> Iterator[_Contestant]:
+def _started() -> Iterator[_Contestant]:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(loader, theirs))
+    process = context.Process(target=_serve, args=(theirs,))
     process.start()
     try:
         theirs.close()
         assert process.pid is not None
-        contestant = _Contestant(process.pid, ours)
-        contestant.await_answer_and_suspend()
-        yield contestant
+        yield _Contestant(process.pid, ours)
     finally:
         process.kill()
         process.join()

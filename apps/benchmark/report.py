@@ -1,4 +1,4 @@
-"""The figures of one run of the benchmark, as a table and as JSON."""
+"""The figures of one run of the benchmark, as tables and as JSON."""
 
 import json
 import statistics
@@ -11,6 +11,7 @@ from rich.table import Table
 from compare import EngineFigures
 from footprint import Footprint
 from matmul import MatmulFigures
+from standings import Row, Standings
 
 _FORMAT_VERSION = 1
 _MIB = 2**20
@@ -24,6 +25,10 @@ class Report:
     models: dict[str, dict[str, EngineFigures]] = field(default_factory=dict)
     matmul: MatmulFigures | None = None
     footprint: Footprint | None = None
+    tables: dict[str, Standings] = field(default_factory=dict)
+
+    def add(self, table: str, rounds: int, row: Row) -> None:
+        self.tables.setdefault(table, Standings(table, rounds)).rows.append(row)
 
     def mean_speeds(self, figure: str = "speed") -> dict[str, float]:
         """The geometric mean over the models, for each engine that ran them all."""
@@ -39,12 +44,16 @@ class Report:
 
     def as_json(self) -> str:
         content = {"version": _FORMAT_VERSION, **asdict(self), "mean_speeds": self.mean_speeds()}
+        content["tables"] = {name: table.as_dict() for name, table in self.tables.items()}
         return json.dumps(content, indent=2) + "\n"
 
     def print(self) -> None:
-        print(f"{self.cpu}, {self.threads} threads, {self.rounds} rounds")
+        console = Console(width=140)
+        print(f"{self.cpu}, {self.threads} threads")
         if self.models:
-            Console(width=140).print(self._model_table())
+            console.print(self._model_table())
+        for table in self.tables.values():
+            console.print(table.as_table())
         if matmul := self.matmul:
             print(
                 f"Scheduled matmul of size {matmul.size}: {matmul.gflops:.0f} GFLOP/s; NumPy's BLAS"

@@ -54,6 +54,15 @@ def test_exported_model_matches_onnx_runtime(name, tmp_path):
     assert error(ours, onnx_runtime(model), model.inputs()) <= ERROR_BOUND
 
 
+@pytest.mark.parametrize("name", ["minilm", "resnet18"])
+def test_symbolic_export_and_its_static_variant_match_onnx_runtime(name, tmp_path):
+    symbolic = models.fetch(name + models.SYMBOLIC)
+    static = models.fetch_static(name, models.Size(batch=8))
+    theirs = onnx_runtime(symbolic)
+    for model in symbolic, static:
+        assert error(compile_and_reload(model, tmp_path), theirs, static.inputs()) <= ERROR_BOUND
+
+
 @pytest.fixture(scope="module")
 def published_minilm(tmp_path_factory):
     """Both engines. Ours is compiled once, with symbolic batch and length."""

@@ -1,0 +1,95 @@
+"""Tables in which each row sets one of libtvm's figures beside a peer's."""
+
+import statistics
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from race import Result
+
+# The title and the unit of each table.
+_HEADINGS = {
+    "models": ("Batch 1, against the fastest peer", "ms"),
+    "one-thread": ("One thread, against the fastest peer", "ms"),
+    "batch": ("Batch 8, against the fastest peer", "ms"),
+    "symbolic": ("Symbolic dimensions, against static ones", "ms"),
+    "int8": ("Quantized models", "ms"),
+    "coverage": ("More architectures", "ms"),
+    "products": ("Products MxNxK with constant weights, against the faster library", "us"),
+    "compile": ("Compile time", "s"),
+    "load": ("Load to first result", "ms"),
+    "load-strict": ("Load to first result, with strict_math", "ms"),
+    "memory": ("Peak memory while running", "MiB"),
+    "memory-strict": ("Peak memory while running, with strict_math", "MiB"),
+    "call": ("A call from Python to a trivial model", "us"),
+}
+
+_PER_SECOND_OR_BYTE = {"s": 1.0, "ms": 1e3, "us": 1e6, "MiB": 2.0**-20}
+
+
+@dataclass(frozen=True)
+class Row:
+    """``ours`` and ``theirs`` are seconds or bytes. With ``ratio`` above 1, libtvm is ahead."""
+
+    case: str
+    ours: float
+    peer: str
+    theirs: float
+    ratio: float
+    error: float | None = None
+    cosine: float | None = None
+
+
+def cost_row(case: str, ours: float, peer: str, theirs: float) -> Row:
+    return Row(case, ours, peer, theirs, theirs / ours)
+
+
+def race_row(case: str, results: Mapping[str, Result]) -> Row:
+    """The first result, against the fastest of the rest. Its error is against the second."""
+    (_, ours), *peers = results.items()
+    peer, theirs = min(peers, key=lambda each: ours.speed_over(each[1]))
+    _, oracle = peers[0]
+    accuracy = ours.error_against(oracle), ours.cosine_with(oracle)
+    return Row(case, ours.seconds, peer, theirs.seconds, ours.speed_over(theirs), *accuracy)
+
+
+@dataclass
+class Standings:
+    name: str
+    rounds: int
+    rows: list[Row] = field(default_factory=list)
+
+    def summary(self) -> dict[str, float]:
+        ratios = [row.ratio for row in self.rows]
+        return {"geometric_mean": statistics.geometric_mean(ratios), "minimum": min(ratios)}
+
+    def as_dict(self) -> dict[str, Any]:
+        rows = [asdict(row) for row in self.rows]
+        return {"rounds": self.rounds, "rows": rows, **self.summary()}
+
+    def as_table(self) -> Table:
+        title, unit = _HEADINGS[self.name]
+        table = Table(
+            "",
+            "Against",
+            title=f"{title} (rounds: {self.rounds})",
+            title_justify="left",
+            box=box.SIMPLE_HEAD,
+            min_width=90,
+        )
+        has_outputs = self.rows[0].error is not None
+        accuracy = ("Error", "Cosine") if has_outputs else ()
+        for heading in (f"Ours, {unit}", f"Theirs, {unit}", "Ratio", *accuracy):
+            table.add_column(heading, justify="right")
+        for row in self.rows:
+            figures = [each * _PER_SECOND_OR_BYTE[unit] for each in (row.ours, row.theirs)]
+            cells = [f"{figure:.2f}" for figure in (*figures, row.ratio)]
+            if has_outputs:
+                cells += [f"{row.error:.0e}" if row.error else "0", f"{row.cosine:.4f}"]
+            table.add_row(row.case, row.peer, *cells)
+        for name, ratio in self.summary().items():
+            table.add_row(name.replace("_", " "), "", "", "", f"{ratio:.2f}", style="bold")
+        return table
