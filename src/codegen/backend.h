@@ -21,7 +21,7 @@ struct Backend {
                     const std::vector<std::string>& listing_formats);
   /// Makes a shared object that names the C and math libraries as its dependencies.
   std::string (*link)(const std::vector<Object>& objects, const target::Target& target);
-  Float16Casts float16_casts;
+  NativeOperations native;
   std::vector<std::string> listing_formats;
 };
 

@@ -147,7 +147,7 @@ Image BuildImage(const std::vector<Entry>& entries, const target::Target& target
   std::vector<Program> programs(entries.size());
   RunJobs(entries.size(), [&](size_t index) {
     const Entry host{entries[index].name, lowered[index].host, entries[index].convention};
-    programs[index] = MakeProgram(host, backend.float16_casts, placements[index]);
+    programs[index] = MakeProgram(host, backend.native, placements[index]);
   });
   std::vector<std::span<const Program>> parts = Partition(programs);
   std::vector<Object> objects(parts.size());

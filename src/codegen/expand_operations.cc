@@ -44,11 +44,11 @@ Expr FloatFloorMod(const Expr& a, const Expr& b) {
                  MakeSelect(RoundedUp(remainder, divisor), remainder + divisor, remainder)));
 }
 
-Expr ExpandFloatBinary(const Expr& expr, const Binary& binary) {
+Expr ExpandFloatBinary(const Expr& expr, const Binary& binary, NativeOperations native) {
   switch (binary.op) {
     case BinaryOp::kMin:
     case BinaryOp::kMax:
-      return Extremum(binary.op, binary.a, binary.b);
+      return native.extrema ? expr : Extremum(binary.op, binary.a, binary.b);
     case BinaryOp::kFloorDiv:
       return MakeCall(Intrinsic::kFloor, {MakeBinary(BinaryOp::kDiv, binary.a, binary.b)});
     case BinaryOp::kFloorMod:
@@ -102,24 +102,24 @@ Expr ExpandDivision(const Binary& division) {
   }
 }
 
-Expr ExpandOperation(const Expr& expr, Float16Casts casts) {
+Expr ExpandOperation(const Expr& expr, NativeOperations native) {
   if (const auto* cast = expr.As<Cast>()) {
     // A dimension may hold such a cast, and rebuilding it would make its buffer another one.
     if (cast->dtype.is_integer() && !cast->value.dtype().is_floating()) return expr;
-    return ExpandCast(cast->dtype, cast->value, casts);
+    return ExpandCast(cast->dtype, cast->value, native.float16_casts);
   }
   if (const auto* constant = expr.As<FloatImm>(); constant && IsHalf(constant->dtype)) {
     return Call{
         {constant->dtype}, Intrinsic::kReinterpret, {Reinterpret(DataType::UInt(16), expr)}};
   }
   const auto* binary = expr.As<Binary>();
-  return binary && binary->dtype.is_floating() ? ExpandFloatBinary(expr, *binary) : expr;
+  return binary && binary->dtype.is_floating() ? ExpandFloatBinary(expr, *binary, native) : expr;
 }
 
 }  // namespace
 
-Stmt ExpandOperations(const Stmt& stmt, Float16Casts casts) {
-  return RewriteExprs(stmt, [&](const Expr& expr) { return ExpandOperation(expr, casts); });
+Stmt ExpandOperations(const Stmt& stmt, NativeOperations native) {
+  return RewriteExprs(stmt, [&](const Expr& expr) { return ExpandOperation(expr, native); });
 }
 
 Expr ExpandDimension(const Expr& dimension) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "codegen/expand_operations.h"
 #include "codegen/packed_arguments.h"
 #include "codegen/slots.h"
 #include "runtime/abi.h"
@@ -89,9 +88,9 @@ ir::IdentitySet<Buffer> UnaliasedBuffers(const PrimFunc& func) {
 
 class ProgramMaker {
  public:
-  ProgramMaker(const Entry& entry, Float16Casts casts, const Placement& placement)
+  ProgramMaker(const Entry& entry, NativeOperations native, const Placement& placement)
       : entry_(entry),
-        casts_(casts),
+        native_(native),
         placement_(placement),
         unaliased_(UnaliasedBuffers(entry.func)) {
     program_.workspace_is_on_gpu = placement.device != kDLCPU;
@@ -107,13 +106,13 @@ class ProgramMaker {
                          Var("result", DataType::Handle())};
       exported.body = ExpandOperations(
           UnpackArguments(entry_.name, entry_.func->params, placement_.device, arguments, count),
-          casts_);
+          native_);
     } else {
       Var slots("slots", DataType::Handle());
       exported.params = {slots};
       exported.body = ReadSlots(entry_.func->params, slots);
     }
-    Stmt body = PackCalls(ExpandOperations(entry_.func->body, casts_));
+    Stmt body = PackCalls(ExpandOperations(entry_.func->body, native_));
     exported.callee = AddWorker("tvm_body_" + entry_.name, body);
     program_.routines.push_back(std::move(exported));
     return std::move(program_);
@@ -194,7 +193,7 @@ class ProgramMaker {
   }
 
   const Entry& entry_;
-  Float16Casts casts_;
+  NativeOperations native_;
   Placement placement_;
   ir::IdentitySet<Buffer> unaliased_;
   ir::IdentitySet<Buffer> launch_values_;  ///< These are always on the stack.
@@ -203,8 +202,8 @@ class ProgramMaker {
 
 }  // namespace
 
-Program MakeProgram(const Entry& entry, Float16Casts casts, const Placement& placement) {
-  return ProgramMaker(entry, casts, placement).Make();
+Program MakeProgram(const Entry& entry, NativeOperations native, const Placement& placement) {
+  return ProgramMaker(entry, native, placement).Make();
 }
 
 int64_t StackElements(const Buffer& buffer) {

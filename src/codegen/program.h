@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "codegen/codegen.h"
-#include "codegen/half_precision.h"
+#include "codegen/expand_operations.h"
 #include "ir/identity_map.h"
 
 // What a back end reads: functions in the flat form of lower/lower.h, after all the work that does
@@ -59,7 +59,7 @@ struct Placement {
 };
 
 /// The program that exports `entry`, whose function must already be lowered.
-Program MakeProgram(const Entry& entry, Float16Casts casts, const Placement& placement);
+Program MakeProgram(const Entry& entry, NativeOperations native, const Placement& placement);
 
 /// The number of elements of a buffer that is on the stack, at least 1.
 int64_t StackElements(const tir::Buffer& buffer);

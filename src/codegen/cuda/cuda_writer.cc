@@ -149,7 +149,7 @@ std::string CudaSource(std::span<const DeviceKernel> kernels, const target::GpuF
       gpu.has_tensor_cores ? Float16Casts::kBackendWithBfloat16 : Float16Casts::kBackend;
   CudaWriter writer;
   for (DeviceKernel kernel : kernels) {
-    kernel.body = ExpandOperations(kernel.body, casts);
+    kernel.body = ExpandOperations(kernel.body, {casts});
     kernel.body = WrapIntegers(kernel);
     writer.WriteKernel(kernel);
   }

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "codegen/llvm/emit.h"
+#include "codegen/llvm/freeze_divisions.h"
 #include "codegen/llvm/link.h"
 #include "codegen/llvm/machine.h"
 #include "codegen/llvm/prelude.h"
@@ -22,6 +23,9 @@ constexpr auto kPipeline =
     "globaldce,"
     "function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,sroa,"
     "loop-mssa(licm),early-cse<memssa>,adce,simplifycfg)";
+/// Loads neighbouring scalars as one vector, so that their broadcasts become its lanes. On Arm a
+/// broadcast from memory takes a turn in the pipes that multiply.
+constexpr auto kLoadByLanes = "function(load-store-vectorizer,instcombine<no-verify-fixpoint>)";
 
 auto ParsePrelude(LLVMContextRef context) {
   LLVMMemoryBufferRef text =
@@ -62,6 +66,8 @@ Object Compile(std::span<const Program> programs, const target::Target& target,
   machine.Adopt(module.get());
   DescribeTarget(module.get(), target);
   machine.Optimize(module.get(), kPipeline);
+  if (target.facts.multiplies_by_lane) machine.Optimize(module.get(), kLoadByLanes);
+  FreezeDivisions(module.get());
   return machine.Generate(module.get(), listing_formats, "ll", "asm");
 }
 
@@ -86,8 +92,9 @@ std::string Link(const std::vector<Object>& objects, const target::Target& targe
 
 Backend LlvmBackend(const target::Target& target) {
   bool converts = target.Has("f16c") || target.Has("neon");
-  return {
-      Compile, Link, converts ? Float16Casts::kBackend : Float16Casts::kArithmetic, {"ll", "asm"}};
+  const NativeOperations native{converts ? Float16Casts::kBackend : Float16Casts::kArithmetic,
+                                /*extrema=*/target.Has("neon")};
+  return {Compile, Link, native, {"ll", "asm"}};
 }
 
 }  // namespace tvm::codegen

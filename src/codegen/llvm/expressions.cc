@@ -109,6 +109,10 @@ Value* CodeEmitter::FloatBinary(BinaryOp op, Value* a, Value* b) {
       return builder_.CreateFDiv(a, b);
     case BinaryOp::kMod:
       return builder_.CreateFRem(a, b);
+    case BinaryOp::kMin:
+      return builder_.CreateMinimum(a, b);
+    case BinaryOp::kMax:
+      return builder_.CreateMaximum(a, b);
     case BinaryOp::kEqual:
       return builder_.CreateFCmpOEQ(a, b);
     case BinaryOp::kNotEqual:

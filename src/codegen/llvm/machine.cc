@@ -50,7 +50,10 @@ std::string TakeMessage(char* message) { return Own(message, LLVMDisposeMessage)
 
 Machine::Machine(std::string triple, const std::string& cpu,
                  const std::vector<std::string>& features)
-    : triple_(std::move(triple)), machine_(MakeMachine(triple_, cpu, features)) {}
+    : triple_(std::move(triple)), machine_(MakeMachine(triple_, cpu, features)) {
+  // A listing's comments then mark its loops and spills.
+  LLVMSetTargetMachineAsmVerbosity(machine_.get(), true);
+}
 
 void Machine::Adopt(LLVMModuleRef module) const {
   LLVMSetTarget(module, triple_.c_str());

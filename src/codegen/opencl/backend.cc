@@ -145,7 +145,7 @@ DeviceObject CompileForOpenCl(std::span<const DeviceKernel> kernels,
   for (DeviceKernel kernel : kernels) {
     // OpenCL allows its own functions of float32 larger errors than we do.
     const tir::PrimFunc expanded = lower::ExpandMath(tir::PrimFuncNode{kernel.params, kernel.body});
-    kernel.body = ExpandOperations(expanded->body, Float16Casts::kBackend);
+    kernel.body = ExpandOperations(expanded->body, {Float16Casts::kBackend});
     kernel.body = CloseBranchesWithBarriers(WrapIntegers(kernel));
     writer.WriteKernel(kernel);
     object.code.kernels.push_back(DescribeKernel(kernel, 0));

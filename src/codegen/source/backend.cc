@@ -74,6 +74,6 @@ std::string Link(const std::vector<Object>& objects, const target::Target& /*tar
 
 }  // namespace
 
-Backend CBackend() { return {Compile, Link, Float16Casts::kArithmetic, {"c"}}; }
+Backend CBackend() { return {Compile, Link, {Float16Casts::kArithmetic}, {"c"}}; }
 
 }  // namespace tvm::codegen

@@ -179,7 +179,7 @@ class GlslWriter : public KernelWriter {
 
 std::string GlslSource(DeviceKernel kernel) {
   // GLSL's own conversions of float16 may round either way, and may drop subnormals.
-  kernel.body = ExpandOperations(lower::ExpandAllMath(kernel.body), Float16Casts::kArithmetic);
+  kernel.body = ExpandOperations(lower::ExpandAllMath(kernel.body), {Float16Casts::kArithmetic});
   // A floored remainder expands to a truncated one, which is math again.
   kernel.body = lower::ExpandAllMath(kernel.body);
   kernel.body = AvoidMesaFaults(kernel);

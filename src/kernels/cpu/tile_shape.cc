@@ -16,11 +16,24 @@ constexpr double kMultiplyAddLatency = 4;
 constexpr double kCyclesPerHiddenLoad = 0.05;
 /// Each row may need an address register of its own.
 constexpr int kMostTileRows = 8;
+/// With these, even a single row has enough sums to hide the latency.
 constexpr int kMostTileVectors = 8;
+/// A panel streams from L2 under every tile. If it were wider, that would take longer than the
+/// arithmetic, and a deep panel would not stay there.
+constexpr int kMostPanelBytes = 256;
+
+/// The most rows of this many vectors whose sums and operands all fit in registers.
+int MostRows(int vectors, const target::CpuFacts& cpu) {
+  // Without a fused multiply-add, a product needs a register too.
+  const int spare = cpu.vector_registers - vectors - (cpu.has_fused_multiply_add ? 0 : 1);
+  // Each row keeps a vector of its next factors, or else all share one register for a broadcast.
+  const int rows = cpu.multiplies_by_lane ? spare / (vectors + 1) : (spare - 1) / vectors;
+  return std::min(rows, kMostTileRows);
+}
 
 /// For one step of the reduction.
-double TileCycles(double rows, int vectors) {
-  double loads = rows + vectors;
+double TileCycles(double rows, int vectors, int lanes, const target::CpuFacts& cpu) {
+  const double loads = vectors + (cpu.multiplies_by_lane ? rows / lanes : rows);
   return std::max({rows * vectors / kMultiplyAddsPerCycle, loads / kLoadsPerCycle,
                    kMultiplyAddLatency}) +
          loads * kCyclesPerHiddenLoad;
@@ -31,18 +44,18 @@ double TileCycles(double rows, int vectors) {
 TileShape ChooseTileShape(int64_t rows, int64_t columns, DataType dtype,
                           const target::CpuFacts& cpu) {
   rows = std::max<int64_t>(rows, 1);
-  int lanes = LanesOf(dtype, cpu);
-  // Beside the sums stand one broadcast and, without a fused multiply-add, one product.
-  int registers = cpu.vector_registers - (cpu.has_fused_multiply_add ? 1 : 2);
+  const int lanes = LanesOf(dtype, cpu);
+  const int most_vectors = std::min(kMostTileVectors, kMostPanelBytes / cpu.vector_bytes);
   TileShape best{1, 1, lanes};
   double fewest_cycles = std::numeric_limits<double>::infinity();
-  for (int vectors = 1; vectors <= kMostTileVectors; ++vectors) {
+  for (int vectors = 1; vectors <= most_vectors; ++vectors) {
     // A single row uses each vector of the right operand once, so it need not keep them.
-    int height = rows == 1 ? 1 : std::min(registers / vectors - 1, kMostTileRows);
+    const int height = rows == 1 ? 1 : MostRows(vectors, cpu);
     if (height < 1) break;
-    auto row_tiles = static_cast<double>(CeilDiv(rows, height));
-    auto panels = static_cast<double>(CeilDiv(columns, int64_t{vectors} * lanes));
-    double cycles = row_tiles * panels * TileCycles(static_cast<double>(rows) / row_tiles, vectors);
+    const auto row_tiles = static_cast<double>(CeilDiv(rows, height));
+    const auto panels = static_cast<double>(CeilDiv(columns, int64_t{vectors} * lanes));
+    const double cycles =
+        row_tiles * panels * TileCycles(static_cast<double>(rows) / row_tiles, vectors, lanes, cpu);
     if (cycles < fewest_cycles) {
       fewest_cycles = cycles;
       best = {height, vectors, lanes};

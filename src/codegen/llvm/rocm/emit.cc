@@ -33,7 +33,7 @@ class KernelEmitter : public CodeEmitter {
     for (const tir::Buffer& buffer : kernel_.shared) Binding(buffer) = DeclareShared(buffer);
     // A floored remainder expands to a truncated one, which is math again.
     Emit(lower::ExpandAllMath(
-        ExpandOperations(lower::ExpandAllMath(kernel_.body), Float16Casts::kBackend)));
+        ExpandOperations(lower::ExpandAllMath(kernel_.body), {Float16Casts::kBackend})));
     builder_.CreateRetVoid();
   }
 
