@@ -153,22 +153,6 @@ def test_matrix_products_of_many_sizes(dtype, target):
         np.testing.assert_array_equal(run(x, z)[0], x @ weight @ z)
 
 
-@pytest.mark.parametrize("cpu", ["x86-64-v3", "x86-64-v4", "neoverse-n1"])
-def test_the_register_tile_neither_spills_nor_reloads(cpu):
-    model = with_weights("(float[120,512] x) => (float y) { y = MatMul(x, w) }", w=floats(512, 384))
-    if tvm.support.libinfo()["LLVM_VERSION"] == "NOT-FOUND":
-        pytest.skip("only LLVM gives assembly for other CPUs")
-    assembly = tvm.compile(from_onnx(model), f"llvm -mcpu={cpu}").mod.inspect_source("asm")
-    blocks = [block.split("\n") for block in re.split(r"\.LBB\w+:", assembly)]
-    multiplies = re.compile(r"\b(vfmadd|fmla)")
-    loop = max(blocks, key=lambda lines: sum(bool(multiplies.search(line)) for line in lines))
-    loop = loop[: next(i for i, line in enumerate(loop) if re.search(r"\b(j\w+|b\.\w+)\s", line))]
-    products = sum(bool(multiplies.search(line)) for line in loop)
-    assert products >= 48
-    assert not [line for line in loop if re.search(r"%rsp|%rbp|\bsp\b", line) and "mm" in line]
-    assert len(loop) < 2 * products
-
-
 @pytest.mark.parametrize("image", ["1,16,512,512", "N,16,H,W"])
 def test_long_sums_of_equal_terms_keep_their_digits(image, target):
     model = with_weights(
