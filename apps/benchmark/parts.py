@@ -27,7 +27,7 @@ from models import (
 )
 from peers import PEERS
 from products import Shape, measure_products
-from race import races
+from race import Loader, races
 from report import Report
 from standings import Row, cost_row, race_row
 
@@ -54,7 +54,7 @@ class Trial:
     report: Report
 
     def engines(self, model: Model) -> list[Engine]:
-        kinds = [Libtvm, OnnxRuntime, *(PEERS[name] for name in self.peers)]
+        kinds: list[type[Engine]] = [Libtvm, OnnxRuntime, *(PEERS[name] for name in self.peers)]
         return [kind(model, self.threads, self.workspace) for kind in kinds if kind.suits(model)]
 
     def add(self, row: Row) -> None:
@@ -93,7 +93,7 @@ def _symbolic(trial: Trial) -> None:
     is_image = "image" in symbolic.model.inputs()
     sizes = _IMAGE_SIZES if is_image else _TEXT_SIZES
     statics = [compiled(replace(symbolic, model=fetch_static(name, size))) for size in sizes]
-    heats = [
+    heats: list[list[Loader]] = [
         [functools.partial(symbolic.load_with_inputs_of, static.model), static.load]
         for static in statics
     ]

@@ -3,13 +3,14 @@
 import functools
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from models import noise
-from race import Workload, call_seconds, races
+from race import Result, Workload, call_seconds, races
 from standings import Row, race_row
 
 
@@ -50,6 +51,9 @@ _TRIVIAL = Shape(1, 1, 1)
 
 _BURST_SECONDS = 0.05
 
+# Keeps a tiny product's time positive once the overhead, which is noisy, is taken off.
+_SHORTEST_CALL_SECONDS = 1e-6
+
 
 def measure_products(shapes: Sequence[Shape], threads: int, rounds: int) -> Iterator[Row]:
     # Set here, for the contestants to inherit: BLAS reads its own as soon as NumPy is imported.
@@ -63,8 +67,13 @@ def measure_products(shapes: Sequence[Shape], threads: int, rounds: int) -> Iter
     # PyTorch describes the primitive anew in each call, which a user of oneDNN need not do.
     *_, overhead = next(results)
     for shape, (ours, openblas, onednn) in zip(shapes, results, strict=True):
-        onednn = onednn.sooner_by(overhead.seconds)
+        onednn = _less(onednn, overhead.seconds)
         yield race_row(str(shape), {"libtvm": ours, "openblas": openblas, "onednn": onednn})
+
+
+def _less(result: Result, seconds: float) -> Result:
+    times = [max(each - seconds, _SHORTEST_CALL_SECONDS) for each in result.round_seconds]
+    return replace(result, round_seconds=times)
 
 
 def _load_libtvm(shape: Shape) -> Workload:

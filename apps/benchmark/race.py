@@ -13,7 +13,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -53,9 +53,6 @@ class Result:
     def cosine_with(self, other: "Result") -> float:
         a, b = (result.output.astype(np.float64).ravel() for result in (self, other))
         return float(a @ b / np.linalg.norm(a) / np.linalg.norm(b))
-
-    def sooner_by(self, seconds: float) -> "Result":
-        return replace(self, round_seconds=[each - seconds for each in self.round_seconds])
 
 
 def relative_error(actual: NDArray[Any], expected: NDArray[Any]) -> float:
