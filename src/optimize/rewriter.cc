@@ -53,6 +53,14 @@ void Rewriter::InheritSources(const std::vector<const Node*>& nodes) {
   builder_->SetSources(std::move(sources));
 }
 
+Value Rewriter::WithOwnSources(const std::function<Value()>& emit) {
+  std::vector<std::string> sources = builder_->sources();
+  builder_->SetSources({});
+  Value value = emit();
+  builder_->SetSources(std::move(sources));
+  return value;
+}
+
 void Rewriter::CountUses(const graph::Region& region) {
   for (const Node& node : region.nodes) {
     for (const Value& input : node.inputs) ++uses_[input];

@@ -29,6 +29,8 @@ class Rewriter {
                     graph::Attributes attributes = {});
   /// What the rule emits from now on also stands for these nodes of the model.
   void InheritSources(const std::vector<const graph::Node*>& nodes);
+  /// What `emit` emits stands only for the nodes that it inherits, and not for the rule's node.
+  graph::Value WithOwnSources(const std::function<graph::Value()>& emit);
 
  private:
   void CountUses(const graph::Region& region);

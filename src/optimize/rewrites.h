@@ -45,6 +45,10 @@ graph::Function RecognizeLogSoftmax(const graph::Function& function);
 /// its row even if it is masked.
 graph::Function RecognizeAttention(const graph::Function& function);
 
+/// Makes one linear layer of those that give an attention its queries, keys and values from the
+/// same tensor, so that they read it once and divide more evenly among cores.
+graph::Function MergeProjections(const graph::Function& function);
+
 /// Joins more than `most_inputs` tensors in several rounds. `SimplifyGraph` does not run this one.
 graph::Function SplitConcats(const graph::Function& function, size_t most_inputs);
 

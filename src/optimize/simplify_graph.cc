@@ -37,6 +37,7 @@ graph::Function SimplifyGraph(const graph::Function& function, bool strict_math)
   // That leaves a transpose on the keys, and one copy of the mask for each layer.
   run(SimplifyReshapes);
   run(RemoveCommonSubexpressions);
+  if (has("attention")) run(MergeProjections);
   return result;
 }
 
