@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "kernels/contraction.h"
 #include "kernels/cpu/tile.h"
 #include "kernels/draft.h"
@@ -9,10 +11,13 @@ namespace tvm::kernels::cpu {
 struct GemmConfig {
   TileShape tile;
   /// At most this many tiles of rows sweep one panel of columns before the next panel is taken.
-  int tiles_per_sweep;
+  int tiles_per_sweep = 1;
+  /// From this many rows on, it takes Strassen's method.
+  std::optional<int64_t> strassen_rows{};
 };
 
-GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFacts& cpu);
+GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFacts& cpu,
+                            bool strict_math);
 
 /// Matrix products and direct convolution. The right operand is packed in panels one tile wide, in
 /// the order in which they are read, and the next panel is prefetched while rows sweep this one.

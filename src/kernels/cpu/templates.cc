@@ -23,7 +23,8 @@ Draft WriteInterior(const Computation& computation, const target::Target& target
     if (auto config = convolution ? ChooseWinogradConfig(*convolution, cpu) : std::nullopt) {
       return Winograd(computation, *convolution, *config, cpu);
     }
-    return Gemm(computation, *contraction, ChooseGemmConfig(*contraction, cpu), cpu);
+    return Gemm(computation, *contraction, ChooseGemmConfig(*contraction, cpu, target.strict_math),
+                cpu);
   }
   RowProgram program = AsRowProgram(computation);
   if (std::optional<Draft> attention = Attention(computation, program, cpu)) return *attention;

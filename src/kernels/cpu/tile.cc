@@ -17,7 +17,7 @@ namespace {
 /// Steps of the reduction in one iteration of the innermost loop.
 constexpr int kUnroll = 4;
 /// A reduction this short, such as one row of a small filter, is unrolled whole.
-constexpr int64_t kShortReduction = 7;
+constexpr int64_t kShortReduction = 8;
 
 /// This many products round to within about 5e-5 of their sum, even if all are equal.
 constexpr int64_t kLongestRun = 4096;
@@ -46,6 +46,11 @@ std::vector<Expr> RowOperands(tir::Builder& code, const TileProduct& product, co
   return operands;
 }
 
+int StepsPerIteration(const TileProduct& product) {
+  int64_t depth = tir::AsInt(product.reduction.back().extent).value_or(kShortReduction + 1);
+  return depth <= kShortReduction ? std::max(static_cast<int>(depth), 1) : kUnroll;
+}
+
 tir::Buffer ZeroSums(tir::Builder& code, DataType dtype, int height, int columns, int lanes) {
   tir::Buffer sums = code.Allocate("sums", dtype, {height, columns});
   code.Unrolled("row", height, [&](const Expr& row) {
@@ -62,6 +67,14 @@ tir::Buffer SumProducts(tir::Builder& code, const TileProduct& product, const Ex
   std::vector<Expr> operands = RowOperands(code, product, first_row, height);
   tir::Buffer sums = ZeroSums(code, product.left.dtype(), height, columns, lanes);
   auto step = [&](tir::VarMap point) {
+    if (product.right_source.defined()) {
+      const auto* right = product.right.As<tir::Load>();
+      InVectors(code, columns, lanes, [&](const Expr& column) {
+        point[product.column] = column;
+        code.Store(right->buffer, tir::Substitute(right->indices, point),
+                   tir::Substitute(product.right_source, point));
+      });
+    }
     for (int row = 0; row < height; ++row) {
       Expr left = code.Bind("left", tir::Substitute(operands[row], point));
       InVectors(code, columns, lanes, [&](const Expr& column) {
@@ -74,8 +87,7 @@ tir::Buffer SumProducts(tir::Builder& code, const TileProduct& product, const Ex
   std::vector<te::Axis> outer = product.reduction;
   te::Axis inner = outer.back();
   outer.pop_back();
-  int64_t depth = tir::AsInt(inner.extent).value_or(kShortReduction + 1);
-  int unroll = depth <= kShortReduction ? std::max(static_cast<int>(depth), 1) : kUnroll;
+  const int unroll = StepsPerIteration(product);
   code.Nest("k", ExtentsOf(outer), [&](const std::vector<Expr>& outer_point) {
     auto at = [&](const Expr& k) { return AxesAt({inner}, {k}, AxesAt(outer, outer_point)); };
     ForEachBlock(code, inner.extent, unroll, [&](const Expr& start, int count) {
@@ -93,12 +105,11 @@ tir::Buffer SumProductsInRuns(tir::Builder& code, const TileProduct& product, co
   tir::Buffer totals = ZeroSums(code, product.left.dtype(), height, columns, lanes);
   ForEachRun(code, product.reduction, kLongestRun,
              [&](const std::vector<te::Axis>& axes, const tir::VarMap& point) {
-               TileProduct run{axes,
-                               product.row,
-                               tir::Substitute(product.left, point),
-                               product.column,
-                               tir::Substitute(product.right, point),
-                               tir::Substitute(product.prefetches, point)};
+               TileProduct run = product;
+               run.reduction = axes;
+               for (Expr* expr : {&run.left, &run.right, &run.right_source})
+                 if (expr->defined()) *expr = tir::Substitute(*expr, point);
+               run.prefetches = tir::Substitute(product.prefetches, point);
                tir::Buffer sums = SumProducts(code, run, first_row, height, columns, lanes);
                code.Unrolled("row", height, [&](const Expr& row) {
                  InVectors(code, columns, lanes, [&](const Expr& column) {
@@ -151,8 +162,9 @@ Expr RowTiling::Height(const Expr& tile) const {
 std::vector<Expr> PrefetchOffsets(const TileProduct& product, int columns, const Expr& tile,
                                   const Expr& tiles, const target::CpuFacts& cpu) {
   int64_t line = cpu.cache_line_bytes / product.right.dtype().bytes();
-  int64_t lines = CeilDiv(CeilDiv(columns, std::max<int64_t>(Estimate(tiles), 1)) * kUnroll, line);
-  Expr elements_per_step = tir::Min(tir::CeilDiv(columns, tiles), lines * line / kUnroll);
+  const int unroll = StepsPerIteration(product);
+  int64_t lines = CeilDiv(CeilDiv(columns, std::max<int64_t>(Estimate(tiles), 1)) * unroll, line);
+  Expr elements_per_step = tir::Min(tir::CeilDiv(columns, tiles), lines * line / unroll);
   std::vector<Expr> extents = ExtentsOf(product.reduction);
   Expr steps = tile * tir::Product(extents) + tir::Flatten(VarsOf(product.reduction), extents);
   std::vector<Expr> offsets;

@@ -38,6 +38,8 @@ struct TileProduct {
   tir::Expr right;  ///< Of `column` and the reduction.
   /// Loads to prefetch in each iteration of the unrolled reduction.
   std::vector<tir::Expr> prefetches{};
+  /// If defined, `right` is a load, and each of its elements is set to this just before its use.
+  tir::Expr right_source{};
 };
 
 /// Offsets into the panel that is needed next, which is as large as the one in hand. As `tiles`

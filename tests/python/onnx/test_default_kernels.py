@@ -83,6 +83,22 @@ def test_strict_math_keeps_a_nan_inside_its_windows():
     np.testing.assert_array_equal(np.isnan(y), spoiled)
 
 
+def test_strassen_agrees_with_numpy_and_strict_math_keeps_rows_apart():
+    w, bias = floats(1024, 2003), floats(2003)
+    graph = "(float[{},1024] x) => (float y) {{ h = Gemm(x, w, bias)  y = Relu(h) }}"
+    fixed, symbolic = (with_weights(graph.format(rows), w=w, bias=bias) for rows in (301, "M"))
+    assert "strassen" in templates(fixed)
+    for model, sizes in [(fixed, [301]), (symbolic, [1, 40, 131, 600])]:
+        run = compile_model(model)
+        for x in (floats(rows, 1024) for rows in sizes):
+            assert_close(run(x), [np.maximum(x.astype(np.float64) @ w + bias, 0)])
+
+    x = floats(301, 1024)
+    x[8, 0] = np.nan
+    (y,) = compile_model(fixed, "llvm -strict_math")(x)
+    assert np.flatnonzero(np.isnan(y).any(axis=1)).tolist() == [8]
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_random_convolutional_networks(seed, target):
     choose = random.Random(seed).choice
