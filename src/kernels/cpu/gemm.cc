@@ -128,6 +128,10 @@ GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFac
     const int narrower = config.tile.columns() - config.tile.lanes;
     config.tile = ChooseTileShape(typical_rows, std::max(narrower, 1), dtype, cpu);
   }
+  if (config.strassen_rows) {
+    config.strassen_rows = std::max<int64_t>(*config.strassen_rows,
+                                             2 * RowTiling::FewestForFullTiles(config.tile.rows));
+  }
   const bool is_tall = tir::AsInt(rows).value_or(0) > columns;
   config.tiles_per_sweep =
       static_cast<int>((is_tall ? kRowsPerShortSweep : kRowsPerLongSweep) / config.tile.rows);

@@ -84,6 +84,9 @@ class StrassenWriter {
     Expr rounds = code_.Bind("rounds", tir::CeilDiv(sweeps, most_sweeps));
     Expr per_round = most_sweeps == 1 ? 1 : code_.Bind("per_round", tir::CeilDiv(sweeps, rounds));
     pairs_per_sweep_ = code_.Bind("pairs", tir::CeilDiv(pairs, rounds * per_round));
+    // The first tile has code of its own, which is written for one height.
+    if (!tir::AsInt(rows_))
+      pairs_per_sweep_ = tir::Max(pairs_per_sweep_, RowTiling::FewestForFullTiles(shape_.rows));
     const RowTiling tiling(pairs_per_sweep_, shape_.rows);
     lefts_ = code_.Allocate("lefts", kFloat,
                             {per_round, kProducts, tiling.count(), half_depth_ / kStepsPerTurn + 1,

@@ -134,36 +134,35 @@ void MultiplyRows(tir::Builder& code, const TileProduct& product, const Expr& fi
 
 }  // namespace
 
-RowTiling::RowTiling(Expr extent, int most_rows)
-    : extent_(std::move(extent)), count_(tir::CeilDiv(extent_, most_rows)) {
-  std::optional<int64_t> rows = tir::AsInt(extent_);
-  if (!rows) {
-    for (int height = most_rows; height >= 1; --height) heights_.push_back(height);
-    return;
-  }
-  int64_t count = std::max<int64_t>(CeilDiv(*rows, most_rows), 1);
-  int tall = static_cast<int>(std::max<int64_t>(CeilDiv(*rows, count), 1));
-  tall_count_ = *rows - count * (tall - 1);
-  heights_ = {tall};
-  if (tall > 1 && *rows % count != 0) heights_.push_back(tall - 1);
+RowTiling::RowTiling(const Expr& extent, int most_rows) : count_(tir::CeilDiv(extent, most_rows)) {
+  const bool has_full_tiles =
+      !tir::AsInt(extent) && arith::CanProve(extent >= FewestForFullTiles(most_rows));
+  tall_ = has_full_tiles ? most_rows : tir::Max(tir::CeilDiv(extent, tir::Max(count_, 1)), 1);
+  tall_count_ = extent - count_ * (tall_ - 1);
+  const std::optional<int64_t> tall = tir::AsInt(tall_);
+  const bool is_even = tall && (tall == 1 || arith::CanProveEqual(tall_count_, count_));
+  const int tallest = static_cast<int>(tall.value_or(most_rows));
+  const int lowest = is_even ? tallest : tall ? std::max(tallest - 1, 1) : 1;
+  for (int height = tallest; height >= lowest; --height) heights_.push_back(height);
 }
 
 Expr RowTiling::Start(const Expr& tile) const {
-  if (!tall_count_.defined() || heights_.size() == 1) return tile * heights_[0];
-  return tile * heights_[1] + tir::Min(tile, tall_count_);
+  return heights_.size() == 1 ? tile * heights_[0]
+                              : tile * (tall_ - 1) + tir::Min(tile, tall_count_);
 }
 
 Expr RowTiling::Height(const Expr& tile) const {
-  if (!tall_count_.defined()) return tir::Min(extent_ - Start(tile), heights_[0]);
-  if (heights_.size() == 1) return heights_[0];
-  return tir::MakeSelect(tile < tall_count_, heights_[0], heights_[1]);
+  return heights_.size() == 1 ? heights_[0] : tir::MakeSelect(tile < tall_count_, tall_, tall_ - 1);
 }
 
 std::vector<Expr> PrefetchOffsets(const TileProduct& product, int columns, const Expr& tile,
                                   const Expr& tiles, const target::CpuFacts& cpu) {
   int64_t line = cpu.cache_line_bytes / product.right.dtype().bytes();
   const int unroll = StepsPerIteration(product);
-  int64_t lines = CeilDiv(CeilDiv(columns, std::max<int64_t>(Estimate(tiles), 1)) * unroll, line);
+  // A number that is not known may be small, and few tiles need the prefetches most.
+  const int64_t fewest_tiles =
+      std::max<int64_t>(arith::Analyzer().BoundsOf(tiles).min, tir::AsInt(tiles) ? 1 : 2);
+  int64_t lines = CeilDiv(CeilDiv(columns, fewest_tiles) * unroll, line);
   Expr elements_per_step = tir::Min(tir::CeilDiv(columns, tiles), lines * line / unroll);
   std::vector<Expr> extents = ExtentsOf(product.reduction);
   Expr steps = tile * tir::Product(extents) + tir::Flatten(VarsOf(product.reduction), extents);

@@ -11,21 +11,24 @@
 
 namespace tvm::kernels::cpu {
 
-/// Cuts rows into tiles. A static extent gives even heights, so that no tile is starved of sums.
+/// Cuts rows into tiles. Their heights differ by one at most, so that no tile is starved of sums.
 class RowTiling {
  public:
-  RowTiling(tir::Expr extent, int most_rows);
+  RowTiling(const tir::Expr& extent, int most_rows);
+
+  /// With this many rows or more, the first tile has `most_rows`.
+  static int FewestForFullTiles(int most_rows) { return (most_rows - 1) * (most_rows - 1) + 1; }
 
   const tir::Expr& count() const { return count_; }
   tir::Expr Start(const tir::Expr& tile) const;
   tir::Expr Height(const tir::Expr& tile) const;
-  /// Every height that a tile may have, the commonest first.
+  /// Every height that a tile may have, the tallest first.
   const std::vector<int>& heights() const { return heights_; }
 
  private:
-  tir::Expr extent_;
   tir::Expr count_;
-  tir::Expr tall_count_;  ///< The tiles after these are one row shorter. Only for a static extent.
+  tir::Expr tall_;
+  tir::Expr tall_count_;  ///< The tiles after these are one row shorter.
   std::vector<int> heights_;
 };
 
