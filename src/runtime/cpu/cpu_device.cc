@@ -1,5 +1,7 @@
 #include "runtime/cpu/cpu_device.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
@@ -14,6 +16,8 @@ namespace {
 
 /// A cache line, and the widest vector.
 constexpr size_t kAlignment = 64;
+/// On x86-64, and on AArch64 with pages of 4 KiB.
+constexpr size_t kHugePageBytes = 2 << 20;
 
 class Cpu : public DeviceApi {
  public:
@@ -28,9 +32,13 @@ class Cpu : public DeviceApi {
 
   std::shared_ptr<void> Allocate(int /*device_index*/, size_t bytes) override {
     void* memory = nullptr;
-    if (posix_memalign(&memory, kAlignment, std::max<size_t>(bytes, 1)) != 0) {
+    const size_t huge_bytes = bytes / kHugePageBytes * kHugePageBytes;
+    const size_t alignment = huge_bytes > 0 ? kHugePageBytes : kAlignment;
+    if (posix_memalign(&memory, alignment, std::max<size_t>(bytes, 1)) != 0) {
       throw DeviceError("out of memory: cannot allocate ", bytes, " bytes on the CPU.");
     }
+    // Fewer page faults in a first call, and fewer TLB misses after it. The kernel may decline.
+    if (huge_bytes > 0) madvise(memory, huge_bytes, MADV_HUGEPAGE);
     return {memory, std::free};
   }
 

@@ -205,7 +205,8 @@ def test_tensors_are_not_copied(monkeypatch):
 
     class Spy(tvm.relax.VirtualMachine):
         def __getitem__(self, name):
-            def call(x):
+            def call(capsule):
+                x = torch.from_dlpack(capsule)
                 y = self._functions[name](x)
                 addresses.extend([x.data_ptr(), torch.from_dlpack(y).data_ptr()])
                 return y

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch.fx import Node
+from torch.utils.dlpack import to_dlpack
 
 import tvm
 from tvm._compiler import GraphBuilder
@@ -43,6 +44,7 @@ class DynamoGraph:
         self._orders = {node: x.dim_order() for node, x in examples.items() if torch.is_tensor(x)}
         self._stored = {node: examples[node].permute(axes) for node, axes in self._orders.items()}
         self._device = _device_of(self._stored.values())
+        self._is_on_cpu = self._device.type == "cpu"
 
     def compile(self, weights: Mapping[int, torch.Tensor]) -> Program:
         """With the values that these arguments have now."""
@@ -59,8 +61,8 @@ class DynamoGraph:
             values = {node: args[index] for node, index in self._viewed.items()}
             results = results if isinstance(results, tuple) else [results]
             for node, result in zip(self._computed, results, strict=True):
-                values[node] = self._result(node, torch.from_dlpack(result))
-            return list(_evaluated(self._outputs, values))
+                values[node] = self._result(node, result)
+            return [values[y] if y in values else _evaluated(y, values) for y in self._outputs]
 
         return run
 
@@ -99,15 +101,21 @@ class DynamoGraph:
         return IRModule({"main": function}), passed, draws
 
     def _argument(self, node: Node, value: Any) -> Any:
-        if node in self._orders:
-            # DLPack drops a pending negation, such as `z.conj().imag` has.
-            return _permuted(value.detach().resolve_neg(), self._orders[node]).contiguous()
-        return np.int64(value)
+        if node not in self._orders:
+            return np.int64(value)
+        x = _permuted(value, self._orders[node])
+        # DLPack drops a pending negation, such as `z.conj().imag` has.
+        if x.is_neg() or not x.is_contiguous():
+            x = x.resolve_neg().contiguous()
+        # A bare capsule costs far less than the protocol, which a GPU needs for its streams.
+        return to_dlpack(x) if self._is_on_cpu else x.detach()
 
-    def _result(self, node: Node, stored: torch.Tensor) -> Any:
+    def _result(self, node: Node, result: tvm.runtime.Tensor) -> Any:
         example = node.meta["val"]
+        stored = torch.from_dlpack(result.__dlpack__() if self._is_on_cpu else result)
         if node in self._orders:
-            return _permuted(stored.to(example.device), _inverse(self._orders[node]))
+            placed = stored if self._is_on_cpu else stored.to(example.device)
+            return _permuted(placed, _inverse(self._orders[node]))
         return bool(stored) if isinstance(example, torch.SymBool | bool) else stored.item()
 
 

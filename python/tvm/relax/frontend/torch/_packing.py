@@ -5,10 +5,11 @@ constants. A model has hundreds, so each call's check goes over them a whole lis
 """
 
 import functools
+import io
 import itertools
 import operator
 import weakref
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,7 @@ _SAMPLE_BYTES = 64
 
 That finds an update of a whole tensor. Reading all of each would cost as much as the model.
 """
+_Picker = Callable[[Sequence[Any]], Sequence[Any]]
 _version_of = operator.attrgetter("_version")
 
 
@@ -33,16 +35,25 @@ def _sample_of(weight: torch.Tensor) -> memoryview:
     return weight.detach().as_strided([count], [1], middle).view(torch.uint8).numpy().data
 
 
+def _picker(indices: Sequence[int]) -> _Picker:
+    """As `itemgetter`, which gives no sequence for fewer than two items."""
+    if len(indices) < 2:
+        return lambda items: [items[index] for index in indices]
+    return operator.itemgetter(*indices)
+
+
 class _Snapshot:
     """What some of a graph's arguments were when they were packed."""
 
     def __init__(self, weights: Mapping[int, torch.Tensor]) -> None:
         self._indices = list(weights)
+        self._pick = _picker(self._indices)
         # To read from a GPU would wait for it.
         self._views = [_sample_of(x) if x.is_cpu else memoryview(b"") for x in weights.values()]
         # While these are held, no other tensor can get a weight's address.
         self._storages = [x.untyped_storage() for x in weights.values()]
         self._marks = list(self._marks_of(list(weights.values())))
+        self._samples = b"".join(self._views)
         self._written: set[int] = set()
         _watched_snapshots().add(self)
 
@@ -51,18 +62,21 @@ class _Snapshot:
         self._written.update(index for index, address in pairs if address in addresses)
 
     def changed(self, args: Sequence[Any]) -> set[int]:
-        marks = self._marks_of([args[index] for index in self._indices])
-        for before, after in zip(self._marks, marks, strict=True):
+        for before, after in zip(self._marks, self._marks_of(self._pick(args)), strict=True):
             if before != after:
-                differ = map(operator.ne, before, after)
-                return self._written.union(itertools.compress(self._indices, differ))
-        return set(self._written)
+                return self._with_written(map(operator.ne, before, after))
+        # Only if the addresses are the same: share_memory_() frees the memory under a view.
+        if b"".join(self._views) == self._samples:
+            return set(self._written)
+        samples = io.BytesIO(self._samples)
+        return self._with_written(view != samples.read(len(view)) for view in self._views)
+
+    def _with_written(self, differ: Iterable[bool]) -> set[int]:
+        return self._written.union(itertools.compress(self._indices, differ))
 
     def _marks_of(self, weights: Sequence[torch.Tensor]) -> Iterator[list[Any]]:
         yield list(map(torch.Tensor.data_ptr, weights))
         yield list(map(_version_of, weights))
-        # Only if the addresses are the same: share_memory_() frees the memory under a view.
-        yield list(map(memoryview.tobytes, self._views))
 
 
 @functools.cache
@@ -98,9 +112,13 @@ class Programs:
     def __init__(self, graph: DynamoGraph, weights: Sequence[int]) -> None:
         self._graph, self._weights = graph, set(weights)
         self._programs: dict[tuple[int, ...], _Packed] = {}
+        self._pick_parameters: _Picker | None = None
 
     def __call__(self, args: Sequence[Any]) -> Sequence[Any]:
-        parameters = [x for x in args if type(x) is torch.nn.Parameter]
+        if self._pick_parameters is None:  # Dynamo guards each argument's type.
+            types = enumerate(map(type, args))
+            self._pick_parameters = _picker([i for i, kind in types if kind is torch.nn.Parameter])
+        parameters = self._pick_parameters(args)
         key = tuple(map(id, parameters))
         changed: set[int] = set()
         if packed := self._programs.get(key):
