@@ -1,12 +1,15 @@
-"""RNN, GRU and LSTM: one product for the whole input, and then a loop for each direction."""
+"""RNN, GRU and LSTM."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from tvm._compiler import GraphBuilder, GraphValue
+from tvm._compiler import GraphValue
 from tvm.error import InvalidInputError
+from tvm.relax.frontend._lowering import recurrence
 from tvm.relax.frontend._lowering.emitter import Size, scalar
+from tvm.relax.frontend._lowering.recurrence import Function, Linear, Step
+from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.frontend.onnx._node import Converter, Node
 from tvm.relax.frontend.onnx._operators.checks import require_between
 from tvm.relax.frontend.onnx._operators.named_activations import (
@@ -15,106 +18,62 @@ from tvm.relax.frontend.onnx._operators.named_activations import (
     clipped,
 )
 from tvm.relax.frontend.onnx._operators.operands import (
-    as_tensor,
     of_rank,
     of_shape,
     optional_of_shape,
     split,
-    step_of,
     unstack,
 )
 from tvm.relax.frontend.onnx._operators.reduction import widened
 from tvm.relax.frontend.onnx._operators.shape import stack
 
 Values = list[GraphValue]
-Rounding = Callable[[Node, GraphValue], GraphValue]
-"""What becomes of the input and the hidden state before they meet their weights."""
+Transform = Callable[[Node, GraphValue], GraphValue]
+
+
+def _on_terms(node: Node, transform: Transform) -> Function:
+    return lambda x: Term(x.node, transform(node.within(x.node.builder), x.value))
 
 
 class Direction(NamedTuple):
-    """The parameters of one direction. The gates lie side by side along each last axis."""
+    """The parameters of one direction."""
 
-    hidden: Size
-    recurrence: GraphValue
-    recurrence_bias: GraphValue
+    node: Node
+    recur: Linear
     peepholes: GraphValue | None
     activations: list[Activation]
-    rounded: Rounding
+    rounded: Function
 
-    def recur(self, node: Node, h: GraphValue) -> GraphValue:
-        return _affine(node, self.rounded(node, h), self.recurrence, self.recurrence_bias)
+    def gate(self, number: int) -> Function:
+        def activate(node: Node, x: GraphValue) -> GraphValue:
+            if node.has("clip"):
+                x = clipped(node, x, -node.attribute("clip"), node.attribute("clip"))
+            return self.activations[number](node, x)
 
-    def gate(self, node: Node, activation: int, *terms: GraphValue) -> GraphValue:
-        x = terms[0]
-        for term in terms[1:]:
-            x = node.emit("add", x, term)
-        if node.has("clip"):
-            x = clipped(node, x, -node.attribute("clip"), node.attribute("clip"))
-        return self.activations[activation](node, x)
+        return _on_terms(self.node, activate)
 
 
-Step = Callable[[Node, GraphValue, Values], Values]
-"""From the input's share of the gates and the states, to the next states."""
+def rnn(cell: Direction) -> Step:
+    return recurrence.rnn(cell.recur, cell.gate(0))
 
 
-def _affine(node: Node, x: GraphValue, weight: GraphValue, bias: GraphValue) -> GraphValue:
-    return node.emit("add", node.emit("matmul", x, weight), bias)
+def gru(cell: Direction) -> Step:
+    resets_first = not cell.node.attribute("linear_before_reset")
+    return recurrence.gru(cell.recur, "zrn", cell.gate(0), cell.gate(1), resets_first)
 
 
-def rnn(_: Node, cell: Direction) -> Step:
-    def step(node: Node, x: GraphValue, states: Values) -> Values:
-        return [cell.gate(node, 0, x, cell.recur(node, states[0]))]
-
-    return step
-
-
-def gru(outer: Node, cell: Direction) -> Step:
-    linear_first = outer.attribute("linear_before_reset")
-    sizes = [2 * cell.hidden, cell.hidden]
-    weights = split(outer, cell.recurrence, 1, sizes)
-    biases = split(outer, cell.recurrence_bias, 0, sizes)
-
-    def step(node: Node, x: GraphValue, states: Values) -> Values:
-        (h,) = states
-        x_gates, x_candidate = split(node, x, 1, sizes)
-        gates = cell.gate(node, 0, x_gates, _affine(node, h, weights[0], biases[0]))
-        update, reset = split(node, gates, 1, [cell.hidden] * 2)
-        if linear_first:
-            own = node.emit("multiply", reset, _affine(node, h, weights[1], biases[1]))
-        else:
-            own = _affine(node, node.emit("multiply", reset, h), weights[1], biases[1])
-        candidate = cell.gate(node, 1, x_candidate, own)
-        return [_blend(node, _complement(node, update), candidate, update, h)]
-
-    return step
-
-
-def lstm(outer: Node, cell: Direction) -> Step:
-    coupled = outer.attribute("input_forget")
-    peepholes = split(outer, cell.peepholes, 0, [cell.hidden] * 3) if cell.peepholes else []
-
-    def step(node: Node, x: GraphValue, states: Values) -> Values:
-        h, c = states
-        sums = split(node, node.emit("add", x, cell.recur(node, h)), 1, [cell.hidden] * 4)
-
-        def gate(number: int, seen: GraphValue) -> GraphValue:
-            peeped = [node.emit("multiply", peepholes[number], seen)] if peepholes else []
-            return cell.gate(node, 0, sums[number], *peeped)
-
-        admit = gate(0, c)
-        keep = _complement(node, admit) if coupled else gate(2, c)
-        c = _blend(node, keep, c, admit, cell.gate(node, 1, sums[3]))
-        return [node.emit("multiply", gate(1, c), cell.activations[2](node, c)), c]
-
-    return step
-
-
-def _complement(node: Node, x: GraphValue) -> GraphValue:
-    return node.emit("subtract", scalar(1, x), x)
-
-
-def _blend(node: Node, a: GraphValue, x: GraphValue, b: GraphValue, y: GraphValue) -> GraphValue:
-    return node.emit("add", node.emit("multiply", a, x), node.emit("multiply", b, y))
+def lstm(cell: Direction) -> Step:
+    node, hidden = cell.node, cell.recur.weight.shape[0]
+    peepholes = split(node, cell.peepholes, 0, [hidden] * 3) if cell.peepholes else []
+    return recurrence.lstm(
+        lambda h: cell.recur(cell.rounded(h)),
+        "iofc",
+        cell.gate(0),
+        cell.gate(1),
+        _on_terms(node, cell.activations[2]),
+        {name: Term(node, each) for name, each in zip("iof", peepholes, strict=False)},
+        coupled=bool(node.attribute("input_forget")),
+    )
 
 
 def _activations(node: Node, defaults: list[str], directions: int) -> list[list[Activation]]:
@@ -130,46 +89,24 @@ def _activations(node: Node, defaults: list[str], directions: int) -> list[list[
     return [found[number * count :][:count] for number in range(directions)]
 
 
-def _sweep(
-    outer: Node, step: Step, inputs: GraphValue, states: Values, backward: bool
-) -> tuple[GraphValue, Values]:
-    """The output at each position, and the last states. Padding changes no state."""
-    length, batch, _ = inputs.shape
-    lengths = optional_of_shape(outer, 4, [batch])
-    if lengths is not None:
-        lengths = outer.reshape(outer.cast(lengths, "int64"), [batch, 1])
-        require_between(outer, "the sequence_lens", lengths, length)
-    last, always = as_tensor(outer, length - 1), GraphValue.scalar("bool", 1)
-
-    def body(builder: GraphBuilder, parameters: Values) -> Values:
-        node = outer.within(builder)
-        trip, _, *before = parameters
-        position = node.emit("subtract", last, trip) if backward else trip
-        after = step(node, step_of(node, inputs, position, axis=0), before)
-        if lengths is None:
-            return [always, *after, after[0]]
-        active = node.emit("less", position, lengths)
-        kept = [node.emit("where", active, *pair) for pair in zip(after, before, strict=True)]
-        return [always, *kept, node.emit("where", active, after[0], scalar(0, inputs))]
-
-    *states, outputs = outer.builder.emit_loop(as_tensor(outer, length), always, states, body)
-    outputs = outer.reshape(outputs, [length, *states[0].shape])
-    if backward:
-        begins, steps = [length - 1, 0, 0], [-1, 1, 1]
-        outputs = outer.emit("slice", outputs, begins=begins, extents=outputs.shape, steps=steps)
-    if lengths is not None:
-        ran = outer.emit("greater", lengths, scalar(0, lengths))
-        states = [outer.emit("where", ran, state, scalar(0, state)) for state in states]
-    return outputs, states
+def _lengths(node: Node, length: Size, batch: Size) -> Term | None:
+    lengths = optional_of_shape(node, 4, [batch])
+    if lengths is None:
+        return None
+    lengths = node.reshape(node.cast(lengths, "int64"), [batch, 1])
+    require_between(node, "the sequence_lens", lengths, length)
+    return Term(node, lengths)
 
 
 def layer(
-    make_step: Callable[[Node, Direction], Step],
+    make_step: Callable[[Direction], Step],
     gates: int,
     state_count: int,
     defaults: list[str],
-    rounded: Rounding = lambda _, x: x,
+    rounded: Transform = lambda _, x: x,
 ) -> Callable[[Node], Values]:
+    """`rounded` is what becomes of an LSTM's input and hidden state before their products."""
+
     def convert(node: Node) -> Values:
         direction = node.choice("direction", "forward", "reverse", "bidirectional")
         count = 2 if direction == "bidirectional" else 1
@@ -178,7 +115,7 @@ def layer(
             raise InvalidInputError("clip must be positive")
         x = widened(node, of_rank(node, 0, 3))
         x = node.emit("transpose", x, axes=(1, 0, 2)) if batch_first else x
-        _, batch, features = x.shape
+        length, batch, features = x.shape
         hidden = node.attribute("hidden_size", of_rank(node, 2, 3).shape[2])
         width = gates * hidden
 
@@ -195,19 +132,24 @@ def layer(
         biases = by_direction(3, [2 * width])
         initial = [by_direction(5 + n, [batch, hidden], batch_first) for n in range(state_count)]
         peepholes = by_direction(7, [3 * hidden]) if node.optional(7) else [None] * count
+        lengths, rounding = _lengths(node, length, batch), _on_terms(node, rounded)
         outputs, finals = [], []
         for n, activations in enumerate(_activations(node, defaults, count)):
-            input_bias, own_bias = split(node, biases[n], 0, [width, width])
-            cell = Direction(hidden, recurrences[n], own_bias, peepholes[n], activations, rounded)
-            output, states = _sweep(
-                node,
-                make_step(node, cell),
-                _affine(node, rounded(node, x), weights[n], input_bias),
-                [state[n] for state in initial],
-                backward=direction == "reverse" or n == 1,
+            pairs = zip(
+                (weights[n], recurrences[n]), split(node, biases[n], 0, [width] * 2), strict=True
             )
-            outputs.append(output)
-            finals.append(states)
+            given, recur = (Linear(Term(node, weight), Term(node, bias)) for weight, bias in pairs)
+            output, states = recurrence.sweep(
+                make_step(Direction(node, recur, peepholes[n], activations, rounding)),
+                given(rounding(Term(node, x))),
+                [Term(node, state[n]) for state in initial],
+                direction == "reverse" or n == 1,
+                lengths,
+            )
+            outputs.append(output.value)
+            finals.append(
+                [(h if lengths is None else h.where(lengths > 0, 0)).value for h in states]
+            )
         y = stack(node, outputs, 1)
         results = [node.emit("transpose", y, axes=(2, 0, 1, 3)) if batch_first else y]
         results += [stack(node, states, batch_first) for states in zip(*finals, strict=True)]

@@ -1,63 +1,43 @@
-"""RNN, GRU and LSTM: one product for the whole input, and then a loop for each direction."""
+"""RNN, GRU and LSTM."""
 
 from collections.abc import Callable
 
-from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import UnsupportedError
-from tvm.relax.frontend._lowering.emitter import Emitter
+from tvm.relax.frontend._lowering import recurrence
+from tvm.relax.frontend._lowering.recurrence import Function, Linear, Step
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.frontend.torch._call import Call, Converter, table, widened
-from tvm.relax.frontend.torch._operators.shape import flip, select, unsqueeze
+from tvm.relax.frontend.torch._operators.shape import select, unsqueeze
 
-Cell = Callable[[Term, Term, list[Term]], list[Term]]
-"""From the input's and the hidden state's shares of the gates, and the states, to the next ones."""
+Cell = Callable[[list[Linear]], Step]
+"""Takes the layer for the hidden state, and then the projection that an LSTM may have."""
 
 
-def _gates(x: Term, count: int) -> list[Term]:
-    width = x.shape[1] // count
-    return [x.part(1, number * width, width) for number in range(count)]
+def _activation(name: str) -> Function:
+    return lambda x: x.apply(name)
+
+
+_SIGMOID, _TANH = _activation("sigmoid"), _activation("tanh")
 
 
 def _plain(activation: str) -> Cell:
-    return lambda x, own, states: [(x + own).apply(activation)]
+    return lambda layers: recurrence.rnn(layers[0], _activation(activation))
 
 
-def _gru(x: Term, own: Term, states: list[Term]) -> list[Term]:
-    inputs, owns = _gates(x, 3), _gates(own, 3)
-    reset, update = ((inputs[n] + owns[n]).apply("sigmoid") for n in (0, 1))
-    candidate = (inputs[2] + reset * owns[2]).apply("tanh")
-    return [candidate + update * (states[0] - candidate)]
+def _gru(layers: list[Linear]) -> Step:
+    return recurrence.gru(layers[0], "rzn", _SIGMOID, _TANH, resets_first=False)
 
 
-def _lstm(x: Term, own: Term, states: list[Term]) -> list[Term]:
-    admit, keep, candidate, show = _gates(x + own, 4)
-    cell = keep.apply("sigmoid") * states[1] + admit.apply("sigmoid") * candidate.apply("tanh")
-    return [show.apply("sigmoid") * cell.apply("tanh"), cell]
+def _lstm(layers: list[Linear]) -> Step:
+    project = layers[1] if len(layers) > 1 else None
+    return recurrence.lstm(layers[0], "ifco", _SIGMOID, _TANH, _TANH, project=project)
 
 
-def _sweep(
-    call: Call, cell: Cell, x: Term, states: list[Term], parameters: list[Term], has_biases: bool
-) -> list[Term]:
-    """The last states, and then the output at each position."""
+def _layers(parameters: list[Term], has_biases: bool) -> list[Linear]:
+    """From one direction's two weights, their biases if there are any, and any projection."""
     biases = parameters[2:4] if has_biases else []
     weights = [each.transpose(1, 0) for each in parameters[:2] + parameters[2 + len(biases) :]]
-
-    def affine(operand: Term, number: int) -> Term:
-        result = operand.apply("matmul", weights[number])
-        return result + biases[number] if number < len(biases) else result
-
-    def step(builder: GraphBuilder, values: list[GraphValue]) -> list[GraphValue]:
-        inputs, trip, goes_on, *before = (Term(Emitter(builder), y) for y in (shares, *values))
-        hidden, *others = cell(inputs.apply("take", trip, axis=0), affine(before[0], 1), before)
-        # An LSTM may have a third weight, which projects its hidden state.
-        hidden = affine(hidden, 2) if len(weights) == 3 else hidden
-        return [y.value for y in (goes_on, hidden, *others, hidden)]
-
-    shares = affine(x, 0).value
-    length, always = call.term(x.shape[0], "int64").value, GraphValue.scalar("bool", 1)
-    results = call.builder.emit_loop(length, always, [state.value for state in states], step)
-    *last, outputs = (Term(call, y) for y in results)
-    return [*last, outputs.reshape([x.shape[0], *states[0].shape])]
+    return [Linear(weight, *biases[n : n + 1]) for n, weight in enumerate(weights)]
 
 
 def _joined(parts: list[Term], axis: int) -> Term:
@@ -86,11 +66,12 @@ def network(cell: Cell) -> Converter:
         finals = []
         for layer in range(layers):
             outputs = []
-            for number, reversed_axes in enumerate([[], [0]][:directions], layer * directions):
+            for number, backward in enumerate([False, True][:directions], layer * directions):
                 first = [widened(select(call, each, 0, number)) for each in initial]
                 own = [widened(each) for each in parameters[number * count :][:count]]
-                *last, y = _sweep(call, cell, flip(call, x, reversed_axes), first, own, has_biases)
-                outputs.append(flip(call, y, reversed_axes))
+                given, *others = _layers(own, has_biases)
+                y, last = recurrence.sweep(cell(others), given(x), first, backward)
+                outputs.append(y)
                 finals.append([unsqueeze(call, state, 0) for state in last])
             x = _joined(outputs, 2)
         states = [_joined(list(each), 0) for each in zip(*finals, strict=True)]
