@@ -71,7 +71,8 @@ Tensor DefineAttention(Operands& operands) {
     const Expr zero = Like(total, 0);
     const Expr divides =
         Flag(operands, "zero_nan_rows") ? total > zero : tir::NotEqual(total, zero);
-    return tir::CastTo(query->dtype, tir::MakeSelect(divides, weighted(i) / total, zero));
+    const Expr inverse = Like(total, 1) / total;
+    return tir::CastTo(query->dtype, tir::MakeSelect(divides, weighted(i) * inverse, zero));
   });
 }
 

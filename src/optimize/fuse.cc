@@ -5,7 +5,9 @@
 #include <set>
 
 #include "graph/operator.h"
+#include "kernels/contraction.h"
 #include "optimize/epilogue.h"
+#include "optimize/spreading.h"
 #include "support/interrupt.h"
 #include "tir/op.h"
 
@@ -83,7 +85,7 @@ class Fuser {
     for (size_t i = 0; i < region.nodes.size(); ++i) {
       CheckInterrupt();
       const graph::Node& node = region.nodes[i];
-      if (node.definition) formulas_[i].emplace(node);
+      if (node.definition) spreading_.Add(formulas_[i].emplace(node));
       for (const Value& input : node.inputs) readers_[input].insert(i);
     }
     for (const Value& result : region.results) readers_[result].insert(kCaller);
@@ -121,6 +123,7 @@ class Fuser {
     int64_t copies = 1;        ///< How often its expression appears.
     bool is_repeated = false;  ///< Whether each element is computed many times.
     int64_t index_size = 1;    ///< That of the largest index at which it is computed.
+    bool is_factor = false;    ///< Whether it is computed in a contraction's innermost loop.
   };
 
   const Value& OutputOf(size_t node) const { return region_.nodes[node].outputs[0]; }
@@ -178,6 +181,7 @@ class Fuser {
           Use& use = uses.try_emplace(group, Use{0}).first->second;
           use.copies += reader_use.copies;
           use.is_repeated |= repeats || reader_use.is_repeated;
+          use.is_factor |= reader_use.is_factor || kernels::AsSumOfProducts(*read.stage);
           use.index_size = std::max(use.index_size, LargestIndex(read, reader_use.index_size));
         }
       }
@@ -190,7 +194,10 @@ class Fuser {
     std::optional<std::map<size_t, Use>> uses = UsesIfMoved(node);
     if (!uses || uses->empty()) return false;
     for (const auto& [group, use] : *uses) {
-      bool repeats_work = (use.is_repeated || uses->size() > 1) && !formula.is_linear_copy();
+      bool is_cheap =
+          formula.is_linear_copy() || (spreading_.Spreads(OutputOf(node)) && !use.is_factor &&
+                                       !groups_.at(group).group.main->is_injective());
+      bool repeats_work = (use.is_repeated || uses->size() > 1) && !is_cheap;
       if (repeats_work || use.index_size > kLargestIndex ||
           groups_.at(group).size + use.copies * SizeOf(formula) > kLargestGroup ||
           !HasRoom(groups_.at(group).group, formula))
@@ -208,6 +215,7 @@ class Fuser {
   const graph::Region& region_;
   size_t most_inputs_;
   std::vector<std::optional<Formula>> formulas_;
+  Spreading spreading_;
   ir::IdentityMap<Value, std::set<size_t>> readers_;
   /// Groups are known by the position of their last node.
   std::map<size_t, SizedGroup> groups_;

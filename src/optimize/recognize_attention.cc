@@ -13,8 +13,8 @@ using graph::Node;
 using graph::Value;
 using namespace pattern;
 
-/// Room for a scale, a position bias, a causal mask and a padding mask.
-constexpr int kMostSteps = 4;
+/// Room for a scale, a position bias, a causal mask, a padding mask and reshapes around them.
+constexpr int kMostSteps = 6;
 
 /// Adding a fill this low to a score gives the fill again, so adding it is the same as selecting
 /// it. A fill such as -1e4 or -1e9 is not: a row with every key masked would stop being uniform.
@@ -26,13 +26,13 @@ constexpr double kGreatestScale = 1e6;
 
 Pattern Scaled(const Pattern& x) { return AnyOf({x * Scalar("factor"), x / Scalar("divisor")}); }
 
-/// The product of the weights and the values, where the weights may have NaN replaced by zero, or
-/// be zero in some rows.
+/// The product of the weights and the values, where the weights may have NaN replaced by zero, be
+/// zero in some rows, or have their leading axes regrouped.
 Pattern WeightedValues() {
   Pattern weights = Named("weights", Op("softmax", {Any("scores")}));
   Pattern guarded = Named("guarded", Op("where", {Op("is_nan", {weights}), Number(0), weights}));
   Pattern blanked = Op("where", {Any("blank rows"), Number(0), weights});
-  return Op("matmul", {AnyOf({weights, guarded, blanked}), Any("value")});
+  return Op("matmul", {AnyOf({weights, guarded, blanked, Op("reshape", {weights})}), Any("value")});
 }
 
 /// The product that starts the scores, or one of the steps that lead from it to the softmax.
@@ -41,7 +41,8 @@ Pattern ScoreStep() {
   Pattern fill = Scalar("fill");
   return AnyOf({Op("matmul", {Any("query"), Any("transposed key")}), Scaled(scores),
                 scores + Any("bias"), Op("where", {Any("kept"), scores, fill}),
-                Op("where", {Any("masked"), fill, scores})});
+                Op("where", {Any("masked"), fill, scores}),
+                Named("regrouped", Op("reshape", {scores}))});
 }
 
 /// What a match of `Scaled` multiplies by, and 1 for any other match.
@@ -54,6 +55,13 @@ bool HasModerateScale(const Match& match) {
   return ScaleOf(match) >= kLeastScale && ScaleOf(match) <= kGreatestScale;
 }
 
+/// Whether the two differ at most in how their leading axes are grouped.
+bool HaveSameMatrices(const Value& a, const Value& b) {
+  return a.rank() >= 2 && b.rank() >= 2 &&
+         tir::StructuralEqual(Dimensions(a, a.rank() - 2, a.rank()),
+                              Dimensions(b, b.rank() - 2, b.rank()));
+}
+
 /// The product and then the steps that make these scores, if nothing else uses any of them.
 std::optional<Matches> TraceScores(const Rewriter& graph, const Value& scores, int most_steps) {
   static const Pattern kStep = ScoreStep();
@@ -61,6 +69,8 @@ std::optional<Matches> TraceScores(const Rewriter& graph, const Value& scores, i
   for (const Match& step : kStep.FindShared(graph, scores)) {
     if (step.Has("query")) return Matches{step};
     if (!HasModerateScale(step)) continue;
+    // Only the masks may broadcast.
+    if (!(step.Has("regrouped") ? HaveSameMatrices : SameType)(step["scores"], scores)) continue;
     if (step.Has("fill") && !(step.Number("fill") <= kHighestAbsorbingFill)) continue;
     if (auto steps = TraceScores(graph, step["scores"], most_steps - 1)) {
       steps->push_back(step);
@@ -74,13 +84,13 @@ bool SameDimensions(const Value& a, const Value& b, int count) {
   return tir::StructuralEqual(Dimensions(a, 0, count), Dimensions(b, 0, count));
 }
 
-/// Whether the softmax runs over the keys, and only the masks broadcast.
-bool ShapesFit(const Value& query, const Value& transposed_key, const Value& value,
-               const Node& softmax) {
-  const Value& weights = softmax.outputs[0];
+/// Whether the softmax runs over the keys, and neither product broadcasts.
+bool ShapesFit(const Value& query, const Value& transposed_key, const Value& weights,
+               const Value& value, const Node& softmax) {
   const int rank = weights.rank();
   return rank >= 2 && query.rank() == rank && transposed_key.rank() == rank &&
-         value.rank() == rank && softmax.attributes.Get<int64_t>("axis") == rank - 1 &&
+         value.rank() == rank && HaveSameMatrices(weights, softmax.outputs[0]) &&
+         softmax.attributes.Get<int64_t>("axis") == softmax.outputs[0].rank() - 1 &&
          SameDimensions(query, weights, rank - 1) &&
          SameDimensions(query, transposed_key, rank - 2) &&
          SameDimensions(query, value, rank - 2) &&
@@ -107,6 +117,20 @@ Value Unexpanded(const Rewriter& graph, const Value& mask) {
   return node != nullptr && node->op->name == "broadcast_to" ? node->inputs[0] : mask;
 }
 
+/// The bias of scores that are reshaped from the leading axes of `from` to those of `to`.
+Value Regrouped(Rewriter& graph, const Value& bias, const Value& from, const Value& to) {
+  if (bias.rank() <= 2 || SameType(from, to)) return bias;
+  auto leading = [&](const Value& x) { return Dimensions(x, 0, x.rank() - 2); };
+  auto with_matrix = [&](graph::Exprs shape) {
+    shape.insert(shape.end(), bias.shape().end() - 2, bias.shape().end());
+    return graph::Attributes{{"shape", shape}};
+  };
+  if (tir::IsInt(tir::Product(leading(bias)), 1))
+    return graph.Emit("reshape", {bias}, with_matrix({}));
+  const Value spread = graph.Emit("broadcast_to", {bias}, with_matrix(leading(from)));
+  return graph.Emit("reshape", {spread}, with_matrix(leading(to)));
+}
+
 /// The scores are the product times a scale, plus a bias. This gives the bias after one more step.
 std::optional<Value> BiasAfter(Rewriter& graph, const Match& step, std::optional<Value> bias) {
   if (step.Has("bias")) {
@@ -120,6 +144,7 @@ std::optional<Value> BiasAfter(Rewriter& graph, const Match& step, std::optional
                             : graph.Emit("where", {Unexpanded(graph, step["masked"]), fill, kept});
   }
   if (!bias) return std::nullopt;
+  if (step.Has("regrouped")) return Regrouped(graph, *bias, step["scores"], step["regrouped"]);
   return step.Has("factor") ? graph.Emit("multiply", {*bias, step["factor"]})
                             : graph.Emit("divide", {*bias, step["divisor"]});
 }
@@ -141,12 +166,12 @@ std::optional<Value> Recognize(Rewriter& graph, const Node& node) {
   const Value& transposed_key = steps->front()["transposed key"];
   const Value& value = (*tail)["value"];
   const Node& softmax = *graph.Producer((*tail)["weights"]);
-  if (!ShapesFit(query, transposed_key, value, softmax) ||
-      !SameType(node.inputs[0], softmax.outputs[0])) {
-    return std::nullopt;
-  }
+  const Value& weights = node.inputs[0];
+  if (!ShapesFit(query, transposed_key, weights, value, softmax)) return std::nullopt;
   const bool blanks_rows = tail->Has("blank rows");
-  if (blanks_rows && !IsSameAlongRows((*tail)["blank rows"])) return std::nullopt;
+  if (blanks_rows &&
+      (!IsSameAlongRows((*tail)["blank rows"]) || !SameType(weights, softmax.outputs[0])))
+    return std::nullopt;
   // Products with constants are linear layers, whose weights are packed ahead of time.
   if (transposed_key.is_constant() || value.is_constant()) return std::nullopt;
 
@@ -160,7 +185,7 @@ std::optional<Value> Recognize(Rewriter& graph, const Node& node) {
   }
   std::vector<Value> inputs = {Unscaled(graph, query, scale),
                                SwapLastAxes(graph, Unscaled(graph, transposed_key, scale)), value};
-  if (bias) inputs.push_back(*bias);
+  if (bias) inputs.push_back(Regrouped(graph, *bias, softmax.outputs[0], weights));
   const Value result = graph.Emit(
       "attention", inputs, {{"scale", scale}, {"zero_nan_rows", int64_t{tail->Has("guarded")}}});
   if (!blanks_rows) return result;

@@ -39,7 +39,8 @@ graph::Function RecognizeLayerNorm(const graph::Function& function);
 /// probability near 1 loses its digits.
 graph::Function RecognizeLogSoftmax(const graph::Function& function);
 
-/// Finds a softmax between two matrix products, with its scales, masks and guard against NaN.
+/// Finds a softmax between two matrix products, with its scales, masks and guard against NaN,
+/// and any reshapes that regroup its heads.
 /// Keys arrive transposed and are transposed back, which `SimplifyReshapes` then cancels.
 /// A mask that selects scores becomes one that is added, so that a score that is not finite spoils
 /// its row even if it is masked.
@@ -48,6 +49,14 @@ graph::Function RecognizeAttention(const graph::Function& function);
 /// Makes one linear layer of those that give an attention its queries, keys and values from the
 /// same tensor, so that they read it once and divide more evenly among cores.
 graph::Function MergeProjections(const graph::Function& function);
+
+/// Has attention read keys and values whose heads are repeated, as for grouped queries, from before
+/// the repetition.
+graph::Function ShareKeyHeads(const graph::Function& function);
+
+/// Where a large constant in attention's bias is a band between two diagonals, as a causal mask is,
+/// compares positions in its place.
+graph::Function ComputeMasks(const graph::Function& function);
 
 /// Joins more than `most_inputs` tensors in several rounds. `SimplifyGraph` does not run this one.
 graph::Function SplitConcats(const graph::Function& function, size_t most_inputs);

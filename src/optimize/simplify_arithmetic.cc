@@ -58,9 +58,27 @@ std::optional<Value> ExpandPower(Rewriter& graph, const Node& node) {
   return product;
 }
 
+bool IsAllTrue(const Value& value) {
+  if (!value.is_constant() || !value->constant->data || !value.dtype().is_bool()) return false;
+  const std::byte* data = value->constant->data.get();
+  const std::byte* end = data + tir::AsInt(tir::Product(value.shape())).value();
+  return std::find(data, end, std::byte{0}) == end;
+}
+
+/// Exporters expand a padding mask by joining it with a column that is all true.
+std::optional<Value> DropTrueOperand(Rewriter& graph, const Node& node) {
+  for (int side : {0, 1}) {
+    if (!IsAllTrue(node.inputs[side])) continue;
+    return graph.Emit("broadcast_to", {node.inputs[1 - side]},
+                      {{"shape", node.outputs[0].shape()}});
+  }
+  return std::nullopt;
+}
+
 std::optional<Value> Simplify(Rewriter& graph, const Node& node) {
   std::optional<Value> operand = PassedThrough(node);
   if (operand && SameType(*operand, node.outputs[0])) return operand;
+  if (node.op->name == "and") return DropTrueOperand(graph, node);
   return node.op->name == "power" ? ExpandPower(graph, node) : std::nullopt;
 }
 

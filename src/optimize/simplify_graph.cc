@@ -36,6 +36,10 @@ graph::Function SimplifyGraph(const graph::Function& function, bool strict_math)
   if (has("softmax")) run(RecognizeAttention);
   // That leaves a transpose on the keys, and one copy of the mask for each layer.
   run(SimplifyReshapes);
+  if (has("attention")) {
+    run(ShareKeyHeads);
+    run(ComputeMasks);
+  }
   run(RemoveCommonSubexpressions);
   if (has("attention")) run(MergeProjections);
   return result;

@@ -66,6 +66,23 @@ std::optional<Value> UnwrapTranspose(Rewriter& graph, const Value& result) {
   return Reshape(graph, Transpose(graph, x, axes_of_x), result.shape());
 }
 
+/// A transpose of the last two axes undoes an earlier one, across a reshape that leaves them alone.
+std::optional<Value> CancelAcrossReshape(Rewriter& graph, const Node& outer) {
+  auto swaps_last_axes = [](const Node* node) {
+    if (node == nullptr || node->inputs[0].rank() < 2) return false;
+    Ints axes = node->attributes.Get<Ints>("axes");
+    std::swap(axes[axes.size() - 2], axes.back());
+    return std::is_sorted(axes.begin(), axes.end());
+  };
+  const Node* reshape = ProducedBy(graph, outer.inputs[0], "reshape");
+  const Node* inner = reshape ? ProducedBy(graph, reshape->inputs[0], "transpose") : nullptr;
+  if (!swaps_last_axes(&outer) || !swaps_last_axes(inner) ||
+      !tir::StructuralEqual(LastDimensions(inner->outputs[0], 2),
+                            LastDimensions(outer.inputs[0], 2)))
+    return std::nullopt;
+  return Reshape(graph, inner->inputs[0], outer.outputs[0].shape());
+}
+
 /// A reshape that only regroups the rows of a linear layer moves to the layer's input. There it
 /// cancels the one that flattened them for Gemm, and it no longer parts the layer from its users.
 std::optional<Value> UnwrapLinearLayer(Rewriter& graph, const Value& result) {
@@ -99,7 +116,9 @@ std::optional<Value> Simplify(Rewriter& graph, const Node& node) {
         ProducedBy(graph, node.inputs[0], "transpose")) {
       return Transpose(graph, node.inputs[0], axes);
     }
-  } else if (node.op->name == "reshape") {
+    return CancelAcrossReshape(graph, node);
+  }
+  if (node.op->name == "reshape") {
     if (SameType(node.inputs[0], result) || ProducedBy(graph, node.inputs[0], "reshape")) {
       return Reshape(graph, node.inputs[0], result.shape());
     }

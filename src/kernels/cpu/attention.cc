@@ -1,10 +1,14 @@
+// The online softmax keeps for each query the largest score so far, and sums of weights that are
+// relative to that. When a chunk of keys raises the largest, it scales those sums down.
+
 #include "kernels/cpu/attention.h"
 
 #include <algorithm>
+#include <limits>
 
-#include "kernels/contraction.h"
 #include "kernels/cpu/loops.h"
-#include "kernels/cpu/row_block.h"
+#include "kernels/cpu/rows.h"
+#include "kernels/cpu/score_bias.h"
 #include "kernels/cpu/tile.h"
 #include "kernels/estimate.h"
 #include "tir/op.h"
@@ -15,204 +19,373 @@ using tir::Expr;
 
 namespace {
 
-/// A stage that multiplies a vector of the row's own by a matrix that the queries share.
-struct RowProduct {
-  te::Axis axis;
-  te::Axis reduction;
-  Expr own;
-  Expr shared;
-};
+/// Fewer queries leave most of a vector empty, and do not repay packing the keys and values.
+constexpr int kFewestQueries = 3;
+/// Enough for a register tile at full speed. More would waste lanes, and skip fewer causal keys.
+constexpr int kVectorsPerBlock = 2;
+/// A chunk's weights and one panel of its values then take half of a common L1 cache.
+constexpr int kKeysPerChunk = 128;
+/// Packing a key costs about a sixth of what one block does with it.
+constexpr int kMostBlocksPerTask = 16;
+/// Fewer than other kernels have, since each task of a head packs its keys again.
+constexpr int kTasksPerCore = 6;
+/// A bias this low absorbs its score, and any higher float leaves that key a weight of exactly 0.
+constexpr double kHighestMask = -1e30;
 
-std::optional<RowProduct> AsRowProduct(const te::Stage& stage, const te::Axis& query,
-                                       const Computation& computation) {
-  std::optional<Factors> factors = AsSumOfProducts(stage);
-  if (!factors || stage.axes.size() != 1 || stage.reduction_axes.size() != 1) return std::nullopt;
-  RowProduct product{SpatialAxes(stage)[0], stage.reduction_axes[0], factors->a, factors->b};
-  std::vector<const tir::Load*> loads = LoadsOf(product.shared);
-  bool reads_inputs = std::all_of(loads.begin(), loads.end(), [&](const tir::Load* load) {
-    return computation.InputIndex(load->buffer) >= 0;
-  });
-  if (!reads_inputs || tir::Uses(product.shared, query.var) ||
-      tir::Uses(product.own, product.axis.var))
-    return std::nullopt;
-  return product;
-}
+/// A common head is then copied, or cleared, with no loop.
+constexpr int kUnrolledVectors = 8;
 
-/// Whether the last stage reads the one before it only at its own index.
-bool IsEpilogue(const te::Stage& last, const te::Stage& before) {
-  if (last.axes.size() != 1 ||
-      !arith::CanProveEqual(last.output->shape[0], before.output->shape[0]))
-    return false;
-  std::vector<const tir::Load*> loads = LoadsOf(last.value);
-  return std::all_of(loads.begin(), loads.end(), [&](const tir::Load* load) {
-    return !load->buffer.same_as(before.output) || load->indices[0].same_as(last.axes[0]);
-  });
-}
+constexpr DataType kCount = DataType::Int(32);
+
+Expr Exp(const Expr& value) { return tir::MakeCall(tir::Intrinsic::kExp, {value}); }
 
 class AttentionWriter {
  public:
-  AttentionWriter(const Computation& computation, RowProgram program, RowProduct scores,
-                  RowProduct values, const target::CpuFacts& cpu)
-      : computation_(computation),
-        program_(std::move(program)),
-        scores_(std::move(scores)),
-        values_(std::move(values)),
-        cpu_(cpu),
-        query_(program_.rows.back()),
-        batch_(program_.rows.begin(), program_.rows.end() - 1),
-        score_tile_(ChooseTileShape(Estimate(scores_.axis.extent), Estimate(query_.extent),
-                                    scores_.own.dtype(), cpu)),
-        width_(score_tile_.columns()),
-        block_{tir::Var("block"), tir::CeilDiv(query_.extent, width_)},
-        lane_{tir::Var("lane"), width_} {}
+  AttentionWriter(const Computation& computation, const SoftmaxProduct& attention,
+                  const target::Target& target, Draft& draft)
+      : attention_(attention),
+        output_(computation.output),
+        cpu_(target.facts),
+        dtype_(attention.sum.dtype()),
+        zero_(tir::Const(dtype_, 0)),
+        lanes_(LanesOf(dtype_, cpu_)),
+        wide_(ChooseTileShape(kKeysPerChunk, int64_t{kVectorsPerBlock} * lanes_, dtype_, cpu_)),
+        narrow_(ChooseTileShape(kKeysPerChunk, lanes_, dtype_, cpu_)),
+        block_size_(wide_.columns()),
+        chunk_size_(static_cast<int>(CeilDiv(kKeysPerChunk, wide_.rows)) * wide_.rows),
+        value_tile_(ChooseTileShape(block_size_, Estimate(attention.width.extent), dtype_, cpu_)),
+        score_(attention.score),
+        skips_(!target.strict_math) {
+    const auto* sum = attention.score.As<tir::Binary>();
+    if (sum != nullptr && sum->op == tir::BinaryOp::kAdd && !tir::Uses(sum->b, attention.product)) {
+      score_ = sum->a;
+      bias_.emplace(sum->b, attention, block_size_, computation, draft);
+    }
+  }
 
-  Draft Write() {
-    Draft draft{"attention"};
-    for (size_t i = 1; i + 2 < program_.stages.size(); ++i)
-      PackQueryInputs(program_.stages[i], draft);
-    std::vector<te::Axis> tasks = batch_;
-    tasks.push_back(block_);
-    TaskNest(code_, ExtentsOf(tasks), EstimateRowInstructions(program_) * score_tile_.vectors, cpu_,
+  tir::Stmt Write(int64_t instructions_per_query) {
+    std::vector<Expr> extents = ExtentsOf(attention_.batch);
+    Expr blocks = tir::CeilDiv(attention_.query.extent, block_size_);
+    Expr wanted = tir::CeilDiv(kTasksPerCore * cpu_.cores, tir::Max(tir::Product(extents), 1));
+    Expr tasks = tir::Max(tir::CeilDiv(blocks, kMostBlocksPerTask), tir::Min(blocks, wanted));
+    extents.push_back(tasks);
+    int64_t queries = Estimate(attention_.query.extent) / std::max<int64_t>(Estimate(tasks), 1);
+    TaskNest(code_, extents, instructions_per_query * queries / lanes_, cpu_,
              [&](const std::vector<Expr>& point) {
-               WriteTask(AxesAt(tasks, point), point.back() * width_);
+               batch_ = AxesAt(attention_.batch, point);
+               first_block_ = code_.Bind("first_block", point.back() * blocks / tasks);
+               WriteTask(code_.Bind("blocks", (point.back() + 1) * blocks / tasks - first_block_));
              });
-    draft.body = code_.Finish();
-    return draft;
+    return code_.Finish();
   }
 
  private:
-  /// Lanes past the last query repeat it, so that they read nothing out of bounds.
-  Expr ClampedQuery(const Expr& query) const {
-    return tir::IsInt(query_.extent % width_, 0) ? query : tir::Min(query, query_.extent - 1);
+  struct Block {
+    Expr number;  ///< Within its task.
+    Expr first_query;
+    Expr queries;
+  };
+  struct Chunk {
+    Expr first_key;
+    Expr keys;
+  };
+
+  void WriteTask(const Expr& blocks) {
+    auto for_each_block = [&](const std::function<void(const Block&)>& body) {
+      code_.Serial("block", blocks, [&](const Expr& number) {
+        const Expr& queries = attention_.query.extent;
+        Expr first = code_.Bind("first_query", (first_block_ + number) * block_size_);
+        Expr count = tir::IsInt(queries % block_size_, 0) ? Expr(block_size_)
+                                                          : tir::Min(queries - first, block_size_);
+        body({number, first, code_.Bind("queries", count)});
+      });
+    };
+    Allocate();
+    for_each_block([&](const Block& block) { Start(block); });
+    const Expr& keys = attention_.key.extent;
+    code_.Serial("chunk", tir::CeilDiv(keys, chunk_size_), [&](const Expr& number) {
+      Expr first = code_.Bind("first_key", number * chunk_size_);
+      Chunk chunk{first, code_.Bind("keys", tir::Min(keys - first, chunk_size_))};
+      code_.Store(packed_, {}, 0);
+      for_each_block([&](const Block& block) { Attend(block, chunk); });
+    });
+    for_each_block([&](const Block& block) { Finish(block); });
   }
 
-  /// Has each input that differs between queries, such as a mask, packed with the queries in lanes.
-  void PackQueryInputs(te::Stage& stage, Draft& draft) {
-    stage.value = tir::RewriteExprs(stage.value, [&](const Expr& expr) {
-      const auto* load = expr.As<tir::Load>();
-      if (load == nullptr || computation_.InputIndex(load->buffer) < 0 ||
-          !tir::Uses(expr, query_.var))
-        return expr;
-      std::vector<te::Axis> axes = AxesUsedBy(expr, batch_);
-      axes.push_back(block_);
-      for (const te::Axis& axis : AxesUsedBy(expr, AllAxes(stage))) axes.push_back(axis);
-      axes.push_back(lane_);
-      Expr element =
-          tir::Substitute(expr, {{query_.var, ClampedQuery(block_.var * width_ + lane_.var)}});
-      return draft.Prepare(computation_, "by_query", axes, element)(VarsOf(axes));
+  void Allocate() {
+    const Expr &depth = attention_.depth.extent, &width = attention_.width.extent;
+    const int rows = chunk_size_ + narrow_.rows - 1;
+    const int panel = value_tile_.columns();
+    packed_ = code_.Allocate("packed", tir::kIndexType, {});
+    needed_ = code_.Allocate("needed", tir::kIndexType, {});
+    factors_ = code_.Allocate("factors", dtype_, {block_size_});
+    largest_ = code_.Allocate("largest", dtype_, {kMostBlocksPerTask, block_size_});
+    sums_ = code_.Allocate("sums", dtype_, {kMostBlocksPerTask, block_size_});
+    scores_ = code_.Allocate("scores", dtype_, {rows, block_size_});
+    keys_ = code_.Allocate("keys", dtype_, {rows, depth});
+    values_ = code_.Allocate("values", dtype_, {tir::CeilDiv(width, panel), rows, panel});
+    queries_ = code_.Allocate("queries", dtype_, {kMostBlocksPerTask, depth, block_size_});
+    weighted_ = code_.Allocate("weighted", dtype_, {kMostBlocksPerTask, block_size_, width});
+  }
+
+  /// `body` for each element of a row, in vectors.
+  void Along(const te::Axis& axis, const tir::Builder::LoopBody& body) {
+    ForEachBlock(code_, axis.extent, kUnrolledVectors * lanes_, [&](const Expr& start, int count) {
+      InVectors(code_, count, lanes_, [&](const Expr& i) { body(start + i); });
     });
   }
 
-  void WriteTask(const tir::VarMap& task, const Expr& first_query) {
-    auto row = [&](const Expr&, const Expr& lane) {
-      return AxesAt({query_, lane_}, {first_query + lane, lane}, task);
-    };
-    RowBlockWriter rows(code_, program_, {1, width_, row}, cpu_);
-    MultiplyScores(task, first_query, rows.AllocateLocal(program_.stages.front()));
-    for (size_t i = 1; i + 2 < program_.stages.size(); ++i) rows.Write(program_.stages[i]);
-    MultiplyValues(task, first_query, rows);
+  /// Tiles are whole, so they may reach past the last key. There they repeat it.
+  Expr KeyAt(const Chunk& chunk, const Expr& row) {
+    return code_.Bind("key", tir::Min(chunk.first_key + row, attention_.key.extent - 1));
   }
 
-  /// The keys are the tile's rows, and the queries its columns.
-  void MultiplyScores(const tir::VarMap& task, const Expr& first_query, const tir::Buffer& scores) {
-    const te::Axis& depth = scores_.reduction;
-    tir::Buffer queries = code_.Allocate("queries", scores_.own.dtype(), {depth.extent, width_});
-    code_.Serial("query", width_, [&](const Expr& lane) {
-      Expr query = code_.Bind("query", ClampedQuery(first_query + lane));
-      ForEachBlock(code_, depth.extent, score_tile_.lanes, [&](const Expr& start, int count) {
-        code_.Unrolled("k", count, [&](const Expr& k) {
-          code_.Store(
-              queries, {start + k, lane},
-              tir::Substitute(scores_.own, AxesAt({query_, depth}, {query, start + k}, task)));
+  Expr IsNarrow(const Block& block) const {
+    std::optional<int64_t> queries = tir::AsInt(attention_.query.extent);
+    if (queries && (*queries <= lanes_ || (*queries - 1) % block_size_ >= lanes_))
+      return tir::BoolConst(*queries <= lanes_);
+    return block.queries <= lanes_;
+  }
+
+  void Start(const Block& block) {
+    const te::Axis &query = attention_.query, &depth = attention_.depth;
+    Expr vectors = tir::MakeSelect(IsNarrow(block), narrow_.vectors, wide_.vectors);
+    code_.Serial("vector", vectors, [&](const Expr& vector) {
+      std::vector<Expr> rows;
+      for (int lane = 0; lane < lanes_; ++lane) {
+        Expr position = block.first_query + vector * lanes_ + lane;
+        rows.push_back(code_.Bind("query", ScoreBias::QueryAt(query, position, block_size_)));
+      }
+      code_.Serial("k", depth.extent, [&](const Expr& k) {
+        // This stays in a register, so the transpose makes one store for each vector.
+        tir::Buffer column = code_.Allocate("column", dtype_, {lanes_});
+        for (int lane = 0; lane < lanes_; ++lane) {
+          tir::VarMap point = AxesAt({query, depth}, {rows[lane], k}, batch_);
+          code_.Store(column, {lane}, tir::Substitute(attention_.query_element, point));
+        }
+        code_.Vectorized("lane", lanes_, [&](const Expr& lane) {
+          code_.Store(queries_, {block.number, k, vector * lanes_ + lane}, column({lane}));
         });
       });
     });
+    code_.Serial("lane", block.queries, [&](const Expr& lane) {
+      Along(attention_.width, [&](const Expr& column) {
+        code_.Store(weighted_, {block.number, lane, column}, zero_);
+      });
+    });
+    InVectors(code_, block_size_, lanes_, [&](const Expr& lane) {
+      code_.Store(largest_, {block.number, lane}, tir::Lowest(dtype_));
+      code_.Store(sums_, {block.number, lane}, zero_);
+    });
+  }
 
-    TileProduct product{{depth},
-                        scores_.axis.var,
-                        tir::Substitute(scores_.shared, task),
-                        lane_.var,
-                        queries({depth.var, lane_.var})};
-    RowTiling keys(scores_.axis.extent, score_tile_.rows);
-    code_.Serial("tile", keys.count(), [&](const Expr& tile) {
-      MultiplyTile(code_, product, keys, tile, width_, score_tile_.lanes,
-                   [&](int row, const Expr& lane, const Expr& sum) {
-                     code_.Store(scores, {keys.Start(tile) + row, 0, lane}, sum);
+  void Attend(const Block& block, const Chunk& chunk) {
+    auto weigh = [&](const TileShape& tile) {
+      Expr keys = bias_ ? StoreBias(block, chunk, tile) : chunk.keys;
+      code_.Store(needed_, {}, keys);
+      Expr tiles = code_.Bind("tiles", tir::CeilDiv(keys, tile.rows));
+      Pack(chunk, tiles * tile.rows);
+      Weigh(block, keys, tile, Score(block, tiles, tile));
+    };
+    code_.If(
+        IsNarrow(block), [&] { weigh(narrow_); }, [&] { weigh(wide_); });
+    Expr keys = code_.Bind("needed", needed_({}));
+    code_.If(keys > 0, [&] { AddValues(block, keys); });
+  }
+
+  /// Leaves the bias in place of the scores, and gives how many of the chunk's keys count. The
+  /// masked ones at its end do not, once each query has met one that is not masked.
+  Expr StoreBias(const Block& block, const Chunk& chunk, const TileShape& tile) {
+    const Expr highest_mask = tir::Const(dtype_, kHighestMask);
+    const ScoreBias::Element bias = bias_->ForBlock(code_, batch_, first_block_ + block.number);
+    const int count = bias_->varies_with_query() ? tile.columns() : 1;
+    tir::Buffer ends = code_.Allocate("ends", kCount, {count});
+    auto update = [&](const std::function<Expr(const Expr&)>& end) {
+      InVectors(code_, count, lanes_,
+                [&](const Expr& lane) { code_.Store(ends, {lane}, end(lane)); });
+    };
+    update([](const Expr&) { return 0; });
+    code_.Serial("row", tir::CeilDiv(chunk.keys, tile.rows) * tile.rows, [&](const Expr& row) {
+      Expr key = KeyAt(chunk, row);
+      InVectors(code_, tile.columns(), lanes_, [&](const Expr& lane) {
+        code_.Store(scores_, {row, lane}, bias(key, lane));
+      });
+      update([&](const Expr& lane) {
+        return tir::MakeSelect(scores_({row, lane}) <= highest_mask, ends({lane}),
+                               tir::CastTo(kCount, row + 1));
+      });
+    });
+    if (!skips_) return chunk.keys;
+    update([&](const Expr& lane) {
+      Expr has_met = ends({lane}) > 0 || largest_({block.number, lane}) > highest_mask;
+      return tir::MakeSelect(has_met, ends({lane}), tir::Const(kCount, chunk_size_));
+    });
+    Expr end = ends({0});
+    for (int lane = 1; lane < count; ++lane) end = tir::Max(end, ends({lane}));
+    return code_.Bind("end", tir::Min(tir::CastTo(tir::kIndexType, end), chunk.keys));
+  }
+
+  /// Copies the chunk's keys and values up to `end`, as far as no earlier block has.
+  void Pack(const Chunk& chunk, const Expr& end) {
+    const te::Axis &key = attention_.key, &depth = attention_.depth, &width = attention_.width;
+    const int panel = value_tile_.columns();
+    Expr begin = code_.Bind("begin", packed_({}));
+    code_.Serial("row", end - begin, [&](const Expr& offset) {
+      Expr row = code_.Bind("row", begin + offset);
+      tir::VarMap point = AxesAt({key}, {KeyAt(chunk, row)}, batch_);
+      Along(depth, [&](const Expr& k) {
+        code_.Store(keys_, {row, k},
+                    tir::Substitute(attention_.key_element, AxesAt({depth}, {k}, point)));
+      });
+      Along(width, [&](const Expr& column) {
+        code_.Store(values_, {column / panel, row, column % panel},
+                    tir::Substitute(attention_.value_element, AxesAt({width}, {column}, point)));
+      });
+    });
+    code_.Store(packed_, {}, tir::Max(begin, end));
+  }
+
+  /// The keys are the tile's rows, and the queries its columns. Gives the largest scores so far,
+  /// which may ignore a NaN, since its own weight spoils the row.
+  tir::Buffer Score(const Block& block, const Expr& tiles, const TileShape& tile) {
+    tir::Buffer largest = code_.Allocate("raised", dtype_, {tile.columns()});
+    InVectors(code_, tile.columns(), lanes_, [&](const Expr& lane) {
+      code_.Store(largest, {lane}, largest_({block.number, lane}));
+    });
+    code_.Serial("tile", tiles, [&](const Expr& number) {
+      const tir::Var row("row"), column("column");
+      const te::Axis& depth = attention_.depth;
+      Expr first = number * tile.rows;
+      TileProduct product{{depth},
+                          row,
+                          keys_({first + row, depth.var}),
+                          column,
+                          queries_({block.number, depth.var, column})};
+      MultiplyTile(code_, product, RowTiling(tile.rows, tile.rows), 0, tile.columns(), lanes_,
+                   [&](int i, const Expr& lane, const Expr& sum) {
+                     Expr score = tir::Substitute(score_, {{attention_.product, sum}});
+                     Expr stored = scores_({first + i, lane});
+                     code_.Store(scores_, {first + i, lane}, bias_ ? score + stored : score);
+                     code_.Store(
+                         largest, {lane},
+                         tir::MakeSelect(stored > largest({lane}), stored, largest({lane})));
                    });
+    });
+    return largest;
+  }
+
+  /// Turns the scores into weights, and leaves the factors by which the earlier ones shrink.
+  void Weigh(const Block& block, const Expr& keys, const TileShape& tile,
+             const tir::Buffer& largest) {
+    const int columns = tile.columns();
+    tir::Buffer base = code_.Allocate("base", dtype_, {columns});
+    tir::Buffer sums = code_.Allocate("chunk_sums", dtype_, {columns});
+    code_.Vectorized("lane", columns, [&](const Expr& lane) {
+      // While every key so far is masked, -inf - -inf would spoil the row for the keys to come.
+      Expr is_masked = tir::Equal(largest({lane}), tir::Lowest(dtype_));
+      code_.Store(base, {lane}, tir::MakeSelect(is_masked, zero_, largest({lane})));
+      code_.Store(factors_, {lane}, Exp(largest_({block.number, lane}) - base({lane})));
+      code_.Store(largest_, {block.number, lane}, largest({lane}));
+      code_.Store(sums, {lane}, zero_);
+    });
+    code_.Serial("row", keys, [&](const Expr& row) {
+      code_.Vectorized("lane", columns, [&](const Expr& lane) {
+        code_.Store(scores_, {row, lane}, Exp(scores_({row, lane}) - base({lane})));
+        code_.Store(sums, {lane}, sums({lane}) + scores_({row, lane}));
+      });
+    });
+    code_.Vectorized("lane", columns, [&](const Expr& lane) {
+      code_.Store(sums_, {block.number, lane},
+                  sums_({block.number, lane}) * factors_({lane}) + sums({lane}));
     });
   }
 
   /// The queries are the tile's rows, so that the output is stored along its last axis.
-  void MultiplyValues(const tir::VarMap& task, const Expr& first_query,
-                      const RowBlockWriter& rows) {
-    const te::Stage& weighted = program_.stages[program_.stages.size() - 2];
-    const te::Stage& last = program_.stages.back();
-    TileShape shape =
-        ChooseTileShape(width_, Estimate(values_.axis.extent), weighted.output->dtype, cpu_);
-    RowTiling queries(width_, shape.rows);
-    tir::Buffer sums =
-        code_.Allocate("tile", weighted.output->dtype, {shape.rows, shape.columns()});
-    TileProduct product{{values_.reduction},
-                        lane_.var,
-                        rows.ForRow(values_.own, 0, lane_.var),
-                        tir::Var("column"),
-                        {}};
-
-    ForEachBlock(code_, values_.axis.extent, shape.columns(), [&](const Expr& start, int count) {
-      product.right =
-          tir::Substitute(values_.shared, AxesAt({values_.axis}, {start + product.column}, task));
-      code_.Serial("tile", queries.count(), [&](const Expr& tile) {
-        MultiplyTile(code_, product, queries, tile, count, shape.lanes,
-                     [&](int row, const Expr& column, const Expr& sum) {
-                       code_.Store(sums, {row, column}, sum);
+  void AddValues(const Block& block, const Expr& keys) {
+    const int panel = value_tile_.columns();
+    // The bound tells the tile that this sum is short.
+    const te::Axis key{tir::Var("key"), tir::Min(keys, chunk_size_)};
+    const tir::Var lane("lane"), column("column");
+    RowTiling tiling(block.queries, value_tile_.rows);
+    ForEachBlock(code_, attention_.width.extent, panel, [&](const Expr& start, int count) {
+      TileProduct product{{key},
+                          lane,
+                          scores_({key.var, lane}),
+                          column,
+                          values_({start / panel, key.var, start % panel + column})};
+      code_.Serial("tile", tiling.count(), [&](const Expr& tile) {
+        MultiplyTile(code_, product, tiling, tile, count, lanes_,
+                     [&](int i, const Expr& j, const Expr& sum) {
+                       Expr row = tiling.Start(tile) + i;
+                       std::vector<Expr> at{block.number, row, start + j};
+                       code_.Store(weighted_, at, weighted_(at) * factors_({row}) + sum);
                      });
-        Expr height =
-            tir::Min(queries.Height(tile), query_.extent - first_query - queries.Start(tile));
-        code_.Serial("row", height, [&](const Expr& row) {
-          Expr lane = code_.Bind("lane", queries.Start(tile) + row);
-          InVectors(code_, count, shape.lanes, [&](const Expr& column) {
-            auto at = [&](const Expr& expr) {
-              return rows.ForRow(tir::Substitute(expr, {{last.axes[0], start + column}}), 0, lane);
-            };
-            Expr value = tir::RewriteExprs(last.value, [&](const Expr& expr) {
-              const auto* load = expr.As<tir::Load>();
-              return load != nullptr && load->buffer.same_as(weighted.output) ? sums({row, column})
-                                                                              : expr;
-            });
-            code_.Store(program_.output, {at(program_.output_indices[0])}, at(value));
-          });
-        });
       });
     });
   }
 
-  const Computation& computation_;
-  RowProgram program_;
-  RowProduct scores_;
-  RowProduct values_;
+  void Finish(const Block& block) {
+    const te::Axis &query = attention_.query, &width = attention_.width;
+    const Expr nan = tir::Const(dtype_, std::numeric_limits<double>::quiet_NaN());
+    code_.Serial("lane", block.queries, [&](const Expr& lane) {
+      // By the definition, the weights of a row whose keys are all at minus infinity are NaN.
+      Expr sum = sums_({block.number, lane});
+      tir::VarMap point = AxesAt({query}, {block.first_query + lane}, batch_);
+      point[attention_.sum] = code_.Bind(
+          "sum", tir::MakeSelect(tir::Equal(sum, zero_) && attention_.key.extent > 0, nan, sum));
+      Along(width, [&](const Expr& column) {
+        point[width.var] = column;
+        point[attention_.weighted] = weighted_({block.number, lane, column});
+        code_.Store(output_, tir::Substitute(attention_.output_indices, point),
+                    tir::Substitute(attention_.result, point));
+      });
+    });
+  }
+
+  const SoftmaxProduct& attention_;
+  tir::Buffer output_;
   const target::CpuFacts& cpu_;
-  te::Axis query_;
-  std::vector<te::Axis> batch_;
-  TileShape score_tile_;
-  int width_;  ///< The queries in one task.
-  te::Axis block_;
-  te::Axis lane_;
+  DataType dtype_;
+  Expr zero_;
+  int lanes_;
+  TileShape wide_;
+  TileShape narrow_;  ///< For a last block whose queries fit in one vector.
+  int block_size_;
+  int chunk_size_;
+  TileShape value_tile_;
+  Expr score_;  ///< Without the bias.
+  std::optional<ScoreBias> bias_;
+  bool skips_;
+
   tir::Builder code_;
+  tir::VarMap batch_;
+  Expr first_block_;
+  /// For each block of the task.
+  tir::Buffer queries_, largest_, sums_, weighted_;
+  /// For the chunk in hand. `packed_` counts the keys that are there.
+  tir::Buffer keys_, values_, packed_;
+  /// For the block in hand. `needed_` counts the keys that have weights.
+  tir::Buffer scores_, factors_, needed_;
 };
 
 }  // namespace
 
 std::optional<Draft> Attention(const Computation& computation, const RowProgram& program,
-                               const target::CpuFacts& cpu) {
-  const std::vector<te::Stage>& stages = program.stages;
-  if (stages.size() < 3 || program.rows.empty()) return std::nullopt;
-  const te::Stage& weighted = stages[stages.size() - 2];
-  std::optional<RowProduct> scores = AsRowProduct(stages.front(), program.rows.back(), computation);
-  std::optional<RowProduct> values = AsRowProduct(weighted, program.rows.back(), computation);
-  if (!scores || !values || tir::Uses(values->own, program.rows.back().var) ||
-      !IsEpilogue(stages.back(), weighted))
-    return std::nullopt;
-  return AttentionWriter(computation, program, *scores, *values, cpu).Write();
+                               const target::Target& target) {
+  std::optional<SoftmaxProduct> attention = MatchSoftmaxProduct(computation, program);
+  if (!attention || tir::Uses(attention->result, attention->largest)) return std::nullopt;
+  const Expr has_few = attention->query.extent < kFewestQueries;
+  if (tir::IsInt(has_few, 1)) return std::nullopt;
+  Draft draft{"attention"};
+  tir::Builder code;
+  code.If(
+      has_few, [&] { code.Append(Rows(program, target.facts).body); },
+      [&] {
+        AttentionWriter writer(computation, *attention, target, draft);
+        code.Append(writer.Write(EstimateRowInstructions(program)));
+      });
+  draft.body = code.Finish();
+  return draft;
 }
 
 }  // namespace tvm::kernels::cpu

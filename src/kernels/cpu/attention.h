@@ -8,13 +8,12 @@
 
 namespace tvm::kernels::cpu {
 
-/// The kernel for a row program that starts with a product of its row and a matrix that many rows
-/// share, and ends with a product of an intermediate and another such matrix. Between the two may
-/// stand any stages: in attention they are the mask and the softmax.
+/// The kernel for a row program that is a `SoftmaxProduct` whose queries share their keys.
 ///
-/// A task takes a few vectors of rows (queries), one row in each lane. So no reduction crosses
-/// lanes, keys and values need no packing, and a task's memory is linear in the number of keys.
+/// A block of queries has one in each lane, so no reduction crosses lanes. A task takes some blocks
+/// through the keys a chunk at a time, with the online softmax, so its memory does not grow with
+/// the length. Unless `strict_math` is set, a block skips the masked keys that end a chunk.
 std::optional<Draft> Attention(const Computation& computation, const RowProgram& program,
-                               const target::CpuFacts& cpu);
+                               const target::Target& target);
 
 }  // namespace tvm::kernels::cpu

@@ -27,7 +27,7 @@ Draft WriteInterior(const Computation& computation, const target::Target& target
                 cpu);
   }
   RowProgram program = AsRowProgram(computation);
-  if (std::optional<Draft> attention = Attention(computation, program, cpu)) return *attention;
+  if (std::optional<Draft> attention = Attention(computation, program, target)) return *attention;
   return Rows(program, cpu);
 }
 

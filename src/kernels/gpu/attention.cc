@@ -18,7 +18,7 @@ Expr Exp(const Expr& value) { return tir::MakeCall(tir::Intrinsic::kExp, {value}
 
 class AttentionWriter {
  public:
-  AttentionWriter(const SoftmaxProduct& attention, const AttentionConfig& config)
+  AttentionWriter(const TiledSoftmaxProduct& attention, const AttentionConfig& config)
       : attention_(attention),
         config_(config),
         rows_(config.scores.OneColumn()),
@@ -149,7 +149,7 @@ class AttentionWriter {
     });
   }
 
-  const SoftmaxProduct& attention_;
+  const TiledSoftmaxProduct& attention_;
   const AttentionConfig& config_;
   Tiling rows_;
   DataType dtype_;
@@ -167,10 +167,12 @@ class AttentionWriter {
 
 std::optional<Draft> Attention(const Computation& computation, const RowProgram& program,
                                const target::GpuFacts& gpu) {
-  std::optional<SoftmaxProduct> attention = MatchSoftmaxProduct(computation, program);
-  auto config = attention ? ChooseAttentionConfig(*attention, gpu) : std::nullopt;
+  std::optional<SoftmaxProduct> match = MatchSoftmaxProduct(computation, program);
+  if (!match) return std::nullopt;
+  const TiledSoftmaxProduct attention(*match);
+  auto config = ChooseAttentionConfig(attention, gpu);
   if (!config) return std::nullopt;
-  return Draft{"attention", AttentionWriter(*attention, *config).Write(program.output)};
+  return Draft{"attention", AttentionWriter(attention, *config).Write(program.output)};
 }
 
 }  // namespace tvm::kernels::gpu

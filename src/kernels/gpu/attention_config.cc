@@ -25,7 +25,7 @@ constexpr int64_t kRegisterBudget = 176;
 
 int64_t RoundUp(int64_t value, int64_t multiple) { return CeilDiv(value, multiple) * multiple; }
 
-AttentionConfig WithLayout(const Shape& shape, const SoftmaxProduct& attention,
+AttentionConfig WithLayout(const Shape& shape, const TiledSoftmaxProduct& attention,
                            bool on_tensor_cores) {
   int64_t depth = std::max<int64_t>(*tir::AsInt(attention.depth.extent), 1);
   int64_t width = std::max<int64_t>(*tir::AsInt(attention.width.extent), 1);
@@ -51,7 +51,7 @@ AttentionConfig WithLayout(const Shape& shape, const SoftmaxProduct& attention,
           on_tensor_cores};
 }
 
-int64_t SharedBytes(const AttentionConfig& config, const SoftmaxProduct& attention,
+int64_t SharedBytes(const AttentionConfig& config, const TiledSoftmaxProduct& attention,
                     const target::GpuFacts& gpu) {
   const int64_t step = config.keys * (config.depth * attention.keys.dtype().bytes() +
                                       config.width * attention.values.dtype().bytes());
@@ -63,7 +63,7 @@ int64_t SharedBytes(const AttentionConfig& config, const SoftmaxProduct& attenti
          config.queries * (config.keys + 2 * kScalarLanesAcross) * attention.sum.dtype().bytes();
 }
 
-int64_t RegistersPerThread(const AttentionConfig& config, const SoftmaxProduct& attention,
+int64_t RegistersPerThread(const AttentionConfig& config, const TiledSoftmaxProduct& attention,
                            const target::GpuFacts& gpu) {
   // A load keeps an address, and unless it is asynchronous its value too.
   auto for_loads = [&](const Operand& operand, int64_t elements) {
@@ -81,7 +81,7 @@ int64_t RegistersPerThread(const AttentionConfig& config, const SoftmaxProduct& 
 
 }  // namespace
 
-std::optional<AttentionConfig> ChooseAttentionConfig(const SoftmaxProduct& attention,
+std::optional<AttentionConfig> ChooseAttentionConfig(const TiledSoftmaxProduct& attention,
                                                      const target::GpuFacts& gpu) {
   const runtime::GpuLimits& limits = gpu.limits;
   for (const te::Axis& axis : {attention.depth, attention.width}) {

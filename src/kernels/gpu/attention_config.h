@@ -2,9 +2,21 @@
 
 #include <optional>
 
-#include "kernels/gpu/softmax_product.h"
+#include "kernels/gpu/operand.h"
+#include "kernels/softmax_product.h"
 
 namespace tvm::kernels::gpu {
+
+/// Attention, with the way in which each of its matrices reaches shared memory.
+struct TiledSoftmaxProduct : SoftmaxProduct {
+  explicit TiledSoftmaxProduct(const SoftmaxProduct& attention)
+      : SoftmaxProduct(attention),
+        queries(query_element, batch, query, depth),
+        keys(key_element, batch, key, depth),
+        values(value_element, batch, width, key) {}
+
+  Operand queries, keys, values;
+};
 
 struct AttentionConfig {
   int64_t queries;  ///< In one block.
@@ -19,7 +31,7 @@ struct AttentionConfig {
 
 /// The largest tiles that still give every compute unit work. There are none if the depth or the
 /// width is symbolic, or too large for shared memory and registers.
-std::optional<AttentionConfig> ChooseAttentionConfig(const SoftmaxProduct& attention,
+std::optional<AttentionConfig> ChooseAttentionConfig(const TiledSoftmaxProduct& attention,
                                                      const target::GpuFacts& gpu);
 
 /// The next keys and values arrive while the present ones are in use.

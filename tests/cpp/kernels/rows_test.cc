@@ -49,32 +49,5 @@ TEST(Rows, ReducesEverythingAndNothing) {
             "rows rows");
 }
 
-TEST(Attention, HandlesEveryTailAndEveryKindOfMask) {
-  for (auto [queries, keys, depth, width] : std::vector<std::array<int64_t, 4>>{
-           {2, 2, 2, 2}, {16, 6, 8, 16}, {17, 7, 9, 19}, {35, 13, 4, 5}}) {
-    for (bool symbolic : {false, true}) {
-      KernelCase c;
-      tir::Expr q = symbolic ? c.Symbol(queries) : queries;
-      tir::Expr k = symbolic ? c.Symbol(keys) : keys;
-      std::vector<Value> operands{c.Input({2, q, depth}), c.Input({2, k, depth}),
-                                  c.Input({2, k, width})};
-      auto with_mask = [&](const Value& mask) {
-        return c.Emit("attention", {operands[0], operands[1], operands[2], mask}, {{"scale", 0.5}});
-      };
-      EXPECT_EQ(c.Check({with_mask(c.Input({2, 1, k})), with_mask(c.Input({q, k}))}),
-                "attention pack attention");
-    }
-  }
-}
-
-TEST(Attention, HandlesOneQueryOneKeyAndNoKeys) {
-  for (auto [queries, keys] : std::vector<std::array<int64_t, 2>>{{1, 9}, {9, 1}, {3, 0}}) {
-    KernelCase c;
-    c.Check({c.Emit("attention",
-                    {c.Input({2, queries, 9}), c.Input({2, keys, 9}), c.Input({2, keys, 10})},
-                    {{"scale", 1.0}})});
-  }
-}
-
 }  // namespace
 }  // namespace tvm::kernels

@@ -53,6 +53,22 @@ TEST_F(Attention, WithScaledOperandsAWrappedTransposeAndAGuard) {
   EXPECT_EQ(node.attributes.Get<int64_t>("zero_nan_rows"), 1);
 }
 
+TEST_F(Attention, WithHeadsThatAreRegroupedAroundTheMask) {
+  auto flat = [&](const Value& x) { return Reshape(x, {batch * 3, length, x.shape()[3]}); };
+  Value scores = Matmul(flat(query), Transpose(flat(key), {0, 2, 1}));
+  Value masked = Add(Reshape(scores, {batch, 3, length, length}), bias);
+  for (const Value& weights : {Softmax(flat(masked), 2), flat(Softmax(masked))}) {
+    graph::Node node = Simplified({Matmul(weights, flat(value))}).body.nodes.back();
+    ASSERT_EQ(node.op->name, "attention");
+    EXPECT_TRUE(tir::IsInt(node.inputs.at(3).shape().at(1), 1));
+  }
+}
+
+TEST_F(Attention, NotIfAReshapeMixesTheRows) {
+  Value scores = Reshape(Product(), {batch, length, 3, length});
+  ExpectNoAttention({Matmul(Reshape(Softmax(scores), {batch, 3, length, length}), value)});
+}
+
 TEST_F(Attention, WithScaledScoresAndOneTransposeOfTheKeys) {
   Value product = Matmul(query, Transpose(Input({batch, length, 3, 4}), {0, 2, 3, 1}));
   graph::Node node =

@@ -3,22 +3,21 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/gpu/operand.h"
 #include "kernels/row_program.h"
 
-namespace tvm::kernels::gpu {
+namespace tvm::kernels {
 
 /// A row program read as attention, for each point of `batch` and each `query`:
 ///
-///   product(key)    = sum over `depth` of queries(query, depth) * keys(key, depth)
+///   product(key)    = sum over `depth` of query_element(query, depth) * key_element(key, depth)
 ///   largest         = max over `key` of score(product(key), key)
 ///   sum             = sum over `key` of exp(score - largest)
-///   weighted(width) = sum over `key` of exp(score - largest) * values(width, key)
+///   weighted(width) = sum over `key` of exp(score - largest) * value_element(key, width)
 ///   output[output_indices] = result(weighted(width), sum, largest, width)
 struct SoftmaxProduct {
   std::vector<te::Axis> batch;
   te::Axis query, key, depth, width;
-  Operand queries, keys, values;
+  tir::Expr query_element, key_element, value_element;
   tir::Var product, largest, sum, weighted;
   tir::Expr score;
   tir::Expr result;
@@ -28,4 +27,4 @@ struct SoftmaxProduct {
 std::optional<SoftmaxProduct> MatchSoftmaxProduct(const Computation& computation,
                                                   const RowProgram& program);
 
-}  // namespace tvm::kernels::gpu
+}  // namespace tvm::kernels

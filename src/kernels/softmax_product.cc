@@ -1,4 +1,4 @@
-#include "kernels/gpu/softmax_product.h"
+#include "kernels/softmax_product.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "tir/equality.h"
 #include "tir/op.h"
 
-namespace tvm::kernels::gpu {
+namespace tvm::kernels {
 
 using tir::Expr;
 
@@ -112,21 +112,9 @@ std::optional<SoftmaxProduct> MatchSoftmaxProduct(const Computation& computation
     query = *shared;
     batch.erase(std::next(shared).base());
   }
-  return SoftmaxProduct{batch,
-                        query,
-                        key,
-                        depth,
-                        width,
-                        Operand(first->a, batch, query, depth),
-                        Operand(first->b, batch, key, depth),
-                        Operand(second->b, batch, width, key),
-                        product,
-                        largest,
-                        sum,
-                        weighted,
-                        score,
-                        result,
-                        program.output_indices};
+  return SoftmaxProduct{batch,    query,    key,       depth,   width,
+                        first->a, first->b, second->b, product, largest,
+                        sum,      weighted, score,     result,  program.output_indices};
 }
 
-}  // namespace tvm::kernels::gpu
+}  // namespace tvm::kernels
