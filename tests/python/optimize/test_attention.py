@@ -40,10 +40,14 @@ def not_causal(g, length):
     return np.ones((length, 1), bool)
 
 
-def compiled(g, output, target="llvm"):
+def imported(g, output):
     g.graph.output.append(helper.make_empty_tensor_value_info(output))
-    model = helper.make_model(g.graph, opset_imports=[helper.make_opsetid("", 17)])
-    return compile_with_report(from_onnx(model), target)
+    return from_onnx(helper.make_model(g.graph, opset_imports=[helper.make_opsetid("", 23)]))
+
+
+def bytes_for(g, output):
+    _, report = compile_with_report(imported(g, output), "llvm")
+    return report.scratch_bytes + report.constant_bytes
 
 
 def test_rows_that_see_no_key_are_the_same_when_keys_are_skipped():
@@ -73,8 +77,15 @@ def test_a_mask_takes_memory_in_proportion_to_the_length(causal):
     bias = g.op("Where", kept, 0.0, LOWEST)
     query, key, value = heads(g, 1, 2, length)
     first = attend(g, [query, key, value], bias)
-    _, report = compiled(g, attend(g, [first, key, value], bias))
-    assert report.scratch_bytes + report.constant_bytes < 100 * length
+    assert bytes_for(g, attend(g, [first, key, value], bias)) < 100 * length
+
+
+@pytest.mark.parametrize("key_heads", [1, 2])
+def test_so_does_causality_that_is_an_attribute(key_heads):
+    g, length = Sketch(), 2048
+    query, key, value = (g.input(g.noise(1, n, length, 8)) for n in (2, key_heads, key_heads))
+    is_token = g.input(np.ones((1, length), bool))
+    assert bytes_for(g, g.op("Attention", query, key, value, is_token, is_causal=1)) < 100 * length
 
 
 def test_constant_masks_that_are_bands_and_their_look_alikes():
@@ -101,9 +112,7 @@ def test_strict_math_reads_the_values_of_masked_keys(strict):
     query, key, value = (g.noise(1, 1, 40, 8) for _ in range(3))
     value[..., -1, :] = np.nan
     output = g.op("Attention", *map(g.input, (query, key, value)), is_causal=1)
-    g.graph.output.append(helper.make_empty_tensor_value_info(output))
-    model = helper.make_model(g.graph, opset_imports=[helper.make_opsetid("", 23)])
-    executable = tvm.compile(from_onnx(model), {"kind": "llvm", "strict_math": strict})
+    executable = tvm.compile(imported(g, output), {"kind": "llvm", "strict_math": strict})
     result = tvm.relax.VirtualMachine(executable, tvm.cpu())["main"](**g.feeds).numpy()
     assert np.isnan(result[0, 0, 0]).all() == strict
     assert np.isnan(result[0, 0, -1]).all()
