@@ -1,4 +1,5 @@
 #include <cstring>
+#include <vector>
 
 #include "runtime/device_api.h"
 #include "runtime/model/processor.h"
@@ -6,6 +7,10 @@
 
 namespace tvm::runtime {
 namespace {
+
+/// A trip of a loop makes a few small tensors, and `malloc` would take as long as their kernels.
+constexpr size_t kRecentBlocks = 16;
+constexpr int64_t kLargestRecentBytes = 64 << 10;
 
 /// An empty tensor may have a null address, which memcpy does not allow.
 void CopyBytes(void* to, const void* from, int64_t bytes) {
@@ -26,7 +31,14 @@ class OnCpu : public Processor {
     return addresses;
   }
 
-  Block Allocate(int64_t bytes) override { return AcquireBlock(bytes); }
+  Block Allocate(int64_t bytes) override {
+    if (bytes >= kLargestRecentBytes) return AcquireBlock(bytes);
+    for (const Block& block : recent_) {
+      if (block.capacity == bytes && block.memory.use_count() == 1) return block;
+    }
+    if (recent_.size() == kRecentBlocks) recent_.erase(recent_.begin());
+    return recent_.emplace_back(AcquireBlock(bytes));
+  }
 
   NDArray Admit(const NDArray& input) override {
     if (IsKernelReady(input)) return input;
@@ -54,10 +66,12 @@ class OnCpu : public Processor {
   }
 
   void Deliver(const Array& /*outputs*/) override {}
-  void Reset() override {}
+  void Reset() override { recent_.clear(); }
 
  private:
   const Model& model_;
+  /// Blocks of this call, which no other thread has seen. One that is held only here is free.
+  std::vector<Block> recent_;
 };
 
 }  // namespace
