@@ -30,6 +30,9 @@ class GemmWriter {
         cpu_(cpu),
         tiling_(product_.rows[0].extent, config.tile.rows),
         width_(config.tile.columns()),
+        is_tall_(arith::Simplify(product_.rows[0].extent > product_.column.extent)),
+        most_tiles_(tir::Min(tiling_.count(), tir::MakeSelect(is_tall_, config.tiles_per_tall_sweep,
+                                                              config.tiles_per_sweep))),
         draft_{tir::IsInt(product_.rows[0].extent, 1) ? "gemv" : "gemm"},
         uses_strassen_(UsesStrassen()),
         panels_(computation, product_, width_, tir::IsInt(uses_strassen_, 0) ? 1 : 2, draft_) {}
@@ -56,11 +59,12 @@ class GemmWriter {
   }
 
   void Multiply() {
-    Expr sweeps = tir::CeilDiv(tiling_.count(), config_.tiles_per_sweep);
+    Expr sweeps =
+        tir::MakeSelect(is_tall_, tir::CeilDiv(tiling_.count(), config_.tiles_per_tall_sweep),
+                        tir::CeilDiv(tiling_.count(), config_.tiles_per_sweep));
     std::vector<Expr> extents = ExtentsOf(product_.batch);
     extents.insert(extents.end(), {sweeps, panels_.count()});
-    int64_t tiles = std::min<int64_t>(Estimate(tiling_.count()), config_.tiles_per_sweep);
-    int64_t instructions = tiles * EstimateVolume(ExtentsOf(product_.reduction)) *
+    int64_t instructions = Estimate(most_tiles_) * EstimateVolume(ExtentsOf(product_.reduction)) *
                            (config_.tile.rows + 1) * config_.tile.vectors;
     TaskNest(code_, extents, instructions, cpu_, [&](const std::vector<Expr>& point) {
       const Expr& sweep = point[point.size() - 2];
@@ -80,14 +84,8 @@ class GemmWriter {
     tile_product.right =
         panels_.Packed(batch, panel, VarsOf(product_.reduction), tile_product.column);
     tir::Buffer sums = code_.Allocate("tile", product_.total.dtype(), {config_.tile.rows, width_});
-    Expr most_tiles = tir::Min(tiling_.count(), config_.tiles_per_sweep);
     code_.Serial("tile", tiles, [&](const Expr& step) {
-      // A single tile reads the weights in one stream, which the hardware prefetches better.
-      if (!tir::IsInt(tiling_.count(), 1)) {
-        std::vector<Expr> origin(product_.reduction.size(), 0);
-        for (const Expr& offset : PrefetchOffsets(tile_product, width_, step, most_tiles, cpu_))
-          tile_product.prefetches.push_back(panels_.Packed(batch, panel + 1, origin, offset));
-      }
+      PrefetchNextPanel(tile_product, batch, panel, step);
       Expr tile = first_tile + step;
       Panels::Block block{batch, panel, tiling_.Start(tile), tiling_.Height(tile)};
       panels_.PrefetchEpilogue(code_, block, cpu_);
@@ -101,11 +99,22 @@ class GemmWriter {
     });
   }
 
+  void PrefetchNextPanel(TileProduct& tile_product, const std::vector<Expr>& batch,
+                         const Expr& panel, const Expr& step) const {
+    // A single tile reads the weights in one stream, which the hardware prefetches better.
+    if (tir::IsInt(tiling_.count(), 1)) return;
+    const std::vector<Expr> origin(product_.reduction.size(), 0);
+    for (const Expr& offset : PrefetchOffsets(tile_product, width_, step, most_tiles_, cpu_))
+      tile_product.prefetches.push_back(panels_.Packed(batch, panel + 1, origin, offset));
+  }
+
   Contraction product_;
   const GemmConfig& config_;
   const target::CpuFacts& cpu_;
   RowTiling tiling_;
   int width_;
+  Expr is_tall_;
+  Expr most_tiles_;  ///< In a sweep.
   Draft draft_;
   Expr uses_strassen_;
   Panels panels_;
@@ -132,9 +141,8 @@ GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFac
     config.strassen_rows = std::max<int64_t>(*config.strassen_rows,
                                              2 * RowTiling::FewestForFullTiles(config.tile.rows));
   }
-  const bool is_tall = tir::AsInt(rows).value_or(0) > columns;
-  config.tiles_per_sweep =
-      static_cast<int>((is_tall ? kRowsPerShortSweep : kRowsPerLongSweep) / config.tile.rows);
+  config.tiles_per_sweep = static_cast<int>(kRowsPerLongSweep / config.tile.rows);
+  config.tiles_per_tall_sweep = static_cast<int>(kRowsPerShortSweep / config.tile.rows);
   return config;
 }
 

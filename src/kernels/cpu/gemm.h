@@ -12,6 +12,8 @@ struct GemmConfig {
   TileShape tile;
   /// At most this many tiles of rows sweep one panel of columns before the next panel is taken.
   int tiles_per_sweep = 1;
+  /// Likewise where there are more rows than columns.
+  int tiles_per_tall_sweep = 1;
   /// From this many rows on, it takes Strassen's method.
   std::optional<int64_t> strassen_rows{};
 };

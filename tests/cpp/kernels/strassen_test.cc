@@ -48,8 +48,8 @@ Computation Product(const tir::Expr& rows, int64_t depth, int64_t columns) {
 void ExpectExact(int64_t rows, int64_t depth, int64_t columns, bool is_symbolic, TileShape shape) {
   const tir::Var symbol = tir::Var::Size("rows");
   const Computation product = Product(is_symbolic ? tir::Expr(symbol) : rows, depth, columns);
-  const Draft draft =
-      Gemm(product, MatchContraction(product).value(), {shape, 16, 2 * shape.rows}, {.cores = 1});
+  const Draft draft = Gemm(product, MatchContraction(product).value(),
+                           {shape, 16, 16, 2 * shape.rows}, {.cores = 1});
   ASSERT_EQ(draft.name, is_symbolic ? "gemm" : "strassen");
 
   const Computation& packing = draft.preparations.at(0);
