@@ -18,6 +18,8 @@ namespace {
 constexpr int64_t kRowsPerShortSweep = 96;
 /// Otherwise each sweep fetches the weights from memory, and this many rows hide that.
 constexpr int64_t kRowsPerLongSweep = 264;
+/// Each row is then read in as many streams as the weights, and more would evict one another.
+constexpr int kMostRowsInStreams = 4;
 /// A lower tile has too little arithmetic to hide the forming of Strassen's right factors.
 constexpr int kFewestStrassenTileRows = 6;
 
@@ -101,8 +103,12 @@ class GemmWriter {
 
   void PrefetchNextPanel(TileProduct& tile_product, const std::vector<Expr>& batch,
                          const Expr& panel, const Expr& step) const {
-    // A single tile reads the weights in one stream, which the hardware prefetches better.
-    if (tir::IsInt(tiling_.count(), 1)) return;
+    // A single tile only waits for the weights, which the hardware prefetches better.
+    if (tir::IsInt(tiling_.count(), 1)) {
+      const int most_rows = cpu_.multiplies_by_lane ? 1 : kMostRowsInStreams;
+      tile_product.reads_in_streams = tiling_.heights()[0] <= most_rows;
+      return;
+    }
     const std::vector<Expr> origin(product_.reduction.size(), 0);
     for (const Expr& offset : PrefetchOffsets(tile_product, width_, step, most_tiles_, cpu_))
       tile_product.prefetches.push_back(panels_.Packed(batch, panel + 1, origin, offset));

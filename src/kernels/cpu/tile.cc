@@ -94,7 +94,10 @@ tir::Buffer SumProducts(tir::Builder& code, const TileProduct& product, const Ex
       for (const Expr& load : count == unroll ? product.prefetches : std::vector<Expr>()) {
         code.Evaluate(tir::MakeCall(tir::Intrinsic::kPrefetch, {tir::Substitute(load, at(start))}));
       }
-      code.Unrolled("k", count, [&](const Expr& k) { step(at(start + k)); });
+      code.Unrolled("k", count, [&](const Expr& k) {
+        const bool is_spread = product.reads_in_streams && count == unroll;
+        step(at(is_spread ? k * (inner.extent / unroll) + start / unroll : start + k));
+      });
     });
   });
   return sums;
@@ -162,12 +165,15 @@ std::vector<Expr> PrefetchOffsets(const TileProduct& product, int columns, const
   // A number that is not known may be small, and few tiles need the prefetches most.
   const int64_t fewest_tiles =
       std::max<int64_t>(arith::Analyzer().BoundsOf(tiles).min, tir::AsInt(tiles) ? 1 : 2);
-  int64_t lines = CeilDiv(CeilDiv(columns, fewest_tiles) * unroll, line);
-  Expr elements_per_step = tir::Min(tir::CeilDiv(columns, tiles), lines * line / unroll);
+  const int64_t fastest = std::max<int64_t>(line / unroll, 1);
+  const int64_t lines = CeilDiv(CeilDiv(columns, fewest_tiles), fastest);
+  // Each line of an iteration is in a stream of its own, as memory serves several faster than one.
+  Expr elements_per_step = tir::Min(tir::CeilDiv(columns, tiles * lines), fastest);
   std::vector<Expr> extents = ExtentsOf(product.reduction);
   Expr steps = tile * tir::Product(extents) + tir::Flatten(VarsOf(product.reduction), extents);
   std::vector<Expr> offsets;
-  for (int64_t i = 0; i < lines; ++i) offsets.push_back(steps * elements_per_step + i * line);
+  for (int64_t i = 0; i < lines; ++i)
+    offsets.push_back(steps * elements_per_step + i * (tir::Product(extents) * columns / lines));
   return offsets;
 }
 

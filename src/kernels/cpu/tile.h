@@ -41,6 +41,10 @@ struct TileProduct {
   tir::Expr right;  ///< Of `column` and the reduction.
   /// Loads to prefetch in each iteration of the unrolled reduction.
   std::vector<tir::Expr> prefetches{};
+  /// Whether the steps of an iteration lie far apart in the reduction. If `right` comes from
+  /// memory, the hardware then prefetches several streams of it, which is half as fast again as
+  /// one.
+  bool reads_in_streams = false;
   /// If defined, `right` is a load, and each of its elements is set to this just before its use.
   tir::Expr right_source{};
 };
