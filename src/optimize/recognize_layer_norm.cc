@@ -14,16 +14,14 @@ using graph::Node;
 using graph::Value;
 using namespace pattern;
 
-/// (x - mean) / sqrt(variance + epsilon).
-Pattern Standardized() {
-  Pattern x = Any("x");
-  Pattern centered = Named("centered", x - Named("mean", Op("mean", {x})));
-  Pattern variance = Named("variance", Op("mean", {Op("multiply", {centered, centered})}));
+/// x / sqrt(mean(x^2) + epsilon).
+Pattern OverRootMeanSquare(const Pattern& x) {
+  Pattern variance = Named("variance", Op("mean", {Op("multiply", {x, x})}));
   Pattern padded = variance + Scalar("epsilon");
   Pattern deviation = Op("sqrt", {padded});
   Pattern inverse = AnyOf(
       {Number(1) / deviation, Op("reciprocal", {deviation}), Op("power", {padded, Number(-0.5)})});
-  return AnyOf({centered / deviation, centered * inverse});
+  return AnyOf({x / deviation, x * inverse});
 }
 
 /// The first axis of a mean that is taken over all the axes from there on, and keeps them.
@@ -51,8 +49,9 @@ std::optional<Value> Recognize(const Pattern& form, Rewriter& graph, const Value
   if (!found) return std::nullopt;
   const Match& match = *found;
   const Value& x = match["x"];
-  std::optional<int> axis = FirstReducedAxis(*graph.Producer(match["mean"]));
-  if (!axis || axis != FirstReducedAxis(*graph.Producer(match["variance"])) ||
+  const bool is_centered = match.Has("mean");
+  std::optional<int> axis = FirstReducedAxis(*graph.Producer(match["variance"]));
+  if (!axis || (is_centered && axis != FirstReducedAxis(*graph.Producer(match["mean"]))) ||
       !x.dtype().is_floating() || !SameType(x, result)) {
     return std::nullopt;
   }
@@ -67,23 +66,35 @@ std::optional<Value> Recognize(const Pattern& form, Rewriter& graph, const Value
                            : graph.Emit("broadcast_to", {graph::ScalarConstant(x.dtype(), neutral)},
                                         {{"shape", shape}});
   };
-  return graph.Emit("layer_norm", {x, operand("scale", 1), operand("bias", -0.0)},
+  std::vector<Value> inputs{x, operand("scale", 1)};
+  if (is_centered) inputs.push_back(operand("bias", -0.0));
+  return graph.Emit(is_centered ? "layer_norm" : "rms_norm", inputs,
                     {{"axis", int64_t{*axis}}, {"epsilon", match.Number("epsilon")}});
+}
+
+/// The longest form must come first, since the shorter ones are parts of it.
+graph::Function RecognizeEach(graph::Function function, const std::vector<Pattern>& forms) {
+  for (const Pattern& form : forms) {
+    function = RemoveDeadCode(Rewriter::Apply(function, [&](Rewriter& graph, const Node& node) {
+      return Recognize(form, graph, node.outputs[0]);
+    }));
+  }
+  return function;
 }
 
 }  // namespace
 
 graph::Function RecognizeLayerNorm(const graph::Function& function) {
-  const Pattern standardized = Standardized();
+  const Pattern x = Any("x");
+  const Pattern standardized =
+      OverRootMeanSquare(Named("centered", x - Named("mean", Op("mean", {x}))));
   const Pattern scaled = standardized * Any("scale");
-  graph::Function result = function;
-  // The longest form goes first, since the shorter ones are parts of it.
-  for (const Pattern& form : {scaled + Any("bias"), scaled, standardized}) {
-    result = RemoveDeadCode(Rewriter::Apply(result, [&](Rewriter& graph, const Node& node) {
-      return Recognize(form, graph, node.outputs[0]);
-    }));
-  }
-  return result;
+  return RecognizeEach(function, {scaled + Any("bias"), scaled, standardized});
+}
+
+graph::Function RecognizeRmsNorm(const graph::Function& function) {
+  const Pattern normalized = OverRootMeanSquare(Any("x"));
+  return RecognizeEach(function, {normalized * Any("scale"), normalized});
 }
 
 }  // namespace tvm::optimize

@@ -35,6 +35,9 @@ graph::Function RecognizeGelu(const graph::Function& function);
 /// Finds layer norm spelled out with two means. Runs after powers have become products.
 graph::Function RecognizeLayerNorm(const graph::Function& function);
 
+/// Likewise for RMS norm. Runs after `RecognizeLayerNorm`, whose pattern contains this one.
+graph::Function RecognizeRmsNorm(const graph::Function& function);
+
 /// Finds log softmax spelled out with a maximum and a sum, in which form the logarithm of a
 /// probability near 1 loses its digits.
 graph::Function RecognizeLogSoftmax(const graph::Function& function);

@@ -30,6 +30,7 @@ graph::Function SimplifyGraph(const graph::Function& function, bool strict_math)
   if (has("batch_norm")) run(FoldBatchNorm);
   if (has("erf") || has("tanh")) run(RecognizeGelu);
   if (has("mean")) run(RecognizeLayerNorm);
+  if (has("mean")) run(RecognizeRmsNorm);
   if (has("log")) run(RecognizeLogSoftmax);
   if (strict_math) return result;
 

@@ -64,6 +64,17 @@ TEST_F(Attention, WithHeadsThatAreRegroupedAroundTheMask) {
   }
 }
 
+TEST_F(Attention, WithRepeatedKeysWhoseTransposeIsWrapped) {
+  auto repeated = [&] {
+    return Emit("broadcast_to", {Input({batch, 2, 1, length, 4})},
+                {{"shape", Exprs{batch, 2, 3, length, 4}}});
+  };
+  Value flat = Transpose(Reshape(repeated(), {batch * 6, length, 4}), {0, 2, 1});
+  Value scores = Matmul(Input({batch, 6, length, 4}), Reshape(flat, {batch, 6, 4, length}));
+  Value result = Matmul(Softmax(scores), Reshape(repeated(), {batch, 6, length, 4}));
+  EXPECT_EQ(SimplifiedOperators({result}), "broadcast_to broadcast_to reshape attention reshape");
+}
+
 TEST_F(Attention, NotIfAReshapeMixesTheRows) {
   Value scores = Reshape(Product(), {batch, length, 3, length});
   ExpectNoAttention({Matmul(Reshape(Softmax(scores), {batch, 3, length, length}), value)});

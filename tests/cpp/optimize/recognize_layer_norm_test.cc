@@ -52,6 +52,16 @@ TEST_F(LayerNorm, WithoutScaleOrBias) {
             "layer_norm");
 }
 
+TEST_F(LayerNorm, WithNoMeanIsAnRmsNorm) {
+  Value inverse = Divide(Number(1), Emit("sqrt", {Variance(x)}));
+  EXPECT_EQ(SimplifiedOperators({Multiply(Weight({4}), Multiply(x, inverse))}), "rms_norm");
+  EXPECT_EQ(SimplifiedOperators({Add(Standardized(x), Weight({4}))}), "rms_norm add");
+  for (const Value& other :
+       {Standardized(x, {1}), Standardized(x, {2}, 4), Multiply(Input({4, 4, 4}), inverse)}) {
+    EXPECT_THAT(SimplifiedOperators({other}), Not(HasSubstr("rms_norm")));
+  }
+}
+
 TEST_F(LayerNorm, OverTwoAxes) {
   graph::Function function = Simplified({Standardized(Centered({1, 2}), {1, 2})});
   ASSERT_EQ(Operators(function.body), "layer_norm");

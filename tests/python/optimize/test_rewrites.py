@@ -59,6 +59,32 @@ def test_attention_with_a_row_that_is_wholly_masked(guarded):
     g.check(outputs)
 
 
+def test_rms_norm_and_a_look_alike():
+    g = Sketch()
+
+    def normalized(axis):
+        x = g.input(g.noise(3, 9, 9))
+        mean = g.op("ReduceMean", g.op("Pow", x, 2.0), axes=[axis])
+        inverse = g.op("Reciprocal", g.op("Sqrt", g.op("Add", mean, 0.25)))
+        return g.op("Mul", g.noise(9), g.op("Mul", x, inverse))
+
+    assert sum("rms_norm" in kernel for kernel in g.check([normalized(2), normalized(1)])) == 1
+
+
+def test_transposes_cancel_only_across_a_reshape_that_spares_their_axes():
+    g = Sketch()
+    turned = g.op("Transpose", g.input(g.noise(6, 4, 5)), perm=[0, 2, 1])
+    shapes = [[2, 3, 5, 4], [2, 3, 4, 5], [3, 1, 10, 4]]
+    g.check([g.op("Transpose", g.op("Reshape", turned, s), perm=[0, 1, 3, 2]) for s in shapes])
+
+
+def test_and_with_a_constant_that_is_true_everywhere_or_nearly():
+    g = Sketch()
+    x, column = g.input(g.noise(5) > 0), np.ones((7, 1), bool)
+    results = [g.op("And", each, x) for each in (column, np.arange(7)[:, None] < 6)]
+    g.check([g.op("Where", each, 1.0, 2.0) for each in results])
+
+
 def test_a_rewrite_may_leave_an_input_or_one_value_as_several_outputs():
     g = Sketch()
     x = g.input(g.noise(2, 3))
