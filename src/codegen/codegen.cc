@@ -4,6 +4,7 @@
 #include <set>
 
 #include "codegen/backend.h"
+#include "codegen/expand_dots.h"
 #include "codegen/gpu/device_backend.h"
 #include "codegen/jobs.h"
 #include "codegen/packed_arguments.h"
@@ -20,10 +21,16 @@ namespace {
 /// few enough to keep all threads busy and to stop soon after an interrupt.
 constexpr int64_t kNodesPerObject = 5000;
 
-Backend ChooseBackend([[maybe_unused]] const target::Target& target) {
 #ifdef TVM_USE_LLVM
-  if (target.kind != "c") return LlvmBackend(target);
+constexpr bool kHasLlvm = true;
+#else
+constexpr bool kHasLlvm = false;
 #endif
+
+Backend ChooseBackend([[maybe_unused]] const target::Target& target) {
+  if constexpr (kHasLlvm) {
+    if (target.kind != "c") return LlvmBackend(target);
+  }
   return CBackend();
 }
 
@@ -70,7 +77,7 @@ lower::GpuProgram LowerEntry(const Entry& entry, const target::Target& target) {
   if constexpr (target::kHasGpuBackEnd) {
     if (RunsOnGpu(entry.func, target)) return lower::LowerForGpu(entry.name, entry.func, target);
   }
-  return {lower::Lower(entry.func, target), {}};
+  return {ExpandDots(lower::Lower(entry.func, target), target, kHasLlvm), {}};
 }
 
 Listing ListLoops(const std::string& name, const lower::GpuProgram& program) {

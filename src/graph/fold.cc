@@ -25,6 +25,8 @@ constexpr double kMaxExtraSteps = 0x1p32;
 constexpr double kStepsPerElement = 16;
 /// Bounds the size of an expression for one element.
 constexpr double kMaxSymbolicSteps = 256;
+/// Quantized weights of this many elements are worth a kernel that multiplies integers.
+constexpr double kFewestQuantizedWeights = 256;
 
 double CountOf(const Exprs& shape) {
   double count = 1;
@@ -54,6 +56,14 @@ std::optional<double> StepsOf(const te::Definition& definition) {
     steps += CountOf(space.shape) * std::max(CountOf(reduction.shape), 1.0);
   }
   return steps;
+}
+
+/// Such a node stays a recipe however small it is, so that a pass can still find the bytes.
+bool WidensQuantizedWeights(const Node& node) {
+  if (node.inputs.empty()) return false;
+  const Value& codes = node.inputs[0];
+  return codes.dtype().is_integer() && codes.dtype().bits() == 8 && codes.rank() >= 2 &&
+         CountOf(codes.shape()) >= kFewestQuantizedWeights && node.outputs[0].dtype().bits() == 32;
 }
 
 bool UsesSymbols(const Node& node) {
@@ -208,7 +218,7 @@ std::optional<std::vector<Value>> FoldConstants(const Node& node) {
     const Value& input = node.inputs[0];
     return {{MakeConstant(input->name, node.outputs[0]->type, input->constant->data)}};
   }
-  if (has_data && *steps <= kMaxInterpretedSteps)
+  if (has_data && *steps <= kMaxInterpretedSteps && !WidensQuantizedWeights(node))
     return Interpreted(node, te::CreatePrimFunc(*node.definition));
   if (IsTooLargeToFold(node, *steps)) return std::nullopt;
   return {{MakeRecipe(node)}};

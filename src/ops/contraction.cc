@@ -1,6 +1,8 @@
 // Sums of products: matmul and conv, as in ops.h. Each is one reduction of load * load.
 //
 //   wide_matmul wide_conv     the same, but sums of 16-bit floats are left as float32
+//   integer_matmul integer_conv     the same of any two types of 8- or 16-bit integers, in int32.
+//                             magnitudes: Ints, which no element of each operand exceeds
 
 #include "ops/broadcast.h"
 #include "ops/families.h"
@@ -9,10 +11,32 @@
 namespace tvm::ops {
 namespace {
 
-Tensor DefineWideMatmul(Operands& operands) {
+/// The product of an element of each operand, in the type of the sums.
+using Multiply = Expr (*)(const Operands& operands, const Expr& a, const Expr& b);
+
+Expr WideProduct(const Operands& operands, const Expr& a, const Expr& b) {
+  ExpectSameDtype(operands.input(0), operands.input(1));
+  return Widened(a) * Widened(b);
+}
+
+/// Each factor is a variable whose range tells the kernels its magnitude.
+Expr IntegerProduct(const Operands& operands, const Expr& a, const Expr& b) {
+  const Ints& magnitudes = operands.attributes.Get<Ints>("magnitudes");
+  ExpectLength("magnitudes", magnitudes.size(), 2);
+  const auto factor = [](const Expr& element, int64_t magnitude) {
+    if (!element.dtype().is_integer() || element.dtype().bits() > 16)
+      throw InvalidInput("it takes integers of 8 or 16 bits, but got ", element.dtype());
+    const auto var =
+        tir::Var::From(tir::Variable{{DataType::Int(32)}, "factor", -magnitude, magnitude});
+    return tir::MakeLet(var, tir::CastTo(var.dtype(), element), var);
+  };
+  return factor(a, magnitudes[0]) * factor(b, magnitudes[1]);
+}
+
+template <Multiply kMultiply>
+Tensor DefineMatmul(Operands& operands) {
   const Tensor& a = operands.input(0);
   const Tensor& b = operands.input(1);
-  ExpectSameDtype(a, b);
   ExpectRankAtLeast(a, 1);
   ExpectRankAtLeast(b, 1);
   const bool has_rows = RankOf(a) > 1;
@@ -35,15 +59,15 @@ Tensor DefineWideMatmul(Operands& operands) {
     at_a.push_back(k[0]);
     at_b.push_back(k[0]);
     if (has_columns) at_b.push_back(i.back());
-    return Widened(a(at_a)) * Widened(b(at_b));
+    return kMultiply(operands, a(at_a), b(at_b));
   };
   return operands.Reduce("matmul", BinaryOp::kAdd, shape, {depth}, product);
 }
 
-Tensor DefineWideConv(Operands& operands) {
+template <Multiply kMultiply>
+Tensor DefineConv(Operands& operands) {
   const Tensor& x = operands.input(0);
   const Tensor& weight = operands.input(1);
-  ExpectSameDtype(x, weight);
   ExpectRankAtLeast(weight, 3);
   const SlidingWindow window(operands, x, Part(weight->shape, 2, RankOf(weight)));
   const int64_t groups = operands.attributes.GetOr<int64_t>("groups", 1);
@@ -64,8 +88,8 @@ Tensor DefineWideConv(Operands& operands) {
                          : tir::IsInt(group_channels, 1) ? group
                                                          : group * group_channels + k[0];
     const Indices source = window.Source(i, channel, WithoutAxis(k, 0));
-    return Widened(window.Load(source, tir::Const(x->dtype, 0))) *
-           Widened(weight(WithAxis(k, 0, i[1])));
+    return kMultiply(operands, window.Load(source, tir::Const(x->dtype, 0)),
+                     weight(WithAxis(k, 0, i[1])));
   };
   return operands.Reduce("conv", BinaryOp::kAdd, window.ResultShape(filters),
                          WithoutAxis(weight->shape, 0), product);
@@ -79,10 +103,12 @@ Tensor InOperandType(Operands& operands) {
 }  // namespace
 
 std::vector<Operator> ContractionOperators() {
-  return {{"matmul", InOperandType<DefineWideMatmul>},
-          {"conv", InOperandType<DefineWideConv>},
-          {"wide_matmul", DefineWideMatmul},
-          {"wide_conv", DefineWideConv}};
+  return {{"matmul", InOperandType<DefineMatmul<WideProduct>>},
+          {"conv", InOperandType<DefineConv<WideProduct>>},
+          {"wide_matmul", DefineMatmul<WideProduct>},
+          {"wide_conv", DefineConv<WideProduct>},
+          {"integer_matmul", DefineMatmul<IntegerProduct>},
+          {"integer_conv", DefineConv<IntegerProduct>}};
 }
 
 }  // namespace tvm::ops

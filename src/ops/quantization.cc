@@ -42,12 +42,35 @@ std::function<Expr(const Indices&)> Parameter(Operands& operands, size_t index) 
   return [=](const Indices& i) { return parameter(Replaced(i, axis, i[axis] / block)); };
 }
 
+/// Adding this to a float32 of less than 2^22 rounds it to even, and leaves it in the low bits.
+constexpr double kRoundingOffset = 0x1.8p23;
+
+/// For at most 16 bits. Clamping first spares the conversion its own tests of the range.
+Expr QuantizedInLowBits(const Expr& steps, const Expr& zero, double lowest, double highest) {
+  const auto steps_to = [&](double code) {
+    return Like(steps, code) - CastTo(steps.dtype(), zero);
+  };
+  const tir::Var x("steps", steps.dtype());
+  const tir::Var raised("raised", steps.dtype());
+  // NaN gives 0, as any conversion to an integer does.
+  const Expr floor = lowest == 0
+                         ? steps_to(0)
+                         : tir::MakeSelect(tir::NotEqual(x, x), steps_to(0), steps_to(lowest));
+  const Expr clamped =
+      tir::MakeLet(raised, tir::MakeLet(x, steps, tir::MakeSelect(x > floor, x, floor)),
+                   tir::MakeSelect(raised < steps_to(highest), raised, steps_to(highest)));
+  const Expr bits = tir::Reinterpret(kInteger, clamped + Like(steps, kRoundingOffset));
+  return CastTo(zero.dtype(), bits + CastTo(kInteger, zero));
+}
+
 Expr Quantized(const Operands& operands, const Expr& steps, const Expr& zero) {
   const DataType dtype = zero.dtype();
   if (dtype.is_floating()) return CastTo(dtype, steps) + zero;
   const auto bits = static_cast<int>(operands.attributes.GetOr<int64_t>("bits", dtype.bits()));
   const double lowest = dtype.is_int() ? -std::ldexp(1.0, bits - 1) : 0;
   const double highest = lowest + std::ldexp(1.0, bits) - 1;
+  if (steps.dtype() == DataType::Float(32) && dtype.bits() <= 16)
+    return QuantizedInLowBits(steps, zero, lowest, highest);
   const Expr sum = tir::MakeCall(tir::Intrinsic::kRound, {steps}) + CastTo(steps.dtype(), zero);
   return CastTo(dtype, tir::Min(tir::Max(sum, Like(sum, lowest)), Like(sum, highest)));
 }

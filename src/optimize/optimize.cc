@@ -6,6 +6,7 @@
 #include "optimize/choose_layouts.h"
 #include "optimize/fuse.h"
 #include "optimize/rewrites.h"
+#include "optimize/use_integer_products.h"
 #include "tir/op.h"
 
 namespace tvm::optimize {
@@ -44,6 +45,7 @@ graph::Region ToKernelCalls(const graph::Region& region, const target::Target& t
 
 graph::Function Optimize(const graph::Function& function, const target::Target& target) {
   graph::Function result = SimplifyGraph(function, target.strict_math);
+  result = UseIntegerProducts(result, target);
   result = SplitConcats(result, std::min(MostInputs(target), kMostConcatenated));
   if (target.gpu) result = ShareScatters(result);
   result.body = ToKernelCalls(result.body, target);

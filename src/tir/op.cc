@@ -178,7 +178,7 @@ Expr MakeLet(Var var, Expr value, Expr body) {
 }
 
 Expr MakeCall(Intrinsic op, std::vector<Expr> args) {
-  if (args.size() != ArityOf(op) || op == Intrinsic::kReinterpret) {
+  if (!HasArity(op, args.size()) || op == Intrinsic::kReinterpret) {
     throw InternalError("cannot call ", NameOf(op), " on ", ListText(args));
   }
   for (const Expr& arg : args) RequireDefined(NameOf(op), arg);

@@ -39,20 +39,21 @@ DataType CommonType(std::string_view operation, const Expr& a, const Expr& b) {
   return firmer.with_lanes(std::max(a.dtype().lanes(), b.dtype().lanes()));
 }
 
-size_t ArityOf(Intrinsic op) {
+bool HasArity(Intrinsic op, size_t count) {
   switch (op) {
     case Intrinsic::kPow:
     case Intrinsic::kLoadOr:
     case Intrinsic::kCheckedIndex:
-      return 2;
+      return count == 2;
     case Intrinsic::kMulAdd:
     case Intrinsic::kDotHalves:
     case Intrinsic::kDotBytes:
-    case Intrinsic::kDotMixedBytes:
     case Intrinsic::kIfThenElse:
-      return 3;
+      return count == 3;
+    case Intrinsic::kDotMixedBytes:
+      return count == 3 || count == 4;
     default:
-      return 1;
+      return count == 1;
   }
 }
 

@@ -25,6 +25,7 @@ DataType CommonType(std::string_view operation, const Expr& a, const Expr& b);
 
 /// Whether `op` applies to operands of `dtype`.
 bool Accepts(BinaryOp op, DataType dtype);
-size_t ArityOf(Intrinsic op);
+/// Whether `op` takes this many operands.
+bool HasArity(Intrinsic op, size_t count);
 
 }  // namespace tvm::tir

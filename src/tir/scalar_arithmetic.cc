@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "tir/dot.h"
 #include "tir/op.h"
 #include "tir/scalar.h"
 
@@ -120,12 +121,17 @@ double FloatMath(Intrinsic op, DataType dtype, std::span<const Scalar> args) {
 }
 
 Scalar Dot(Intrinsic op, std::span<const Scalar> args) {
-  const int bits = op == Intrinsic::kDotHalves ? 16 : 8;
-  const DataType right = DataType::Int(bits);
-  const DataType left = op == Intrinsic::kDotMixedBytes ? DataType::UInt(bits) : right;
+  const DataType left = ElementOfWord(op, 0);
+  const DataType right = ElementOfWord(op, 1);
   int64_t sum = args[2].integer();
-  for (int shift = 0; shift < 32; shift += bits)
-    sum += WrapTo(left, args[0].integer() >> shift) * WrapTo(right, args[1].integer() >> shift);
+  for (const int half : {0, 16}) {
+    int64_t part = 0;
+    for (int shift = half; shift < half + 16; shift += left.bits())
+      part += WrapTo(left, args[0].integer() >> shift) * WrapTo(right, args[1].integer() >> shift);
+    if (args.size() == 4 && part != WrapTo(DataType::Int(16), part))
+      throw InternalError("two products that were promised to be small sum to ", part);
+    sum += part;
+  }
   return Scalar::Integer(WrapTo(DataType::Int(32), sum));
 }
 

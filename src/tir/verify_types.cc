@@ -75,11 +75,15 @@ bool IsValid(const Broadcast& node) { return Has(node.value, node.dtype.element_
 
 bool IsValid(const Call& node) {
   const std::vector<Expr>& args = node.args;
-  if (args.size() != ArityOf(node.op) || !args[0].defined()) return false;
+  if (!HasArity(node.op, args.size()) || !args[0].defined()) return false;
   const bool names_element = args[0].As<Load>() != nullptr;
   switch (node.op) {
     case Intrinsic::kAbs:
       return AllHave(args, node.dtype);
+    case Intrinsic::kDotHalves:
+    case Intrinsic::kDotBytes:
+    case Intrinsic::kDotMixedBytes:
+      return node.dtype.element_of() == DataType::Int(32) && AllHave(args, node.dtype);
     case Intrinsic::kReinterpret:
       return args[0].dtype().bits() == node.dtype.bits() &&
              args[0].dtype().lanes() == node.dtype.lanes();

@@ -1,6 +1,8 @@
 #include "codegen/llvm/code_emitter.h"
+#include "codegen/llvm/dots.h"
 #include "codegen/math_library.h"
 #include "codegen/program.h"
+#include "tir/scalar.h"
 
 namespace tvm::codegen {
 
@@ -56,6 +58,7 @@ Value* CodeEmitter::Emit(const tir::Call& call) {
 Value* CodeEmitter::Math(const tir::Call& call) {
   std::vector<Value*> operands;
   for (const tir::Expr& operand : call.args) operands.push_back(Emit(operand));
+  if (tir::IsDot(call.op)) return EmitDot(builder_, call, operands);
   llvm::Type* type = TypeOf(call.dtype);
   if (call.dtype.is_int() && call.op == Intrinsic::kAbs) {
     return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::abs, operands[0], builder_.getFalse());

@@ -85,6 +85,7 @@ class GemmWriter {
                              {}};
     tile_product.right =
         panels_.Packed(batch, panel, VarsOf(product_.reduction), tile_product.column);
+    tile_product.multiply_add = config_.multiply_add;
     tir::Buffer sums = code_.Allocate("tile", product_.total.dtype(), {config_.tile.rows, width_});
     code_.Serial("tile", tiles, [&](const Expr& step) {
       PrefetchNextPanel(tile_product, batch, panel, step);

@@ -16,6 +16,7 @@ struct GemmConfig {
   int tiles_per_tall_sweep = 1;
   /// From this many rows on, it takes Strassen's method.
   std::optional<int64_t> strassen_rows{};
+  MultiplyAdd multiply_add = tir::MulAdd;
 };
 
 GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFacts& cpu,

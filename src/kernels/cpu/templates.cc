@@ -5,6 +5,7 @@
 #include "kernels/cpu/border.h"
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/injective.h"
+#include "kernels/cpu/integer_gemm.h"
 #include "kernels/cpu/rows.h"
 #include "kernels/cpu/scalar_math.h"
 #include "kernels/cpu/winograd.h"
@@ -23,6 +24,7 @@ Draft WriteInterior(const Computation& computation, const target::Target& target
     if (auto config = convolution ? ChooseWinogradConfig(*convolution, cpu) : std::nullopt) {
       return Winograd(computation, *convolution, *config, cpu);
     }
+    if (auto draft = IntegerGemm(computation, *contraction, target)) return *draft;
     return Gemm(computation, *contraction, ChooseGemmConfig(*contraction, cpu, target.strict_math),
                 cpu);
   }

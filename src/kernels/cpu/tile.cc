@@ -33,8 +33,11 @@ std::vector<Expr> RowOperands(tir::Builder& code, const TileProduct& product, co
     if (load == nullptr || load->indices.size() != 1 || !LoadsOf(load->indices[0]).empty())
       return expr;
     Expr base = tir::Substitute(load->indices[0], origin);
-    bases.emplace_back(tir::Var("base"), base);
-    return load->buffer({bases.back().first + arith::Simplify(load->indices[0] - base)});
+    // Neighbouring loads become one only if they plainly share a base.
+    if (bases.empty() || !tir::AsInt(arith::Simplify(base - bases.back().second)))
+      bases.emplace_back(tir::Var("base"), base);
+    const auto& [var, shared] = bases.back();
+    return load->buffer({var + arith::Simplify(load->indices[0] - shared)});
   });
   std::vector<Expr> operands;
   for (int row = 0; row < height; ++row) {
@@ -79,8 +82,9 @@ tir::Buffer SumProducts(tir::Builder& code, const TileProduct& product, const Ex
       Expr left = code.Bind("left", tir::Substitute(operands[row], point));
       InVectors(code, columns, lanes, [&](const Expr& column) {
         point[product.column] = column;
-        code.Store(sums, {row, column},
-                   tir::MulAdd(left, tir::Substitute(product.right, point), sums({row, column})));
+        code.Store(
+            sums, {row, column},
+            product.multiply_add(left, tir::Substitute(product.right, point), sums({row, column})));
       });
     }
   };

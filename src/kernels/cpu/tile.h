@@ -6,6 +6,7 @@
 #include "target/target.h"
 #include "te/definition.h"
 #include "tir/builder.h"
+#include "tir/op.h"
 
 // The contraction builder: the register tile under every matrix product on a CPU.
 
@@ -32,6 +33,9 @@ class RowTiling {
   std::vector<int> heights_;
 };
 
+/// One step of a reduction: `sum` plus the product of `left` and `right`.
+using MultiplyAdd = tir::Expr (*)(tir::Expr left, tir::Expr right, tir::Expr sum);
+
 /// The operands of a tile, as expressions.
 struct TileProduct {
   std::vector<te::Axis> reduction;  ///< Outermost first. There is at least one.
@@ -47,6 +51,7 @@ struct TileProduct {
   bool reads_in_streams = false;
   /// If defined, `right` is a load, and each of its elements is set to this just before its use.
   tir::Expr right_source{};
+  MultiplyAdd multiply_add = tir::MulAdd;
 };
 
 /// Offsets into the panel that is needed next, which is as large as the one in hand. As `tiles`

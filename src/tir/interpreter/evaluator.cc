@@ -128,11 +128,11 @@ void Evaluator::Compute(const Call& node, Slot& slot) {
   }
   RunOperands(slot);
   for (size_t i = 0; i < slot.lanes.size(); ++i) {
-    std::array<Scalar, 3> args;
+    std::array<Scalar, 4> args;
     for (size_t k = 0; k < slot.operands.size(); ++k) args[k] = slot.operands[k]->lanes[i];
     slot.lanes[i] = node.op == Intrinsic::kReinterpret
                         ? FromBits(node.dtype, ToBits(node.args[0].dtype(), args[0]))
-                        : ApplyMath(node.op, node.dtype, args);
+                        : ApplyMath(node.op, node.dtype, {args.data(), slot.operands.size()});
   }
 }
 

@@ -1,0 +1,59 @@
+#include "codegen/llvm/dots.h"
+
+#include <llvm/IR/IntrinsicsAArch64.h>
+#include <llvm/IR/IntrinsicsX86.h>
+
+#include "tir/dot.h"
+
+namespace tvm::codegen {
+namespace {
+
+using llvm::Value;
+namespace id = llvm::Intrinsic;
+
+struct X86Instructions {
+  id::ID halves;       ///< Sums pairs of products of int16 into int32.
+  id::ID small_bytes;  ///< Sums pairs of products of bytes into int16, and saturates.
+  id::ID mixed_bytes;
+};
+
+X86Instructions ForLanes(int lanes) {
+  if (lanes == 4)
+    return {id::x86_sse2_pmadd_wd, id::x86_ssse3_pmadd_ub_sw_128, id::x86_avx512_vpdpbusd_128};
+  if (lanes == 8)
+    return {id::x86_avx2_pmadd_wd, id::x86_avx2_pmadd_ub_sw, id::x86_avx512_vpdpbusd_256};
+  return {id::x86_avx512_pmaddw_d_512, id::x86_avx512_pmaddubs_w_512, id::x86_avx512_vpdpbusd_512};
+}
+
+/// Gives each operand the lanes that the intrinsic declares, on which LLVM's versions differ.
+Value* Apply(llvm::IRBuilderBase& builder, id::ID intrinsic, std::vector<Value*> operands,
+             llvm::ArrayRef<llvm::Type*> overloads = {}) {
+  const llvm::FunctionType* type = id::getType(builder.getContext(), intrinsic, overloads);
+  for (unsigned i = 0; i < operands.size(); ++i)
+    operands[i] = builder.CreateBitCast(operands[i], type->getParamType(i));
+  return builder.CreateIntrinsic(intrinsic, overloads, operands);
+}
+
+}  // namespace
+
+Value* EmitDot(llvm::IRBuilderBase& builder, const tir::Call& dot,
+               llvm::ArrayRef<Value*> operands) {
+  Value* a = operands[0];
+  Value* b = operands[1];
+  Value* sum = operands[2];
+  const int lanes = dot.dtype.lanes();
+  if (dot.op == tir::Intrinsic::kDotBytes) {
+    return Apply(builder, id::aarch64_neon_sdot, {sum, a, b},
+                 {sum->getType(), llvm::FixedVectorType::get(builder.getInt8Ty(), 4 * lanes)});
+  }
+  const X86Instructions x86 = ForLanes(lanes);
+  if (tir::IsDotSmallBytes(dot)) {
+    a = Apply(builder, x86.small_bytes, {a, b});
+    b = llvm::ConstantInt::get(a->getType(), 1);
+  } else if (dot.op == tir::Intrinsic::kDotMixedBytes) {
+    return Apply(builder, x86.mixed_bytes, {sum, a, b});
+  }
+  return builder.CreateAdd(sum, Apply(builder, x86.halves, {a, b}));
+}
+
+}  // namespace tvm::codegen

@@ -1,0 +1,150 @@
+#include "optimize/integer_product.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "arith/analyzer.h"
+#include "kernels/cpu/words.h"
+#include "kernels/estimate.h"
+#include "target/integer_dots.h"
+
+namespace tvm::optimize {
+namespace {
+
+using graph::Exprs;
+using graph::Ints;
+using graph::Value;
+using target::IntegerDot;
+
+constexpr DataType kHalf = DataType::Int(16);
+constexpr DataType kSum = DataType::Int(32);
+
+/// Of two bytes.
+constexpr int64_t kLargestDifference = 255;
+/// Groups with fewer channels or filters leave words or vectors mostly empty.
+constexpr int64_t kSmallestGroup = 8;
+
+bool IsZero(const Value& value) { return graph::ScalarValue(value) == 0; }
+
+Value Widened(Rewriter& graph, const Value& x) {
+  return graph.Emit("cast", {x}, {{"dtype", kSum}});
+}
+
+Value Sum(Rewriter& graph, const Value& x, const Ints& axes) {
+  return graph.Emit("sum", {x}, {{"axes", axes}, {"keepdims", int64_t{1}}});
+}
+
+}  // namespace
+
+std::optional<IntegerProduct> IntegerProduct::Plan(Rewriter& graph, const graph::Node& node,
+                                                   const target::Target& target) {
+  if (node.op->name != "matmul" && node.op->name != "conv") return std::nullopt;
+  const bool is_real = node.outputs[0].dtype().is_floating();
+  if ((is_real && target.strict_math) || node.inputs[0].rank() < 2 || node.inputs[1].rank() < 2)
+    return std::nullopt;
+  const std::optional<QuantizedTensor> left = AsQuantized(graph, node.inputs[0]);
+  const std::optional<QuantizedTensor> right =
+      left ? AsQuantized(graph, node.inputs[1]) : std::nullopt;
+  if (!left || !right) return std::nullopt;
+
+  IntegerProduct product(node, *left, *right);
+  if (!product.HasOneScaleForEachSum() || (is_real && product.MayOverflow()) ||
+      !product.ChooseTypes(target))
+    return std::nullopt;
+  return product;
+}
+
+IntegerProduct::IntegerProduct(const graph::Node& node, QuantizedTensor left, QuantizedTensor right)
+    : node_(&node), left_(std::move(left)), right_(std::move(right)) {}
+
+Ints IntegerProduct::SummedAxes() const {
+  const int rank = right_.codes.rank();
+  if (!is_conv()) return {rank - 2};
+  Ints axes(rank - 1);
+  std::iota(axes.begin(), axes.end(), 1);
+  return axes;
+}
+
+bool IntegerProduct::HasOneScaleForEachSum() const {
+  const int rank = left_.codes.rank();
+  for (int axis = is_conv() ? 0 : rank - 1; axis < rank; ++axis)
+    if (!left_.IsUniformAlong(axis)) return false;
+  return std::ranges::all_of(
+      SummedAxes(), [&](int64_t axis) { return right_.IsUniformAlong(static_cast<int>(axis)); });
+}
+
+bool IntegerProduct::MayOverflow() const {
+  tir::Expr depth = 1;
+  for (const int64_t axis : SummedAxes()) depth = depth * right_.codes.shape()[axis];
+  const int64_t largest = RecodedMagnitude(left_, kHalf) * RecodedMagnitude(right_, kHalf);
+  return arith::Analyzer().BoundsOf(depth).max > INT32_MAX / std::max<int64_t>(largest, 1);
+}
+
+bool IntegerProduct::ChooseTypes(const target::Target& target) {
+  const Exprs& weight = right_.codes.shape();
+  const int64_t groups = node_->attributes.GetOr<int64_t>("groups", 1);
+  if (groups > 1 && std::min(kernels::Estimate(weight[0]) / groups, kernels::Estimate(weight[1])) <
+                        kSmallestGroup)
+    return false;
+  Exprs rows = node_->outputs[0].shape();
+  rows.erase(is_conv() ? rows.begin() + 1 : rows.end() - 1);
+  const int64_t largest_weight = RecodedMagnitude(right_, DataType::Int(8));
+  std::optional<IntegerDot> dot =
+      kernels::cpu::ChooseIntegerDot(kernels::EstimateVolume(rows), largest_weight, target);
+  // `SumsOfLeft` knows neither groups nor windows of symbolic size.
+  if (is_conv() && (groups > 1 || !right_.codes->type.is_static()) &&
+      !DifferencesFit(right_, DataType::Int(8)))
+    dot = IntegerDot::kHalves;
+  if (!dot || !HasInstructionsFor(*dot, target)) return false;
+  const kernels::cpu::WordFormat format =
+      kernels::cpu::FormatOf(*dot, largest_weight, target.facts);
+  left_dtype_ = format.left;
+  right_dtype_ = format.right;
+  return true;
+}
+
+Value IntegerProduct::Emit(Rewriter& graph) const {
+  const Recoded x = Recode(graph, left_, left_dtype_);
+  const Recoded w = Recode(graph, right_, right_dtype_);
+  Value sums = Multiply(graph, x, w);
+  const auto correct = [&](const Value& zero, const Value& others) {
+    sums = graph.Emit("subtract", {sums, graph.Emit("multiply", {Widened(graph, zero), others})});
+  };
+  if (!IsZero(x.zero))
+    correct(x.zero, ForColumns(graph, Sum(graph, Widened(graph, w.codes), SummedAxes())));
+  if (!IsZero(w.zero)) correct(ForColumns(graph, w.zero), SumsOfLeft(graph, x));
+  if (!left_.scale.defined()) return sums;
+  const Value scale = graph.Emit("multiply", {left_.scale, ForColumns(graph, right_.scale)});
+  return graph.Emit("dequantize", {sums, scale, graph::ScalarConstant(kSum, 0)});
+}
+
+Value IntegerProduct::ForColumns(Rewriter& graph, const Value& value) const {
+  if (!is_conv() || value.rank() == 0) return value;
+  return graph.Emit("reshape", {value}, {{"shape", Dimensions(value, 0, value.rank() - 1)}});
+}
+
+Value IntegerProduct::Multiply(Rewriter& graph, const Recoded& x, const Recoded& w) const {
+  graph::Attributes attributes = node_->attributes;
+  attributes.entries["magnitudes"] =
+      Ints{kLargestDifference, RecodedMagnitude(right_, right_dtype_)};
+  Value input = x.codes;
+  if (is_conv() && !IsZero(x.zero)) {
+    // The padding is the zero point, which no border of a layout holds.
+    Exprs pads = attributes.Get<Exprs>("pads");
+    attributes.entries["pads"] = Exprs(pads.size(), 0);
+    pads.insert(pads.begin() + std::ssize(pads) / 2, 2, 0);
+    pads.insert(pads.begin(), 2, 0);
+    input = graph.Emit("pad", {input, x.zero}, {{"pads", pads}, {"mode", std::string("constant")}});
+  }
+  return graph.Emit("integer_" + node_->op->name, {input, w.codes}, attributes);
+}
+
+Value IntegerProduct::SumsOfLeft(Rewriter& graph, const Recoded& x) const {
+  const Value centered = graph.Emit("remove_zero_point", {x.codes, x.zero});
+  if (!is_conv()) return Sum(graph, centered, {centered.rank() - 1});
+  graph::Attributes window = node_->attributes;
+  window.entries["window"] = graph::StaticShape(Dimensions(right_.codes, 2, centered.rank()));
+  return graph.Emit("sum_pool", {Sum(graph, centered, {1})}, window);
+}
+
+}  // namespace tvm::optimize
