@@ -36,10 +36,15 @@ double ValueOf(const std::vector<double>& polynomial, double y) {
 
 }  // namespace
 
-// These points round several times less than the customary 1 and 2.
-WinogradTransform::WinogradTransform(int outputs)
-    : points_(outputs == 2 ? std::vector{1.0}
-                           : std::vector{1 / std::numbers::sqrt2, std::numbers::sqrt2}) {}
+WinogradTransform::WinogradTransform(int outputs, bool in_integers) : points_{1} {
+  if (outputs == 4) {
+    // The square roots round several times less than 1 and 2.
+    points_ = in_integers ? std::vector{1.0, 2.0}
+                          : std::vector{1 / std::numbers::sqrt2, std::numbers::sqrt2};
+  }
+  // The common denominator of the filter's weights.
+  if (in_integers) scale_ = outputs == 4 ? 24 : 2;
+}
 
 std::vector<double> WinogradTransform::Vanishing(double skipped) const {
   std::vector<double> polynomial{1};
@@ -69,7 +74,7 @@ std::vector<Expr> WinogradTransform::Output(tir::Builder& code,
                                             const std::vector<Expr>& products) const {
   std::vector<Expr> result(outputs());
   result.front() = products.front();
-  result.back() = products.back();
+  result.back() = products.back() * tir::Const(products.back().dtype(), scale_);
   for (size_t pair = 0; pair < points_.size(); ++pair) {
     Expr sum = code.Bind("sum", products[1 + 2 * pair] + products[2 + 2 * pair]);
     Expr difference = code.Bind("difference", products[1 + 2 * pair] - products[2 + 2 * pair]);
@@ -84,11 +89,11 @@ std::vector<Expr> WinogradTransform::Output(tir::Builder& code,
 }
 
 Expr WinogradTransform::FilterWeight(const Expr& product, int tap) const {
-  std::vector<double> weights{tap == 0 ? 1 / ValueOf(Vanishing(0), 0) : 0};
+  std::vector<double> weights{tap == 0 ? scale_ / ValueOf(Vanishing(0), 0) : 0};
   for (double point : points_) {
     double norm = 2 * point * point * ValueOf(Vanishing(point), point * point);
-    weights.push_back(std::pow(point, tap) / norm);
-    weights.push_back(std::pow(-point, tap) / norm);
+    weights.push_back(scale_ * std::pow(point, tap) / norm);
+    weights.push_back(scale_ * std::pow(-point, tap) / norm);
   }
   Expr weight = tir::Const(DataType::Float(64), tap == 2 ? 1 : 0);
   for (int i = 0; i < std::ssize(weights); ++i) {

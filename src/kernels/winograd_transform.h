@@ -13,9 +13,11 @@ namespace tvm::kernels {
 /// It evaluates polynomials at 0, at pairs of points p and -p, and at infinity, in that order.
 class WinogradTransform {
  public:
-  /// `outputs` is 2 or 4.
-  explicit WinogradTransform(int outputs);
+  /// `outputs` is 2 or 4. In integers every weight is whole, and the outputs are `scale` times too
+  /// large.
+  explicit WinogradTransform(int outputs, bool in_integers = false);
 
+  int scale() const { return scale_; }
   int outputs() const { return 2 * static_cast<int>(points_.size()); }
   int products() const { return outputs() + 2; }
 
@@ -29,6 +31,7 @@ class WinogradTransform {
   std::vector<double> Vanishing(double skipped) const;
 
   std::vector<double> points_;  ///< The positive ones.
+  int scale_ = 1;
 };
 
 }  // namespace tvm::kernels

@@ -2,11 +2,13 @@
 //
 //   wide_matmul wide_conv     the same, but sums of 16-bit floats are left as float32
 //   integer_matmul integer_conv     the same of any two types of 8- or 16-bit integers, in int32.
-//                             magnitudes: Ints, which no element of each operand exceeds
+//                             magnitudes: Ints, which no element of each operand, and then of the
+//                             result, exceeds
 
 #include "ops/broadcast.h"
 #include "ops/families.h"
 #include "ops/window.h"
+#include "tir/promise.h"
 
 namespace tvm::ops {
 namespace {
@@ -19,18 +21,20 @@ Expr WideProduct(const Operands& operands, const Expr& a, const Expr& b) {
   return Widened(a) * Widened(b);
 }
 
-/// Each factor is a variable whose range tells the kernels its magnitude.
-Expr IntegerProduct(const Operands& operands, const Expr& a, const Expr& b) {
+/// `value` as an int32, within entry `index` of the magnitudes.
+Expr WithinMagnitude(const Operands& operands, size_t index, const Expr& value) {
   const Ints& magnitudes = operands.attributes.Get<Ints>("magnitudes");
-  ExpectLength("magnitudes", magnitudes.size(), 2);
-  const auto factor = [](const Expr& element, int64_t magnitude) {
-    if (!element.dtype().is_integer() || element.dtype().bits() > 16)
-      throw InvalidInput("it takes integers of 8 or 16 bits, but got ", element.dtype());
-    const auto var =
-        tir::Var::From(tir::Variable{{DataType::Int(32)}, "factor", -magnitude, magnitude});
-    return tir::MakeLet(var, tir::CastTo(var.dtype(), element), var);
-  };
-  return factor(a, magnitudes[0]) * factor(b, magnitudes[1]);
+  ExpectLength("magnitudes", magnitudes.size(), 3);
+  return tir::PromiseRange(tir::CastTo(DataType::Int(32), value), -magnitudes[index],
+                           magnitudes[index]);
+}
+
+Expr IntegerProduct(const Operands& operands, const Expr& a, const Expr& b) {
+  for (const DataType dtype : {a.dtype(), b.dtype()}) {
+    if (!dtype.is_integer() || dtype.bits() > 16)
+      throw InvalidInput("it takes integers of 8 or 16 bits, but got ", dtype);
+  }
+  return WithinMagnitude(operands, 0, a) * WithinMagnitude(operands, 1, b);
 }
 
 template <Multiply kMultiply>
@@ -100,6 +104,13 @@ Tensor InOperandType(Operands& operands) {
   return Narrowed(operands, kDefineWide(operands), operands.input(0)->dtype);
 }
 
+template <Tensor (*kDefineSums)(Operands&)>
+Tensor WithBoundedSums(Operands& operands) {
+  const Tensor sums = kDefineSums(operands);
+  return operands.Compute("bounded", sums->shape,
+                          [&](const Indices& i) { return WithinMagnitude(operands, 2, sums(i)); });
+}
+
 }  // namespace
 
 std::vector<Operator> ContractionOperators() {
@@ -107,8 +118,8 @@ std::vector<Operator> ContractionOperators() {
           {"conv", InOperandType<DefineConv<WideProduct>>},
           {"wide_matmul", DefineMatmul<WideProduct>},
           {"wide_conv", DefineConv<WideProduct>},
-          {"integer_matmul", DefineMatmul<IntegerProduct>},
-          {"integer_conv", DefineConv<IntegerProduct>}};
+          {"integer_matmul", WithBoundedSums<DefineMatmul<IntegerProduct>>},
+          {"integer_conv", WithBoundedSums<DefineConv<IntegerProduct>>}};
 }
 
 }  // namespace tvm::ops

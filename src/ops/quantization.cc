@@ -14,6 +14,7 @@
 
 #include "ops/broadcast.h"
 #include "ops/families.h"
+#include "tir/promise.h"
 
 namespace tvm::ops {
 namespace {
@@ -59,8 +60,12 @@ Expr QuantizedInLowBits(const Expr& steps, const Expr& zero, double lowest, doub
   const Expr clamped =
       tir::MakeLet(raised, tir::MakeLet(x, steps, tir::MakeSelect(x > floor, x, floor)),
                    tir::MakeSelect(raised < steps_to(highest), raised, steps_to(highest)));
-  const Expr bits = tir::Reinterpret(kInteger, clamped + Like(steps, kRoundingOffset));
-  return CastTo(zero.dtype(), bits + CastTo(kInteger, zero));
+  const Expr offset = Like(steps, kRoundingOffset);
+  const Expr rounded =
+      tir::Reinterpret(kInteger, clamped + offset) - tir::Reinterpret(kInteger, offset);
+  // With this, a reader in the same kernel never narrows the code.
+  return CastTo(zero.dtype(), tir::PromiseRange(rounded + CastTo(kInteger, zero),
+                                                std::lround(lowest), std::lround(highest)));
 }
 
 Expr Quantized(const Operands& operands, const Expr& steps, const Expr& zero) {

@@ -24,6 +24,15 @@ constexpr int64_t kLargestDifference = 255;
 /// Groups with fewer channels or filters leave words or vectors mostly empty.
 constexpr int64_t kSmallestGroup = 8;
 
+/// With this many channels and filters, Winograd on halves beats a direct convolution on bytes,
+/// unless those have an instruction of their own.
+constexpr int64_t kFewestWinogradChannels = 32;
+/// No int32 has a larger magnitude.
+constexpr int64_t kAnySum = int64_t{1} << 31;
+/// What Winograd's larger and smaller patches need to know of the sums. A closer bound would only
+/// keep equal layers from sharing a kernel.
+constexpr int64_t kUsefulSumBounds[] = {INT32_MAX >> 6, INT32_MAX >> 2};
+
 bool IsZero(const Value& value) { return graph::ScalarValue(value) == 0; }
 
 Value Widened(Rewriter& graph, const Value& x) {
@@ -80,6 +89,17 @@ bool IntegerProduct::MayOverflow() const {
   return arith::Analyzer().BoundsOf(depth).max > INT32_MAX / std::max<int64_t>(largest, 1);
 }
 
+bool IntegerProduct::SuitsWinograd() const {
+  const Exprs& weight = right_.codes.shape();
+  const graph::Attributes& attributes = node_->attributes;
+  return is_conv() && right_.codes.is_constant() && attributes.GetOr<int64_t>("groups", 1) == 1 &&
+         attributes.Get<Ints>("strides") == Ints{1, 1} &&
+         attributes.Get<Ints>("dilations") == Ints{1, 1} && tir::IsInt(weight[2], 3) &&
+         tir::IsInt(weight[3], 3) &&
+         std::min(kernels::Estimate(weight[0]), kernels::Estimate(weight[1])) >=
+             kFewestWinogradChannels;
+}
+
 bool IntegerProduct::ChooseTypes(const target::Target& target) {
   const Exprs& weight = right_.codes.shape();
   const int64_t groups = node_->attributes.GetOr<int64_t>("groups", 1);
@@ -91,6 +111,8 @@ bool IntegerProduct::ChooseTypes(const target::Target& target) {
   const int64_t largest_weight = RecodedMagnitude(right_, DataType::Int(8));
   std::optional<IntegerDot> dot =
       kernels::cpu::ChooseIntegerDot(kernels::EstimateVolume(rows), largest_weight, target);
+  if (target.facts.integer_dot == IntegerDot::kHalves && !target.strict_math && SuitsWinograd())
+    dot = IntegerDot::kHalves;
   // `SumsOfLeft` knows neither groups nor windows of symbolic size.
   if (is_conv() && (groups > 1 || !right_.codes->type.is_static()) &&
       !DifferencesFit(right_, DataType::Int(8)))
@@ -113,9 +135,14 @@ Value IntegerProduct::Emit(Rewriter& graph) const {
   if (!IsZero(x.zero))
     correct(x.zero, ForColumns(graph, Sum(graph, Widened(graph, w.codes), SummedAxes())));
   if (!IsZero(w.zero)) correct(ForColumns(graph, w.zero), SumsOfLeft(graph, x));
-  if (!left_.scale.defined()) return sums;
+  // Broadcasting may spell a symbolic dimension in another way.
+  const auto as_result = [&](const Value& value) {
+    if (SameType(value, node_->outputs[0])) return value;
+    return graph.Emit("reshape", {value}, {{"shape", node_->outputs[0].shape()}});
+  };
+  if (!left_.scale.defined()) return as_result(sums);
   const Value scale = graph.Emit("multiply", {left_.scale, ForColumns(graph, right_.scale)});
-  return graph.Emit("dequantize", {sums, scale, graph::ScalarConstant(kSum, 0)});
+  return as_result(graph.Emit("dequantize", {sums, scale, graph::ScalarConstant(kSum, 0)}));
 }
 
 Value IntegerProduct::ForColumns(Rewriter& graph, const Value& value) const {
@@ -123,10 +150,18 @@ Value IntegerProduct::ForColumns(Rewriter& graph, const Value& value) const {
   return graph.Emit("reshape", {value}, {{"shape", Dimensions(value, 0, value.rank() - 1)}});
 }
 
+Ints IntegerProduct::Magnitudes() const {
+  Ints magnitudes{kLargestDifference, RecodedMagnitude(right_, right_dtype_), kAnySum};
+  if (!is_conv() || right_dtype_ != kHalf || !right_.codes.is_constant()) return magnitudes;
+  const int64_t sum = kLargestDifference * LargestFilterSum(right_);
+  const int64_t* bound = std::ranges::lower_bound(kUsefulSumBounds, sum);
+  if (bound != std::end(kUsefulSumBounds)) magnitudes[2] = *bound;
+  return magnitudes;
+}
+
 Value IntegerProduct::Multiply(Rewriter& graph, const Recoded& x, const Recoded& w) const {
   graph::Attributes attributes = node_->attributes;
-  attributes.entries["magnitudes"] =
-      Ints{kLargestDifference, RecodedMagnitude(right_, right_dtype_)};
+  attributes.entries["magnitudes"] = Magnitudes();
   Value input = x.codes;
   if (is_conv() && !IsZero(x.zero)) {
     // The padding is the zero point, which no border of a layout holds.

@@ -31,10 +31,12 @@ class IntegerProduct {
   graph::Ints SummedAxes() const;
   bool HasOneScaleForEachSum() const;
   bool MayOverflow() const;
+  bool SuitsWinograd() const;
   bool ChooseTypes(const target::Target& target);
 
   /// A tensor that broadcasts to the right operand and has no summed axis, shaped for the result.
   graph::Value ForColumns(Rewriter& graph, const graph::Value& value) const;
+  graph::Ints Magnitudes() const;
   graph::Value Multiply(Rewriter& graph, const Recoded& x, const Recoded& w) const;
   graph::Value SumsOfLeft(Rewriter& graph, const Recoded& x) const;
 

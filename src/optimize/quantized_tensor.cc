@@ -1,6 +1,8 @@
 #include "optimize/quantized_tensor.h"
 
 #include <algorithm>
+#include <array>
+#include <limits>
 
 #include "tir/op.h"
 
@@ -13,9 +15,13 @@ using graph::Value;
 
 int64_t CountOf(const Value& value) { return tir::AsInt(tir::Product(value.shape())).value_or(-1); }
 
+const std::byte* DataOf(const Value& value) {
+  return value.is_constant() ? value->constant->data.get() : nullptr;
+}
+
 template <typename Byte>
 CodeRange RangeOfBytes(const Value& codes) {
-  const std::byte* data = codes.is_constant() ? codes->constant->data.get() : nullptr;
+  const std::byte* data = DataOf(codes);
   Byte least = std::numeric_limits<Byte>::min();
   Byte most = std::numeric_limits<Byte>::max();
   if (const int64_t count = CountOf(codes); data != nullptr && count > 0) {
@@ -120,6 +126,24 @@ Recoded Recode(Rewriter& graph, const QuantizedTensor& tensor, DataType dtype) {
 
 int64_t RecodedMagnitude(const QuantizedTensor& tensor, DataType dtype) {
   return tensor.range.DistanceTo(RangeOf(OriginIn(dtype, tensor)));
+}
+
+int64_t LargestFilterSum(const QuantizedTensor& weight) {
+  const std::byte* data = DataOf(weight.codes);
+  const int64_t length =
+      *tir::AsInt(tir::Product(Dimensions(weight.codes, 1, weight.codes.rank())));
+  const CodeRange zero = RangeOf(weight.zero);
+  if (data == nullptr) return length * zero.DistanceTo(weight.range);
+  std::array<int64_t, 256> magnitudes{};
+  for (int64_t code = weight.range.least; code <= weight.range.most; ++code)
+    magnitudes.at(static_cast<uint8_t>(code)) = zero.DistanceTo({code, code});
+  int64_t largest = 0;
+  for (const std::byte* end = data + CountOf(weight.codes); data != end; data += length) {
+    int64_t sum = 0;
+    for (int64_t i = 0; i < length; ++i) sum += magnitudes[static_cast<uint8_t>(data[i])];
+    largest = std::max(largest, sum);
+  }
+  return largest;
 }
 
 }  // namespace tvm::optimize

@@ -45,5 +45,8 @@ struct Recoded {
 Recoded Recode(Rewriter& graph, const QuantizedTensor& tensor, DataType dtype);
 /// The largest magnitude among the codes that `Recode` gives.
 int64_t RecodedMagnitude(const QuantizedTensor& tensor, DataType dtype);
+/// The most that the magnitudes of code less zero point add up to, for one index of axis 0.
+/// The tensor's shape is static.
+int64_t LargestFilterSum(const QuantizedTensor& weight);
 
 }  // namespace tvm::optimize

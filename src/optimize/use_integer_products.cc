@@ -1,15 +1,19 @@
 #include "optimize/use_integer_products.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "optimize/integer_product.h"
+#include "optimize/pattern.h"
 #include "optimize/rewrites.h"
+#include "tir/op.h"
 
 namespace tvm::optimize {
 namespace {
 
 using graph::Node;
 using graph::Value;
+using namespace pattern;
 
 bool HasQuantizedTensors(const graph::Region& region) {
   return std::any_of(region.nodes.begin(), region.nodes.end(), [](const Node& node) {
@@ -18,31 +22,96 @@ bool HasQuantizedTensors(const graph::Region& region) {
   });
 }
 
-}  // namespace
+Pattern QuantizedLayer() {
+  const Pattern scaled =
+      Named("scaled", Op("dequantize", {Any("sums"), Any("scale"), Any("no_zero")}));
+  const Pattern biased = AnyOf({scaled, scaled + Constant("bias")});
+  return Op("quantize",
+            {AnyOf({biased, Named("relu", Op("relu", {biased}))}), Scalar("step"), Any("zero")});
+}
 
-graph::Function UseIntegerProducts(const graph::Function& function, const target::Target& target) {
-  if (target.gpu || !HasQuantizedTensors(function.body)) return function;
+/// Whether each window of a pooling surely has an element that is no padding.
+bool WindowsMeetInput(const graph::Attributes& pooling) {
+  const auto& window = pooling.Get<graph::Ints>("window");
+  const auto& pads = pooling.Get<graph::Exprs>("pads");
+  for (size_t i = 0; i < pads.size(); ++i)
+    if (tir::AsInt(pads[i]).value_or(INT64_MAX) >= window[i % window.size()]) return false;
+  return pooling.Get<graph::Ints>("dilations") == graph::Ints(window.size(), 1);
+}
 
-  ir::IdentityMap<Value, DataType> stored_as;
-  const auto narrow = [&](Rewriter& graph, const Node& node) -> std::optional<Value> {
-    const std::optional<IntegerProduct> product = IntegerProduct::Plan(graph, node, target);
+/// With a positive scale, the greatest code stands for the greatest number.
+std::optional<Value> PoolCodes(Rewriter& graph, const Node& node) {
+  static const Pattern kPooled =
+      Op("max_pool", {Op("dequantize", {Any("codes"), Scalar("scale"), Scalar("zero")})});
+  const std::optional<Match> match = kPooled.Find(graph, node.outputs[0]);
+  if (!match || !(*match)["codes"].dtype().is_integer() || (*match)["codes"].dtype().bits() != 8 ||
+      !(match->Number("scale") > 0) || std::isinf(match->Number("scale")) ||
+      !WindowsMeetInput(node.attributes))
+    return std::nullopt;
+  const Value pooled = graph.Emit("max_pool", {(*match)["codes"]}, node.attributes);
+  return graph.Emit("dequantize", {pooled, (*match)["scale"], (*match)["zero"]});
+}
+
+class ProductRewriter {
+ public:
+  explicit ProductRewriter(const target::Target& target) : target_(target) {}
+
+  std::optional<Value> Narrow(Rewriter& graph, const Node& node) {
+    if (node.op->name == "quantize") return DivideAhead(graph, node);
+    if (node.op->name == "max_pool") return PoolCodes(graph, node);
+    const std::optional<IntegerProduct> product = IntegerProduct::Plan(graph, node, target_);
     if (!product) return std::nullopt;
-    stored_as.try_emplace(product->left().codes, product->left_dtype());
-    return product->Emit(graph);
-  };
-  graph::Function result = RemoveDeadCode(Rewriter::Apply(function, narrow));
+    stored_as_.try_emplace(product->left().codes, product->left_dtype());
+    return *products_.insert(product->Emit(graph)).first;
+  }
 
-  // A residual connection reads what the product reads, so that one form alone is stored.
-  const auto share = [&](Rewriter& graph, const Node& node) -> std::optional<Value> {
+  /// A residual connection reads what a product reads, so that one form alone is stored.
+  std::optional<Value> ShareCodes(Rewriter& graph, const Node& node) const {
     if (node.op->name != "dequantize") return std::nullopt;
-    const auto stored = stored_as.find(node.inputs[0]);
-    if (stored == stored_as.end()) return std::nullopt;
+    const auto stored = stored_as_.find(node.inputs[0]);
+    if (stored == stored_as_.end()) return std::nullopt;
     const std::optional<QuantizedTensor> tensor = AsQuantized(graph, node.outputs[0]);
     if (!tensor) return std::nullopt;
     const Recoded recoded = Recode(graph, *tensor, stored->second);
     return graph.Emit("dequantize", {recoded.codes, tensor->scale, recoded.zero});
-  };
-  return RemoveDeadCode(RemoveCommonSubexpressions(Rewriter::Apply(result, share)));
+  }
+
+ private:
+  /// Where a product is quantized again, its scale and bias are divided instead of each element.
+  std::optional<Value> DivideAhead(Rewriter& graph, const Node& node) const {
+    static const Pattern kQuantizedLayer = QuantizedLayer();
+    const std::optional<Match> found = kQuantizedLayer.Find(graph, node.outputs[0]);
+    if (!found) return std::nullopt;
+    const Match& match = *found;
+    const double step = match.Number("step");
+    if (!products_.contains(match["scaled"]) || !(step > 0) || match["step"].rank() != 0)
+      return std::nullopt;
+    graph.InheritSources(match.nodes);
+    const auto in_steps = [&](const char* name) {
+      return graph.Emit("divide", {match[name], match["step"]});
+    };
+    Value steps = graph.Emit("dequantize", {match["sums"], in_steps("scale"), match["no_zero"]});
+    if (match.Has("bias")) steps = graph.Emit("add", {steps, in_steps("bias")});
+    if (match.Has("relu")) steps = graph.Emit("relu", {steps});
+    return graph.Emit("quantize", {steps, graph::ScalarConstant(steps.dtype(), 1), match["zero"]},
+                      node.attributes);
+  }
+
+  const target::Target& target_;
+  ir::IdentitySet<Value> products_;
+  /// For the codes that products read on their left, the type in which they do.
+  ir::IdentityMap<Value, DataType> stored_as_;
+};
+
+}  // namespace
+
+graph::Function UseIntegerProducts(const graph::Function& function, const target::Target& target) {
+  if (target.gpu || !HasQuantizedTensors(function.body)) return function;
+  ProductRewriter rewriter(target);
+  graph::Function result = RemoveDeadCode(
+      Rewriter::Apply(function, std::bind_front(&ProductRewriter::Narrow, &rewriter)));
+  result = Rewriter::Apply(result, std::bind_front(&ProductRewriter::ShareCodes, &rewriter));
+  return RemoveDeadCode(RemoveCommonSubexpressions(std::move(result)));
 }
 
 }  // namespace tvm::optimize

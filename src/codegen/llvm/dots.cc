@@ -1,5 +1,6 @@
 #include "codegen/llvm/dots.h"
 
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsAArch64.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
@@ -34,6 +35,17 @@ Value* Apply(llvm::IRBuilderBase& builder, id::ID intrinsic, std::vector<Value*>
   return builder.CreateIntrinsic(intrinsic, overloads, operands);
 }
 
+/// LLVM would add a tile's products to one another first, and load operands a step early, and has
+/// no registers for either. Neither happens across an empty statement of assembly.
+Value* InOrder(llvm::IRBuilderBase& builder, Value* sum) {
+  auto* type = llvm::FunctionType::get(sum->getType(), {sum->getType()}, /*isVarArg=*/false);
+  llvm::CallInst* call =
+      builder.CreateCall(llvm::InlineAsm::get(type, "", "=v,0", /*hasSideEffects=*/true), {sum});
+  call->setOnlyAccessesInaccessibleMemory();
+  call->setDoesNotThrow();
+  return call;
+}
+
 }  // namespace
 
 Value* EmitDot(llvm::IRBuilderBase& builder, const tir::Call& dot,
@@ -53,7 +65,7 @@ Value* EmitDot(llvm::IRBuilderBase& builder, const tir::Call& dot,
   } else if (dot.op == tir::Intrinsic::kDotMixedBytes) {
     return Apply(builder, x86.mixed_bytes, {sum, a, b});
   }
-  return builder.CreateAdd(sum, Apply(builder, x86.halves, {a, b}));
+  return InOrder(builder, builder.CreateAdd(sum, Apply(builder, x86.halves, {a, b})));
 }
 
 }  // namespace tvm::codegen

@@ -21,7 +21,7 @@ std::optional<WordFormat> ChooseFormat(const NarrowFactor& left, const NarrowFac
     if (format.left == left.value.dtype() && format.right == right.value.dtype()) return format;
   }
   if (!HasInstructionsFor(IntegerDot::kHalves, target)) return std::nullopt;
-  return FormatOf(IntegerDot::kHalves, right.magnitude, target.facts);
+  return FormatOfHalves();
 }
 
 /// Whether the words along `axis` lie in memory just as `format` has them.

@@ -1,6 +1,8 @@
 #include "kernels/cpu/winograd.h"
 
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/winograd_integers.h"
+#include "kernels/cpu/words.h"
 #include "kernels/estimate.h"
 #include "kernels/winograd_transform.h"
 #include "tir/op.h"
@@ -10,8 +12,6 @@ namespace tvm::kernels::cpu {
 using tir::Expr;
 
 namespace {
-
-constexpr DataType kFloat = DataType::Float(32);
 
 using Square = std::function<Expr(int i, int j)>;
 using SquareStore = std::function<void(int i, int j, const Expr& value)>;
@@ -43,10 +43,12 @@ class WinogradWriter {
         product_(convolution.contraction),
         config_(config),
         cpu_(cpu),
-        transform_(config.side),
+        transform_(config.side, convolution.in_integers()),
+        operand_(product_.left.dtype()),
         span_(transform_.products()),
         width_(config.tile.columns()),
         channels_(convolution.channel.extent),
+        word_{tir::Var("k"), channels_ / ChannelsPerWord()},
         panels_(tir::CeilDiv(product_.column.extent, width_)),
         grid_(ExtentsOf(convolution.images)) {
     for (const te::Axis& position : convolution.positions)
@@ -84,7 +86,18 @@ class WinogradWriter {
   }
 
  private:
-  /// As [panel, position, position, channel, column], transformed in float64.
+  int ChannelsPerWord() const { return product_.total.dtype().bytes() / operand_.bytes(); }
+
+  /// What one step of the sum takes of an operand that depends on the channel.
+  Expr WordOf(const Expr& operand) const {
+    auto element = [&](int i) {
+      return tir::Substitute(operand,
+                             {{convolution_.channel.var, word_.var * ChannelsPerWord() + i}});
+    };
+    return convolution_.in_integers() ? JoinWord(operand_, element) : element(0);
+  }
+
+  /// As [panel, position, position, word, column], transformed in float64.
   Prepared TransformFilters(Draft& draft) const {
     te::Axis panel{tir::Var("panel"), panels_};
     te::Axis i{tir::Var("i"), span_};
@@ -101,15 +114,15 @@ class WinogradWriter {
                         tir::CastTo(sum.dtype(), tir::Substitute(product_.right, tap));
       }
     }
-    return draft.Prepare(computation_, "filters", {panel, i, j, convolution_.channel, offset},
-                         tir::CastTo(kFloat, sum));
+    return draft.Prepare(computation_, "filters", {panel, i, j, word_, offset},
+                         WordOf(tir::CastTo(operand_, sum)));
   }
 
   /// As [position, slot and channel]. A line between positions keeps them in different cache sets.
   tir::Buffer AllocateInputs(const Expr& slots, tir::Scope scope) {
     return code_.Allocate(
-        "inputs", kFloat,
-        {span_ * span_, slots * channels_ + cpu_.cache_line_bytes / kFloat.bytes()}, scope);
+        "inputs", operand_,
+        {span_ * span_, slots * channels_ + cpu_.cache_line_bytes / operand_.bytes()}, scope);
   }
 
   /// The image and the first output of a patch.
@@ -137,38 +150,43 @@ class WinogradWriter {
       }
       point[convolution_.taps[axis].var] = 0;
     }
-    ForEachBlock(code_, channels_, config_.tile.lanes, [&](const Expr& start, int count) {
-      code_.Vectorized("lane", count, [&](const Expr& lane) {
-        auto read = [&](int i, int j) {
-          return tir::Substitute(
-              product_.left,
-              AxesAt({convolution_.positions[0], convolution_.positions[1], convolution_.channel},
-                     {lines[0][i], lines[1][j], start + lane}, point));
-        };
-        TransformSquare(
-            code_, span_, read,
-            [&](const std::vector<Expr>& line) { return transform_.Input(code_, line); },
-            [&](int i, int j, const Expr& value) {
-              code_.Store(inputs, {i * span_ + j, slot * channels_ + start + lane}, value);
-            });
-      });
-    });
+    ForEachBlock(
+        code_, channels_, config_.tile.lanes * ChannelsPerWord(),
+        [&](const Expr& start, int count) {
+          code_.Vectorized("lane", count, [&](const Expr& lane) {
+            auto read = [&](int i, int j) {
+              return tir::Substitute(product_.left,
+                                     AxesAt({convolution_.positions[0], convolution_.positions[1],
+                                             convolution_.channel},
+                                            {lines[0][i], lines[1][j], start + lane}, point));
+            };
+            TransformSquare(
+                code_, span_, read,
+                [&](const std::vector<Expr>& line) { return transform_.Input(code_, line); },
+                [&](int i, int j, const Expr& value) {
+                  code_.Store(inputs, {i * span_ + j, slot * channels_ + start + lane}, value);
+                });
+          });
+        });
   }
 
   /// One task's patches, which are in `inputs` from `first_slot` on, times one panel of filters.
   void MultiplyPanel(const tir::Buffer& inputs, const Expr& first_slot, const Expr& first_patch,
                      const Expr& panel) {
     int per_task = config_.patches_per_task;
-    tir::Buffer sums = code_.Allocate("products", kFloat, {per_task, span_ * span_, width_});
+    tir::Buffer sums =
+        code_.Allocate("products", product_.total.dtype(), {per_task, span_ * span_, width_});
     RowTiling tiling(per_task, config_.tile.rows);
     const te::Axis& channel = convolution_.channel;
     code_.Serial("position", span_ * span_, [&](const Expr& position) {
       auto filter = [&](const Expr& at, const Expr& k, const Expr& column) {
         return filters_({panel, 0, at, k, column});
       };
-      TileProduct product{{channel}, tir::Var("slot"), {}, tir::Var("column"), {}};
-      product.left = inputs({position, (first_slot + product.row) * channels_ + channel.var});
-      product.right = filter(position, channel.var, product.column);
+      TileProduct product{{word_}, tir::Var("slot"), {}, tir::Var("column"), {}};
+      product.left =
+          WordOf(inputs({position, (first_slot + product.row) * channels_ + channel.var}));
+      product.right = filter(position, word_.var, product.column);
+      if (convolution_.in_integers()) product.multiply_add = FormatOfHalves().multiply_add;
       code_.Serial("tile", tiling.count(), [&](const Expr& tile) {
         for (const Expr& offset : PrefetchOffsets(product, width_, tile, tiling.count(), cpu_))
           product.prefetches.push_back(filter(position + 1, 0, offset));
@@ -186,7 +204,7 @@ class WinogradWriter {
   void Finish(const tir::Buffer& sums, const Expr& slot, const Expr& patch, const Expr& panel) {
     int side = config_.side;
     int lanes = config_.tile.lanes;
-    tir::Buffer outputs = code_.Allocate("outputs", kFloat, {side, side, width_});
+    tir::Buffer outputs = code_.Allocate("outputs", sums->dtype, {side, side, width_});
     code_.Serial("vector", config_.tile.vectors, [&](const Expr& vector) {
       code_.Vectorized("lane", lanes, [&](const Expr& lane) {
         Expr column = vector * lanes + lane;
@@ -197,7 +215,8 @@ class WinogradWriter {
             },
             [&](const std::vector<Expr>& line) { return transform_.Output(code_, line); },
             [&](int i, int j, const Expr& value) {
-              code_.Store(outputs, {i, j, column}, value);
+              code_.Store(outputs, {i, j, column},
+                          convolution_.in_integers() ? Unscaled(value, side) : value);
             });
       });
     });
@@ -227,9 +246,11 @@ class WinogradWriter {
   const WinogradConfig& config_;
   const target::CpuFacts& cpu_;
   WinogradTransform transform_;
-  int span_;  ///< The side of a patch of inputs.
+  DataType operand_;  ///< Of the transformed inputs and filters.
+  int span_;          ///< The side of a patch of inputs.
   int width_;
   Expr channels_;
+  te::Axis word_;  ///< The steps of the sum over the channels.
   Expr panels_;
   std::vector<Expr> grid_;  ///< The images, and the patches down and across each.
   Expr patches_;

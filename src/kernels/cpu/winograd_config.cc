@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/winograd_integers.h"
+#include "kernels/cpu/words.h"
 #include "kernels/estimate.h"
 #include "tir/op.h"
 
@@ -16,6 +18,8 @@ namespace {
 constexpr double kWeightBytesPerCycle = 3.5;
 /// To transform one vector of a patch, either way, for each of its products.
 constexpr double kTransformCycles = 4;
+/// A dot product of halves has twice the terms of a float's multiply-add, but two instructions.
+constexpr double kSpeedOfHalves = 1.5;
 /// Winograd's weights are larger and round more, so it must be clearly faster.
 constexpr double kLeastGain = 1.2;
 /// Enough patches to reuse each weight, and few enough that their transforms stay in L2.
@@ -41,18 +45,18 @@ double Cycles(const Convolution3x3& convolution, int side, const target::CpuFact
   double vectors = static_cast<double>(CountPatches(convolution, side)) * products /
                    LanesOf(DataType::Float(32), cpu);
   double arithmetic = vectors * channels * filters / kMultiplyAddsPerCycle;
-  double memory = products * channels * filters * sizeof(float) / kWeightBytesPerCycle;
+  if (convolution.in_integers()) arithmetic /= kSpeedOfHalves;
+  double memory = products * channels * filters * convolution.contraction.left.dtype().bytes() /
+                  kWeightBytesPerCycle;
   return std::max(arithmetic, memory) +
          (side > 1 ? vectors * (channels + filters) * kTransformCycles : 0);
 }
 
-}  // namespace
-
-std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation,
-                                                  const Contraction& contraction) {
+std::optional<Convolution3x3> MatchAxes(const Computation& computation,
+                                        const Contraction& contraction) {
   const auto* load = contraction.left.As<tir::Load>();
-  if (load == nullptr || load->dtype != DataType::Float(32) || !contraction.batch.empty() ||
-      contraction.reduction.size() != 3 || !computation.ReadsOnlyConstants(contraction.right)) {
+  if (load == nullptr || !contraction.batch.empty() || contraction.reduction.size() != 3 ||
+      !computation.ReadsOnlyConstants(contraction.right)) {
     return std::nullopt;
   }
   arith::Analyzer analyzer;
@@ -76,9 +80,25 @@ std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation
   return convolution;
 }
 
+}  // namespace
+
+std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation,
+                                                  const Contraction& contraction) {
+  if (contraction.left.dtype() == DataType::Float(32)) return MatchAxes(computation, contraction);
+  const std::optional<NarrowFactor> input = AsNarrowFactor(contraction.left);
+  if (!input || input->value.dtype() != DataType::Int(16)) return std::nullopt;
+  Contraction narrow = contraction;
+  narrow.left = input->value;
+  std::optional<Convolution3x3> convolution = MatchAxes(computation, narrow);
+  if (!convolution || !tir::IsInt(convolution->channel.extent % 2, 0)) return std::nullopt;
+  convolution->largest_side = LargestExactSide(contraction);
+  return convolution;
+}
+
 std::optional<WinogradConfig> ChooseWinogradConfig(const Convolution3x3& convolution,
                                                    const target::CpuFacts& cpu) {
   int side = Cycles(convolution, 4, cpu) < Cycles(convolution, 2, cpu) ? 4 : 2;
+  side = std::min(side, convolution.largest_side);
   if (Cycles(convolution, side, cpu) * kLeastGain >= Cycles(convolution, 1, cpu))
     return std::nullopt;
 
@@ -89,7 +109,8 @@ std::optional<WinogradConfig> ChooseWinogradConfig(const Convolution3x3& convolu
                          : CeilDiv(tasks, cpu.cores) * cpu.cores;
   auto per_task = static_cast<int>(CeilDiv(patches, tasks));
   TileShape tile = ChooseTileShape(per_task, Estimate(convolution.contraction.column.extent),
-                                   DataType::Float(32), cpu);
+                                   convolution.contraction.total.dtype(),
+                                   convolution.in_integers() ? FormatOfHalves().ForTile(cpu) : cpu);
   return WinogradConfig{side, tile, per_task, shares_patches};
 }
 

@@ -8,13 +8,17 @@
 
 namespace tvm::kernels::cpu {
 
-/// A float32 contraction that slides constant 3x3 filters by one step over contiguous channels.
+/// A contraction that slides constant 3x3 filters by one step over contiguous channels. Its left
+/// operand is a load of float32 or int16.
 struct Convolution3x3 {
   Contraction contraction;
   std::vector<te::Axis> images;  ///< The rows that do not slide.
   std::array<te::Axis, 2> positions;
   std::array<te::Axis, 2> taps;  ///< Each steps through the left operand as its position does.
   te::Axis channel;
+  int largest_side = 4;
+
+  bool in_integers() const { return contraction.total.dtype().is_integer(); }
 };
 
 /// For a contraction over storage.

@@ -4,6 +4,7 @@
 
 #include "target/integer_dots.h"
 #include "tir/dot.h"
+#include "tir/promise.h"
 
 namespace tvm::kernels::cpu {
 
@@ -41,8 +42,7 @@ std::optional<IntegerDot> ChooseIntegerDot(int64_t rows, int64_t largest_weight,
 }
 
 std::optional<NarrowFactor> AsNarrowFactor(const Expr& factor) {
-  const auto* promise = factor.As<tir::Let>();
-  if (promise != nullptr && !promise->body.same_as(promise->var)) return std::nullopt;
+  const tir::Let* promise = tir::AsPromise(factor);
   const auto* cast = (promise != nullptr ? promise->value : factor).As<tir::Cast>();
   if (cast == nullptr || cast->dtype != kWord) return std::nullopt;
   const DataType dtype = cast->value.dtype();
@@ -63,8 +63,10 @@ target::CpuFacts WordFormat::ForTile(target::CpuFacts cpu) const {
   return cpu;
 }
 
+WordFormat FormatOfHalves() { return Format<Intrinsic::kDotHalves>(1); }
+
 WordFormat FormatOf(IntegerDot dot, int64_t largest_weight, const target::CpuFacts& cpu) {
-  if (dot == IntegerDot::kHalves) return Format<Intrinsic::kDotHalves>(1);
+  if (dot == IntegerDot::kHalves) return FormatOfHalves();
   if (dot == IntegerDot::kBytes) return Format<Intrinsic::kDotBytes>(0);
   if (cpu.integer_dot == dot) return Format<Intrinsic::kDotMixedBytes>(0);
   // Beside a product, these keep a vector of ones, and the first a mask and half of a word too.

@@ -36,6 +36,7 @@ struct WordFormat {
   /// The facts from which to choose a tile.
   target::CpuFacts ForTile(target::CpuFacts cpu) const;
 };
+WordFormat FormatOfHalves();
 WordFormat FormatOf(target::IntegerDot dot, int64_t largest_weight, const target::CpuFacts& cpu);
 
 /// The word that holds `element(0)` lowest, and as many more of `dtype` as fit.

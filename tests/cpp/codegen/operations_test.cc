@@ -56,6 +56,10 @@ std::vector<Case> CasesOn(const Expr& a, const Expr& b) {
     if (other.bits() == dtype.bits() && !other.is_bool()) cases.push_back({Reinterpret(other, a)});
   }
   if (dtype.is_int()) cases.push_back({MakeCall(Intrinsic::kAbs, {a})});
+  if (dtype == DataType::Int(32)) {
+    for (Intrinsic dot : {Intrinsic::kDotHalves, Intrinsic::kDotBytes, Intrinsic::kDotMixedBytes})
+      cases.push_back({MakeCall(dot, {a, b, a})});
+  }
   if (!dtype.is_floating()) return cases;
   cases.push_back({-a});
   cases.push_back({Max(a, Const(dtype, NAN))});
