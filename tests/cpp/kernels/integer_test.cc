@@ -18,10 +18,13 @@ namespace {
 using graph::Exprs;
 using graph::Ints;
 using graph::Value;
-using ::testing::HasSubstr;
 
 constexpr DataType kSigned = DataType::Int(8);
 constexpr DataType kUnsigned = DataType::UInt(8);
+
+auto RunsAs(const std::string& kernel, const std::string& product) {
+  return ::testing::ContainsRegex(kernel + "_[a-z_]*integer_" + product);
+}
 
 /// The parameter is a CPU.
 class IntegerProduct : public ::testing::TestWithParam<const char*> {
@@ -100,7 +103,7 @@ TEST_P(IntegerProduct, HandlesEveryTailOfWordsAndTiles) {
     results.push_back(Emit("matmul", {Centered(Input(kUnsigned, {rows, depth})),
                                       Symmetric(Weight({depth, columns}, largest))}));
   }
-  EXPECT_THAT(Check(results), HasSubstr("gemv_integer_matmul"));
+  EXPECT_THAT(Check(results), RunsAs("gemv", "matmul"));
 }
 
 TEST_P(IntegerProduct, CopiesAnOperandWhoseDepthIsSymbolicOrStrided) {
@@ -112,7 +115,7 @@ TEST_P(IntegerProduct, CopiesAnOperandWhoseDepthIsSymbolicOrStrided) {
   }
   const Value columns = Emit("transpose", {Input(kUnsigned, {18, 5})}, {{"axes", Ints{1, 0}}});
   results.push_back(Emit("matmul", {Centered(columns), Centered(Weight({18, 17}))}));
-  EXPECT_THAT(Check(results), HasSubstr("gemm_integer_matmul"));
+  EXPECT_THAT(Check(results), RunsAs("gemm", "matmul"));
 }
 
 TEST_P(IntegerProduct, PadsWithTheZeroPoint) {
@@ -120,7 +123,7 @@ TEST_P(IntegerProduct, PadsWithTheZeroPoint) {
   const Value image = Centered(Input(kSigned, {1, 3, 5, 5}));
   EXPECT_THAT(Check({Conv(x, Symmetric(Weight({16, 9, 2, 1}, 64)), 1, 1, 2),
                      Conv(image, Centered(Weight({10, 3, 3, 3})), 2, 1)}),
-              HasSubstr("gemm_integer_conv"));
+              RunsAs("gemm", "conv"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpus, IntegerProduct,
@@ -129,9 +132,9 @@ INSTANTIATE_TEST_SUITE_P(Cpus, IntegerProduct,
 using IntegerWinograd = IntegerProduct;
 
 TEST_P(IntegerWinograd, HandlesPatchesAndPanelsThatOverhang) {
-  const Value x = Centered(Input(kUnsigned, {1, 34, 7, 4}));
+  const Value x = Centered(Input(kUnsigned, {1, 34, 7, 8}));
   EXPECT_THAT(Check({Conv(x, Symmetric(Weight({33, 34, 3, 3})), 1, 1)}),
-              HasSubstr("winograd_integer_conv"));
+              RunsAs("winograd", "conv"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpus, IntegerWinograd, ::testing::Values("haswell"));
