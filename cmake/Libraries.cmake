@@ -54,6 +54,8 @@ set_property(SOURCE src/runtime/thread_count.cc APPEND PROPERTY
   COMPILE_DEFINITIONS TVM_USE_THREADS=$<BOOL:${USE_THREADS}>)
 set_property(SOURCE src/runtime/model/virtual_machine.cc APPEND PROPERTY
   COMPILE_DEFINITIONS TVM_USE_PROFILER=$<BOOL:${USE_PROFILER}>)
+set_property(SOURCE src/target/integer_dots.cc APPEND PROPERTY
+  COMPILE_DEFINITIONS TVM_HAS_LLVM=$<BOOL:${USE_LLVM}>)
 set_property(SOURCE src/codegen/codegen.cc src/kernels/kernel.cc tests/cpp/kernels/kernel_fixture.cc
   APPEND PROPERTY COMPILE_DEFINITIONS TVM_HAS_GPU=${TVM_HAS_GPU})
 if(USE_LLVM)

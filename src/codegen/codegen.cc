@@ -21,16 +21,10 @@ namespace {
 /// few enough to keep all threads busy and to stop soon after an interrupt.
 constexpr int64_t kNodesPerObject = 5000;
 
-#ifdef TVM_USE_LLVM
-constexpr bool kHasLlvm = true;
-#else
-constexpr bool kHasLlvm = false;
-#endif
-
 Backend ChooseBackend([[maybe_unused]] const target::Target& target) {
-  if constexpr (kHasLlvm) {
-    if (target.kind != "c") return LlvmBackend(target);
-  }
+#ifdef TVM_USE_LLVM
+  if (target.kind != "c") return LlvmBackend(target);
+#endif
   return CBackend();
 }
 
@@ -77,7 +71,7 @@ lower::GpuProgram LowerEntry(const Entry& entry, const target::Target& target) {
   if constexpr (target::kHasGpuBackEnd) {
     if (RunsOnGpu(entry.func, target)) return lower::LowerForGpu(entry.name, entry.func, target);
   }
-  return {ExpandDots(lower::Lower(entry.func, target), target, kHasLlvm), {}};
+  return {ExpandDots(lower::Lower(entry.func, target), target), {}};
 }
 
 Listing ListLoops(const std::string& name, const lower::GpuProgram& program) {

@@ -45,15 +45,14 @@ Expr InTwoSmallDots(const Call& dot) {
 
 }  // namespace
 
-PrimFunc ExpandDots(const PrimFunc& func, const target::Target& target, bool backend_has_dots) {
+PrimFunc ExpandDots(const PrimFunc& func, const target::Target& target) {
   return func.WithBody(RewriteExprs(func->body, [&](const Expr& expr) {
     const auto* dot = expr.As<Call>();
     if (dot == nullptr || !IsDot(dot->op)) return expr;
     const IntegerDot kind = KindOf(dot->op);
     const bool fills_register =
         dot->dtype.lanes() * dot->dtype.bytes() == target.facts.vector_bytes;
-    if (!backend_has_dots || !fills_register || !HasInstructionsFor(kind, target))
-      return SumOfProducts(*dot);
+    if (!fills_register || !HasInstructionsFor(kind, target)) return SumOfProducts(*dot);
     if (kind == target.facts.integer_dot)
       return MakeCall(dot->op, {dot->args[0], dot->args[1], dot->args[2]});
     return kind == IntegerDot::kMixedBytes && !IsDotSmallBytes(*dot) ? InTwoSmallDots(*dot) : expr;

@@ -7,7 +7,6 @@ namespace tvm::codegen {
 
 /// Spells out each dot product of narrow integers for which the back end has no instruction. Those
 /// that are left fill a vector register, and are of small bytes just where the target lacks VNNI.
-tir::PrimFunc ExpandDots(const tir::PrimFunc& func, const target::Target& target,
-                         bool backend_has_dots);
+tir::PrimFunc ExpandDots(const tir::PrimFunc& func, const target::Target& target);
 
 }  // namespace tvm::codegen

@@ -44,8 +44,7 @@ graph::Region ToKernelCalls(const graph::Region& region, const target::Target& t
 }  // namespace
 
 graph::Function Optimize(const graph::Function& function, const target::Target& target) {
-  graph::Function result = SimplifyGraph(function, target.strict_math);
-  result = UseIntegerProducts(result, target);
+  graph::Function result = SimplifyGraph(UseIntegerProducts(function, target), target.strict_math);
   result = SplitConcats(result, std::min(MostInputs(target), kMostConcatenated));
   if (target.gpu) result = ShareScatters(result);
   result.body = ToKernelCalls(result.body, target);

@@ -108,10 +108,9 @@ class ProductRewriter {
 graph::Function UseIntegerProducts(const graph::Function& function, const target::Target& target) {
   if (target.gpu || !HasQuantizedTensors(function.body)) return function;
   ProductRewriter rewriter(target);
-  graph::Function result = RemoveDeadCode(
-      Rewriter::Apply(function, std::bind_front(&ProductRewriter::Narrow, &rewriter)));
-  result = Rewriter::Apply(result, std::bind_front(&ProductRewriter::ShareCodes, &rewriter));
-  return RemoveDeadCode(RemoveCommonSubexpressions(std::move(result)));
+  const graph::Function narrowed = Rewriter::Apply(
+      RemoveDeadCode(function), std::bind_front(&ProductRewriter::Narrow, &rewriter));
+  return Rewriter::Apply(narrowed, std::bind_front(&ProductRewriter::ShareCodes, &rewriter));
 }
 
 }  // namespace tvm::optimize

@@ -10,6 +10,9 @@ namespace tvm::optimize {
 ///
 /// A product of int32 keeps every bit. One of dequantized floats is scaled after its exact sums
 /// instead, which `strict_math` forbids, and only where those sums cannot overflow.
+///
+/// Runs before `SimplifyGraph`, which would mix quantized weights with other constants, and which
+/// then removes the dead and repeated nodes that this leaves.
 graph::Function UseIntegerProducts(const graph::Function& function, const target::Target& target);
 
 }  // namespace tvm::optimize

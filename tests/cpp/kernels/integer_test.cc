@@ -9,6 +9,7 @@
 #include "graph_interpreter.h"
 #include "ops/ops.h"
 #include "optimize/optimize.h"
+#include "target/integer_dots.h"
 #include "target/options.h"
 #include "tir/op.h"
 
@@ -29,6 +30,12 @@ auto RunsAs(const std::string& kernel, const std::string& product) {
 /// The parameter is a CPU.
 class IntegerProduct : public ::testing::TestWithParam<const char*> {
  protected:
+  static target::Target Target() { return target::Parse(Text("llvm -mcpu=", GetParam())); }
+
+  void SetUp() override {
+    if (!HasInstructionsFor(Target().facts.integer_dot, Target())) GTEST_SKIP() << "it needs LLVM";
+  }
+
   tir::Expr Symbol(int64_t size) {
     const tir::Var symbol = tir::Var::Size("n");
     symbols_[symbol] = size;
@@ -66,8 +73,7 @@ class IntegerProduct : public ::testing::TestWithParam<const char*> {
     const graph::Function plain{builder_.Finish(results),
                                 std::vector<std::string>(inputs_.size(), "x"),
                                 std::vector<std::string>(results.size(), "y")};
-    const graph::Function optimized =
-        optimize::Optimize(plain, target::Parse(Text("llvm -mcpu=", GetParam())));
+    const graph::Function optimized = optimize::Optimize(plain, Target());
     EXPECT_EQ(InterpretGraph(optimized, inputs_, symbols_),
               InterpretGraph(plain, inputs_, symbols_));
     return Text(optimized);

@@ -10,7 +10,8 @@ from onnx import ValueInfoProto, numpy_helper
 from onnx_harness import Case, Constant, Fixed, assert_same, compile_model, model_of, parse
 
 import tvm
-from tvm.relax.frontend.onnx import from_onnx
+from tvm import te
+from tvm.relax.frontend.onnx import from_onnx, register_operator
 
 RANDOM = np.random.default_rng(0)
 U8, I8 = np.uint8, np.int8
@@ -156,6 +157,25 @@ def test_each_cpu_gets_its_own_dot_product(cross_compiler, cpu, largest_weight, 
     )
 
 
+def test_winograd_takes_the_convolutions_that_are_meant_for_it(cross_compiler):
+    graph = source(model_of(WINOGRADS, 21, False), "llvm -mcpu=haswell", "graph")
+    assert graph.count('name="winograd_') == len(WINOGRADS)
+
+
+def test_a_definition_may_multiply_whole_int16(no_registered_operators):
+    def product(a, b):
+        k = te.reduce_axis((0, a.shape[1]))
+        return te.compute(
+            (a.shape[0], b.shape[1]),
+            lambda i, j: te.sum(a[i, k].astype("int32") * b[k, j].astype("int32"), axis=k),
+        )
+
+    register_operator("com.microsoft", "Product", product)
+    a, b = codes(np.int16, 9, 21, limit=2**15), codes(np.int16, 21, 17, limit=2**15)
+    case = Case("com.microsoft.Product", a, b, numpy=lambda a, b: a.astype(np.int32) @ b)
+    check(compile_model, [case])
+
+
 def with_constants(graph, **constants):
     model = parse(graph)
     arrays = (numpy_helper.from_array(np.asarray(x), name) for name, x in constants.items())
@@ -269,4 +289,19 @@ def test_quantizing_rounds_to_even_saturates_and_takes_nan_to_zero(dtype, zero_p
         z=dtype(zero_point),
     )
     expected = np.nan_to_num(rounded(x, 1, zero_point, dtype) + zero_point).astype(dtype)
+    assert_same(compile_model(model)(x), [expected])
+
+
+@pytest.mark.parametrize("scale, pad", [(0.5, 1), (-0.5, 1), (0.5, 2)])
+def test_pooling_takes_the_greatest_number_and_not_the_greatest_code(scale, pad):
+    model = with_constants(
+        f"""(int8[1, 4, 6] x) => (float y) {{
+            a = DequantizeLinear(x, s, z)
+            y = MaxPool <kernel_shape = [2], pads = [{pad}, 0]> (a) }}""",
+        s=np.float32(scale),
+        z=I8(3),
+    )
+    x = codes(I8, 1, 4, 6)
+    padded = np.pad(centered(x, I8(3)) * scale, [(0, 0), (0, 0), (pad, 0)], constant_values=-np.inf)
+    expected = sliding_window_view(padded, 2, 2).max(-1).astype(np.float32)
     assert_same(compile_model(model)(x), [expected])
