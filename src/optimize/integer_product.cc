@@ -92,7 +92,8 @@ bool IntegerProduct::MayOverflow() const {
 bool IntegerProduct::SuitsWinograd() const {
   const Exprs& weight = right_.codes.shape();
   const graph::Attributes& attributes = node_->attributes;
-  return is_conv() && right_.codes.is_constant() && attributes.GetOr<int64_t>("groups", 1) == 1 &&
+  return is_conv() && node_->inputs[1].is_constant() &&
+         attributes.GetOr<int64_t>("groups", 1) == 1 &&
          attributes.Get<Ints>("strides") == Ints{1, 1} &&
          attributes.Get<Ints>("dilations") == Ints{1, 1} && tir::IsInt(weight[2], 3) &&
          tir::IsInt(weight[3], 3) &&

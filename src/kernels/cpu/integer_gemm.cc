@@ -89,7 +89,7 @@ std::optional<Draft> IntegerGemm(const Computation& computation, const Contracti
     return PaddedAlong(along, right->value, elements)(word.var * elements + i);
   });
 
-  GemmConfig config = ChooseGemmConfig(product, format->ForTile(target.facts));
+  GemmConfig config = ChooseGemmConfig(product, format->ForTile(target.facts), target.strict_math);
   config.multiply_add = format->multiply_add;
   Draft draft = Gemm(computation, product, config, target.facts);
   draft.preparations.insert(draft.preparations.end(), copy.preparations.begin(),

@@ -138,7 +138,7 @@ INSTANTIATE_TEST_SUITE_P(Cpus, IntegerProduct,
 using IntegerWinograd = IntegerProduct;
 
 TEST_P(IntegerWinograd, HandlesPatchesAndPanelsThatOverhang) {
-  const Value x = Centered(Input(kUnsigned, {1, 34, 7, 8}));
+  const Value x = Centered(Input(kUnsigned, {1, 34, 10, 11}));
   EXPECT_THAT(Check({Conv(x, Symmetric(Weight({33, 34, 3, 3})), 1, 1)}),
               RunsAs("winograd", "conv"));
 }

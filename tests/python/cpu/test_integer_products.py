@@ -11,7 +11,7 @@ from onnx_harness import Case, Constant, Fixed, assert_same, compile_model, mode
 
 import tvm
 from tvm import te
-from tvm.relax.frontend.onnx import from_onnx, register_operator
+from tvm.relax.frontend.onnx import from_onnx
 
 RANDOM = np.random.default_rng(0)
 U8, I8 = np.uint8, np.int8
@@ -102,7 +102,7 @@ WINOGRADS = [
     # The largest sums that the larger patches can take, and then some that they cannot.
     conv(full(255, U8, 1, 114, 14, 14), full(-128, I8, 32, 114, 3, 3)),
     conv(full(255, U8, 1, 116, 14, 14), full(-128, I8, 32, 116, 3, 3)),
-    conv(codes(I8, 1, 32, 12, 12), codes(U8, 32, 32, 3, 3), zero(I8), zero(U8), pad=1),
+    conv(codes(I8, 1, 32, 12, 12), codes(U8, 48, 32, 3, 3), zero(I8), Constant(codes(U8)), pad=1),
 ]
 EXACT = MATMULS + CONVOLUTIONS + WINOGRADS
 
@@ -170,7 +170,7 @@ def test_a_definition_may_multiply_whole_int16(no_registered_operators):
             lambda i, j: te.sum(a[i, k].astype("int32") * b[k, j].astype("int32"), axis=k),
         )
 
-    register_operator("com.microsoft", "Product", product)
+    tvm.relax.frontend.register_operator("com.microsoft.Product", product)
     a, b = codes(np.int16, 9, 21, limit=2**15), codes(np.int16, 21, 17, limit=2**15)
     case = Case("com.microsoft.Product", a, b, numpy=lambda a, b: a.astype(np.int32) @ b)
     check(compile_model, [case])
