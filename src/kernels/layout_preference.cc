@@ -14,12 +14,18 @@ namespace {
 /// With fewer channels than the narrowest vector, channels-last has nothing to offer.
 constexpr int64_t kFewestChannels = 4;
 
-/// The last of `indices` that uses `var`.
+/// The last of `indices` that `var` moves by enough steps for a vector, or else the last that uses
+/// it. After a pixel shuffle the positions use the channel too, but only for a few steps.
 std::optional<int> DimensionUsing(const std::vector<Expr>& indices, const tir::Var& var) {
+  std::optional<int> last;
   for (int dim = static_cast<int>(indices.size()) - 1; dim >= 0; --dim) {
-    if (tir::Uses(indices[dim], var)) return dim;
+    if (!tir::Uses(indices[dim], var)) continue;
+    const arith::Bounds steps =
+        arith::Analyzer().BoundsOf(indices[dim] - tir::Substitute(indices[dim], {{var, 0}}));
+    if (steps.max >= kFewestChannels || steps.min <= -kFewestChannels) return dim;
+    if (!last) last = dim;
   }
-  return std::nullopt;
+  return last;
 }
 
 void AskForBorders(const Computation& computation, const te::Stage& stage,

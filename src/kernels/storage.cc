@@ -71,6 +71,16 @@ bool CoversBorder(const graph::Layout& layout, const graph::Layout& needed) {
          covers(layout.border_after, needed.border_after);
 }
 
+void WidenBorder(graph::Layout& layout, const graph::Layout& needed) {
+  if (CoversBorder(layout, needed)) return;
+  auto widen = [](std::vector<int64_t>& has, const std::vector<int64_t>& needs) {
+    has.resize(needs.size());
+    for (size_t dim = 0; dim < needs.size(); ++dim) has[dim] = std::max(has[dim], needs[dim]);
+  };
+  widen(layout.border_before, needed.border_before);
+  widen(layout.border_after, needed.border_after);
+}
+
 Computation ApplyLayouts(const Computation& computation,
                          const std::vector<graph::Layout>& input_layouts,
                          const graph::Layout& output_layout) {

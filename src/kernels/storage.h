@@ -18,6 +18,8 @@ std::optional<graph::Layout> BorderFor(const tir::Load& load, const std::vector<
 
 /// Whether the border of `layout` is everywhere as wide as that of `needed`.
 bool CoversBorder(const graph::Layout& layout, const graph::Layout& needed);
+/// Makes it so.
+void WidenBorder(graph::Layout& layout, const graph::Layout& needed);
 
 /// The same computation over the flat storage of its inputs and output. Padding becomes a plain
 /// load where a border holds it, and a test elsewhere.

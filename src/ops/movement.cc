@@ -2,6 +2,7 @@
 //
 //   reshape transpose broadcast_to concat       as in ops.h
 //   slice      (x)             as in ops.h; whoever emits it keeps it inside x
+//   roll       (x)             axis; start: Exprs, one, the position on it that comes first
 //   tile       (x)             repeats: Exprs, one for each axis
 //   pad        (x[, fill])     pads: Exprs, the beginnings and then the ends, where a negative one
 //                              crops; mode: "constant", "edge", "reflect" or "wrap"
@@ -114,6 +115,15 @@ Tensor DefineConcat(Operands& operands) {
                           [&](const Indices& i) { return LoadFromPieces(pieces, i, axis); });
 }
 
+Tensor DefineRoll(Operands& operands) {
+  const Tensor& x = operands.input(0);
+  const int axis = AxisOf(operands, x);
+  const Expr& start = operands.attributes.Get<Exprs>("start").at(0);
+  return operands.Compute("roll", x->shape, [&](const Indices& i) {
+    return x(Replaced(i, axis, (i[axis] + start) % x->shape[axis]));
+  });
+}
+
 Tensor DefineTile(Operands& operands) {
   const Tensor& x = operands.input(0);
   const Exprs& repeats = operands.attributes.Get<Exprs>("repeats");
@@ -184,6 +194,7 @@ std::vector<Operator> MovementOperators() {
       {"broadcast_to", DefineBroadcastTo},
       {"slice", DefineSlice},
       {"concat", DefineConcat},
+      {"roll", DefineRoll},
       {"tile", DefineTile},
       {"pad", DefinePad},
   };

@@ -36,18 +36,41 @@ Node CallProcedure(const Node& node, const target::Target& target) {
 
 Node CallOf(const kernels::Kernel& kernel, const Step& step, const std::vector<Value>& available,
             const Value& output) {
-  Node call{&graph::kCallKernel,
-            {{"kernel", kernel.func},
-             {"symbols", kernel.symbols},
-             {"name", kernel.name + "_" + step.name}},
-            {},
-            {output},
-            {},
-            step.node.sources};
+  graph::Exprs symbols = kernel.symbols;
+  if (step.update) symbols = tir::Substitute(symbols, {{step.update->symbol, step.update->offset}});
+  Node call{
+      &graph::kCallKernel,
+      {{"kernel", kernel.func}, {"symbols", symbols}, {"name", kernel.name + "_" + step.name}},
+      {},
+      {output},
+      {},
+      step.node.sources};
   if (!kernel.slow_path.empty()) call.attributes.entries["slow_path"] = kernel.slow_path;
   for (int argument : kernel.arguments) call.inputs.push_back(available[argument]);
   CountWork(call, kernel, step);
   return call;
+}
+
+/// Makes the call update a tensor in place. What it reads of that tensor, it reads from its output.
+void UpdateInPlace(Node& call, const Update& update) {
+  const auto& kernel = call.attributes.Get<tir::PrimFunc>("kernel");
+  const auto output = kernel->params.begin() + std::ssize(call.inputs);
+  std::vector<Value> inputs{update.earlier};
+  std::vector<tir::Param> params;
+  tir::Stmt body = kernel->body;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (call.inputs[i].same_as(update.earlier)) {
+      body = tir::ReplaceBuffer(body, std::get<tir::Buffer>(kernel->params[i]),
+                                std::get<tir::Buffer>(*output));
+    } else {
+      inputs.push_back(call.inputs[i]);
+      params.push_back(kernel->params[i]);
+    }
+  }
+  params.insert(params.end(), output, kernel->params.end());
+  call.inputs = std::move(inputs);
+  call.attributes.entries["kernel"] = tir::PrimFunc(tir::PrimFuncNode{params, body, kernel->attrs});
+  call.attributes.entries["in_place"] = int64_t{1};
 }
 
 class KernelCaller {
@@ -83,8 +106,8 @@ class KernelCaller {
     const Value& output = step.node.outputs[0];
     // The copy of a constant is made at compile time, on a CPU.
     bool folds = step.is_relayout && available[0].is_constant();
-    const std::vector<kernels::Kernel>& kernels =
-        cache_.Generate(*step.computation, layouts, output->type.layout, folds);
+    const std::vector<kernels::Kernel>& kernels = cache_.Generate(
+        *step.computation, layouts, step.update ? graph::Layout{} : output->type.layout, folds);
     for (size_t i = 0; i + 1 < kernels.size(); ++i) {
       const kernels::Kernel& kernel = kernels[i];
       Node call =
@@ -94,6 +117,7 @@ class KernelCaller {
       available.push_back(kernel.is_packing ? Rearrange(call, kernel.folds) : call.outputs[0]);
     }
     Node call = CallOf(kernels.back(), step, available, output);
+    if (step.update) UpdateInPlace(call, *step.update);
     if (step.is_relayout) {
       folded_[output] = Rearrange(call, folds);
     } else {

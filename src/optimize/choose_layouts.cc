@@ -4,7 +4,6 @@
 
 #include "kernels/layout_preference.h"
 #include "kernels/storage.h"
-#include "te/tensor.h"
 #include "tir/op.h"
 
 namespace tvm::optimize {
@@ -36,14 +35,7 @@ void Merge(InputPreference& all, const InputPreference& one) {
     all.innermost = one.innermost;
     all.order_is_worth_a_copy = one.order_is_worth_a_copy;
   }
-  if (kernels::CoversBorder(all.border, one.border)) return;
-  auto widen = [](std::vector<int64_t>& widths, const std::vector<int64_t>& needed) {
-    widths.resize(needed.size());
-    for (size_t dim = 0; dim < needed.size(); ++dim)
-      widths[dim] = std::max(widths[dim], needed[dim]);
-  };
-  widen(all.border.border_before, one.border.border_before);
-  widen(all.border.border_after, one.border.border_after);
+  kernels::WidenBorder(all.border, one.border);
 }
 
 bool Satisfies(const Value& value, const InputPreference& preference) {
@@ -56,18 +48,6 @@ bool Satisfies(const Value& value, const InputPreference& preference) {
 Value WithLayout(const Value& value, Layout border, std::optional<int> innermost) {
   border.order = OrderWith(innermost, value.shape());
   return graph::ValueNode{value->name, {value.dtype(), value.shape(), border}};
-}
-
-Step CopyStep(const Value& from, const Value& to, const std::vector<std::string>& sources) {
-  te::DefinitionBuilder define;
-  te::Tensor input = define.Placeholder("input", from.dtype(), from.shape());
-  te::Stage stage = define.Finish({define.Compute("result", from.shape(), input)}).stages.front();
-  kernels::Computation copy{{{input, from.is_constant()}},
-                            {stage},
-                            {"output", from.dtype(), from.shape()},
-                            {stage.axes.begin(), stage.axes.end()}};
-  return {
-      {nullptr, {}, {from}, {to}, {}, sources}, kernels::Simplified(copy), "relayout", {}, true};
 }
 
 class LayoutChooser {
@@ -111,7 +91,8 @@ class LayoutChooser {
       return;
     }
     input = WithLayout(input, wanted_[input].border, preference.innermost);
-    steps_.push_back(CopyStep(versions.front(), input, step.node.sources));
+    steps_.push_back(CopyStep(versions.front(), input, "relayout", step.node.sources));
+    steps_.back().is_relayout = true;
     versions.push_back(input);
   }
 

@@ -10,6 +10,31 @@ namespace tvm::optimize {
 using graph::Exprs;
 using tir::Expr;
 
+namespace {
+
+/// An index that counts along a whole axis, beginning at `start` and wrapping around.
+struct RolledAxis {
+  size_t axis;
+  Expr start;
+};
+
+std::optional<RolledAxis> AsRolledAxis(const Expr& index, const Expr& extent,
+                                       const te::Stage& stage) {
+  const auto* remainder = index.As<tir::Binary>();
+  const bool wraps = remainder != nullptr && remainder->op == tir::BinaryOp::kFloorMod &&
+                     arith::CanProveEqual(remainder->b, extent) && kernels::LoadsOf(index).empty();
+  for (size_t axis = 0; axis < stage.axes.size(); ++axis) {
+    if (index.same_as(stage.axes[axis])) return RolledAxis{axis, 0};
+    if (!wraps || !tir::Uses(index, stage.axes[axis])) continue;
+    const Expr start = arith::Simplify(remainder->a - stage.axes[axis]);
+    if (kernels::AxesUsedBy(start, kernels::SpatialAxes(stage)).empty())
+      return RolledAxis{axis, start};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
 Epilogue::Epilogue(const Formula& main) {
   const te::Stage& result = main.result();
   kernels::BindAxes(analyzer_, kernels::SpatialAxes(result));
@@ -51,21 +76,19 @@ std::optional<Exprs> Epilogue::Follow(const Formula& reader, const Formula::Read
     return reshaped;
   }
 
-  // Otherwise the read must permute whole dimensions, apart from those of extent 1.
+  // Otherwise the read must permute or roll whole dimensions, apart from those of extent 1.
   if (read.is_padded) return std::nullopt;
-  const std::vector<tir::Var>& axes = reader.result().axes;
   Exprs permuted(to.size());
   for (size_t dim = 0; dim < from.size(); ++dim) {
     const Expr& index = read.load->indices[dim];
     if (tir::IsInt(from[dim], 1) && tir::IsInt(index, 0)) continue;
-    auto axis =
-        static_cast<size_t>(std::find_if(axes.begin(), axes.end(),
-                                         [&](const tir::Var& var) { return index.same_as(var); }) -
-                            axes.begin());
-    if (axis == axes.size() || permuted[axis].defined() ||
-        !analyzer_.CanProveEqual(from[dim], to[axis]))
+    const std::optional<RolledAxis> rolled = AsRolledAxis(index, from[dim], reader.result());
+    if (!rolled || permuted[rolled->axis].defined() ||
+        !analyzer_.CanProveEqual(from[dim], to[rolled->axis]))
       return std::nullopt;
-    permuted[axis] = indices[dim];
+    permuted[rolled->axis] = tir::IsInt(rolled->start, 0)
+                                 ? indices[dim]
+                                 : analyzer_.Simplify((indices[dim] - rolled->start) % from[dim]);
   }
   for (size_t axis = 0; axis < to.size(); ++axis) {
     if (tir::IsInt(to[axis], 1)) permuted[axis] = 0;

@@ -2,6 +2,7 @@
 
 #include "optimize/pattern.h"
 #include "optimize/rewrites.h"
+#include "tir/op.h"
 
 namespace tvm::optimize {
 namespace {
@@ -24,7 +25,23 @@ Value AlongAxis(Rewriter& graph, const Value& vector, int later_axes) {
   return graph.Emit("reshape", {vector}, {{"shape", shape}});
 }
 
-std::optional<Value> Fold(Rewriter& graph, const Node& node) {
+/// In 16 bits, rounding what is folded would cost more than the batch norm's own error.
+bool IsPrecise(const Node& node) {
+  const DataType dtype = node.outputs[0].dtype();
+  auto has_dtype = [&](const Value& input) { return input.dtype() == dtype; };
+  return dtype.bits() >= 32 && std::all_of(node.inputs.begin(), node.inputs.end(), has_dtype);
+}
+
+/// The scale over the deviation.
+Value Factor(Rewriter& graph, const Node& node) {
+  const Value& scale = node.inputs[1];
+  const Value& variance = node.inputs[4];
+  Value epsilon = graph::ScalarConstant(scale.dtype(), node.attributes.Get<double>("epsilon"));
+  return graph.Emit("divide",
+                    {scale, graph.Emit("sqrt", {graph.Emit("add", {variance, epsilon})})});
+}
+
+std::optional<Value> FoldIntoLayer(Rewriter& graph, const Node& node) {
   static const Pattern kNormalizedLayer = NormalizedLayer();
   const Value& result = node.outputs[0];
   std::optional<Match> found = kNormalizedLayer.Find(graph, result);
@@ -36,17 +53,10 @@ std::optional<Value> Fold(Rewriter& graph, const Node& node) {
 
   // A batch norm's channels are axis 1, which is the weight's columns only in a plain matrix.
   if (!is_conv && (match["x"].rank() != 2 || match["weight"].rank() != 2)) return std::nullopt;
-  // In 16 bits, rounding the folded weights would cost more than the batch norm's own error.
-  auto has_dtype = [&](const Value& input) { return input.dtype() == dtype; };
-  if (dtype.bits() < 32 || !std::all_of(node.inputs.begin(), node.inputs.end(), has_dtype) ||
-      !SameType(match["product"], result)) {
-    return std::nullopt;
-  }
+  if (!SameType(match["product"], result)) return std::nullopt;
 
   graph.InheritSources(match.nodes);
-  Value epsilon = graph::ScalarConstant(dtype, node.attributes.Get<double>("epsilon"));
-  Value deviation = graph.Emit("sqrt", {graph.Emit("add", {match["variance"], epsilon})});
-  Value factor = graph.Emit("divide", {match["scale"], deviation});
+  Value factor = Factor(graph, node);
   Value weight = graph.Emit(
       "multiply", {match["weight"], AlongAxis(graph, factor, is_conv ? result.rank() - 1 : 0)});
 
@@ -60,6 +70,25 @@ std::optional<Value> Fold(Rewriter& graph, const Node& node) {
 
   Value folded = graph.Emit(product.op->name, {match["x"], weight}, product.attributes);
   return graph.Emit("add", {folded, offset});
+}
+
+/// Leaves no root and no division for each element.
+std::optional<Value> FoldFactor(Rewriter& graph, const Node& node) {
+  // With a symbolic number of channels, the operator's own check names the fault.
+  if (!tir::AsInt(node.inputs[0].shape()[1]) ||
+      !std::all_of(node.inputs.begin() + 1, node.inputs.end(), std::mem_fn(&Value::is_constant)))
+    return std::nullopt;
+  const Value& x = node.inputs[0];
+  auto per_channel = [&](const Value& vector) { return AlongAxis(graph, vector, x.rank() - 2); };
+  Value result = graph.Emit("subtract", {x, per_channel(node.inputs[3])});
+  result = graph.Emit("multiply", {result, per_channel(Factor(graph, node))});
+  return graph.Emit("add", {result, per_channel(node.inputs[2])});
+}
+
+std::optional<Value> Fold(Rewriter& graph, const Node& node) {
+  if (node.op->name != "batch_norm" || !IsPrecise(node)) return std::nullopt;
+  if (auto folded = FoldIntoLayer(graph, node)) return folded;
+  return FoldFactor(graph, node);
 }
 
 }  // namespace

@@ -6,7 +6,9 @@
 
 #include "graph/operator.h"
 #include "kernels/contraction.h"
+#include "kernels/cpu/staging.h"
 #include "optimize/epilogue.h"
+#include "optimize/pieces.h"
 #include "optimize/spreading.h"
 #include "support/interrupt.h"
 #include "tir/op.h"
@@ -57,6 +59,21 @@ bool ReadsOnce(const Formula::Read& read) {
                          tir::Product(read.load->buffer->shape));
 }
 
+/// Whether the read is the left operand of a product whose kernel can compute each element once.
+bool IsStaged(const Formula& reader, const Formula::Read& read, const target::Target& target) {
+  if (target.gpu || !read.stage->reducer) return false;
+  const te::Stage& last = reader.result();
+  kernels::Computation alone{
+      {}, reader.stages(), last.output, {last.axes.begin(), last.axes.end()}};
+  const graph::Node& node = reader.node();
+  for (size_t i = 0; i < node.inputs.size(); ++i)
+    alone.inputs.push_back({node.definition->inputs[i], node.inputs[i].is_constant()});
+  const std::optional<kernels::Contraction> product = kernels::MatchContraction(alone);
+  const tir::Load* left = product ? product->left.As<tir::Load>() : nullptr;
+  return left != nullptr && left->buffer.same_as(read.load->buffer) &&
+         alone.ReadsOnlyConstants(product->right) && kernels::cpu::CanStage(*product, target.facts);
+}
+
 /// A window's operand stays in memory, where it can be given a border and channels last.
 bool ReadsWindow(const Formula::Read& read) {
   return std::any_of(read.load->indices.begin(), read.load->indices.end(),
@@ -77,9 +94,10 @@ size_t CountInputs(const std::vector<const Formula*>& members) {
 
 class Fuser {
  public:
-  Fuser(const graph::Region& region, size_t most_inputs)
+  Fuser(const graph::Region& region, size_t most_inputs, const target::Target& target)
       : region_(region),
         most_inputs_(most_inputs),
+        target_(target),
         formulas_(region.nodes.size()),
         uses_(region.nodes.size()) {
     for (size_t i = 0; i < region.nodes.size(); ++i) {
@@ -94,11 +112,14 @@ class Fuser {
   std::vector<Step> Run() {
     for (size_t i = 0; i < formulas_.size(); ++i) {
       if (formulas_[i] && !formulas_[i]->is_injective()) TakeEpilogue(i);
+      if (!target_.gpu && JoinsMostlyStored(region_.nodes[i], stored_)) AddJoin(i);
     }
     for (size_t i = formulas_.size(); i-- > 0;) {
-      if (formulas_[i] && uses_[i].empty() && !MoveIntoReaders(i)) {
-        groups_[i] = {{{}, &*formulas_[i], {}}, SizeOf(*formulas_[i])};
-        uses_[i][i] = {};
+      if (!formulas_[i] || !uses_[i].empty() || MoveIntoReaders(i)) continue;
+      if (!target_.gpu && JoinsLargePieces(region_.nodes[i])) {
+        AddJoin(i);
+      } else {
+        AddGroup(i);
       }
     }
     std::vector<Step> steps;
@@ -106,6 +127,7 @@ class Fuser {
       CheckInterrupt();
       if (!formulas_[i]) steps.push_back({region_.nodes[i]});
       if (groups_.count(i) != 0) steps.push_back(Compose(groups_.at(i).group));
+      if (joins_.contains(i)) steps.back().pieces = PiecesOf(region_.nodes[i], steps.back());
     }
     return steps;
   }
@@ -127,6 +149,17 @@ class Fuser {
   };
 
   const Value& OutputOf(size_t node) const { return region_.nodes[node].outputs[0]; }
+
+  void AddGroup(size_t main) {
+    groups_[main] = {{{}, &*formulas_[main], {}}, SizeOf(*formulas_[main])};
+    uses_[main][main] = {};
+  }
+
+  void AddJoin(size_t concat) {
+    AddGroup(concat);
+    joins_.insert(concat);
+    stored_.insert(OutputOf(concat));
+  }
 
   /// Whether one kernel can take the inputs of the group and of one more node.
   bool HasRoom(const Group& group, const Formula& formula) const {
@@ -166,17 +199,19 @@ class Fuser {
     steps.resize(complete - 1);
     groups_[members.back()] = {{{}, &*formulas_[main], steps}, sizes[OutputOf(members.back())]};
     for (size_t member : members) uses_[member][members.back()] = {};
+    stored_.insert(OutputOf(members.back()));
   }
 
   /// How the groups of its readers would compute an injective node, if they all can.
   std::optional<std::map<size_t, Use>> UsesIfMoved(size_t node) {
     std::map<size_t, Use> uses;
     for (size_t reader : readers_[OutputOf(node)]) {
-      if (reader == kCaller || !formulas_[reader]) return std::nullopt;
+      if (reader == kCaller || !formulas_[reader] || joins_.contains(reader)) return std::nullopt;
       std::vector<Formula::Read> reads = formulas_[reader]->ReadsOf(OutputOf(node));
       for (const Formula::Read& read : reads) {
         if (read.is_padded || ReadsWindow(read)) return std::nullopt;
-        bool repeats = !ReadsOnce(read) || read.stage != reads.front().stage;
+        bool repeats = !(ReadsOnce(read) || IsStaged(*formulas_[reader], read, target_)) ||
+                       read.stage != reads.front().stage;
         for (const auto& [group, reader_use] : uses_[reader]) {
           Use& use = uses.try_emplace(group, Use{0}).first->second;
           use.copies += reader_use.copies;
@@ -214,6 +249,7 @@ class Fuser {
 
   const graph::Region& region_;
   size_t most_inputs_;
+  const target::Target& target_;
   std::vector<std::optional<Formula>> formulas_;
   Spreading spreading_;
   ir::IdentityMap<Value, std::set<size_t>> readers_;
@@ -221,12 +257,17 @@ class Fuser {
   std::map<size_t, SizedGroup> groups_;
   /// For each node, the groups that compute it.
   std::vector<std::map<size_t, Use>> uses_;
+  /// The Concats that are written a piece at a time.
+  std::set<size_t> joins_;
+  /// Their results and those of reductions, which reach memory whatever else is merged.
+  ir::IdentitySet<Value> stored_;
 };
 
 }  // namespace
 
-std::vector<Step> Fuse(const graph::Region& region, size_t most_inputs) {
-  return Fuser(region, most_inputs).Run();
+std::vector<Step> Fuse(const graph::Region& region, size_t most_inputs,
+                       const target::Target& target) {
+  return Fuser(region, most_inputs, target).Run();
 }
 
 }  // namespace tvm::optimize

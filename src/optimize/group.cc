@@ -190,4 +190,16 @@ Step Compose(const Group& group) {
   return step;
 }
 
+Step CopyStep(const Value& from, const Value& to, const std::string& name,
+              const std::vector<std::string>& sources) {
+  te::DefinitionBuilder define;
+  te::Tensor input = define.Placeholder("input", from.dtype(), from.shape());
+  te::Stage stage = define.Finish({define.Compute("result", from.shape(), input)}).stages.front();
+  kernels::Computation copy{{{input, from.is_constant()}},
+                            {stage},
+                            {"output", from.dtype(), from.shape()},
+                            {stage.axes.begin(), stage.axes.end()}};
+  return {{nullptr, {}, {from}, {to}, {}, sources}, kernels::Simplified(copy), name};
+}
+
 }  // namespace tvm::optimize

@@ -28,6 +28,21 @@ struct Group {
 /// The prologue, the main node and the epilogue.
 std::vector<const Formula*> MembersOf(const Group& group);
 
+/// An input that a step puts, as it is, at `origin` in its output.
+struct Piece {
+  size_t input;
+  graph::Exprs origin;
+  /// Whether its producer writes it there.
+  bool is_in_place = false;
+};
+
+/// Says that a computation's output is the flat storage of `earlier`, of which it writes a part.
+struct Update {
+  graph::Value earlier;
+  tir::Var symbol;   ///< What the computation calls the offset.
+  tir::Expr offset;  ///< Where the part lies.
+};
+
 /// One step of a region after fusion: a computation, or a node that has no compute definition.
 struct Step {
   /// For a computation, only its inputs, its output and its sources are set.
@@ -38,9 +53,16 @@ struct Step {
   tir::Expr view_offset{};
   /// Whether it only copies its input into another layout.
   bool is_relayout = false;
+  /// Set if its inputs are worth writing into the output one by one.
+  std::vector<Piece> pieces{};
+  std::optional<Update> update{};
 };
 
 /// The group as one computation.
 Step Compose(const Group& group);
+
+/// A step that copies a tensor into another of its shape.
+Step CopyStep(const graph::Value& from, const graph::Value& to, const std::string& name,
+              const std::vector<std::string>& sources);
 
 }  // namespace tvm::optimize

@@ -6,6 +6,7 @@
 #include "optimize/choose_layouts.h"
 #include "optimize/fuse.h"
 #include "optimize/rewrites.h"
+#include "optimize/share_storage.h"
 #include "optimize/use_integer_products.h"
 #include "tir/op.h"
 
@@ -32,9 +33,11 @@ void CopyUnalignedSlices(std::vector<Step>& steps) {
 }
 
 graph::Region ToKernelCalls(const graph::Region& region, const target::Target& target) {
-  std::vector<Step> steps = Fuse(region, MostInputs(target));
+  std::vector<Step> steps = Fuse(region, MostInputs(target), target);
   if (target.gpu) CopyUnalignedSlices(steps);
   steps = ChooseLayouts(std::move(steps), region.results);
+  // Last, since a tensor that several steps write no longer has one producer.
+  if (!target.gpu) steps = ShareStorage(std::move(steps), region.results);
   for (Step& step : steps) {
     for (graph::Region& nested : step.node.regions) nested = ToKernelCalls(nested, target);
   }
@@ -45,6 +48,7 @@ graph::Region ToKernelCalls(const graph::Region& region, const target::Target& t
 
 graph::Function Optimize(const graph::Function& function, const target::Target& target) {
   graph::Function result = SimplifyGraph(UseIntegerProducts(function, target), target.strict_math);
+  if (!target.gpu) result = SimplifyConcats(result);
   result = SplitConcats(result, std::min(MostInputs(target), kMostConcatenated));
   if (target.gpu) result = ShareScatters(result);
   result.body = ToKernelCalls(result.body, target);

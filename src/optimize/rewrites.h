@@ -27,7 +27,11 @@ graph::Function SimplifyArithmetic(const graph::Function& function);
 graph::Function SimplifyReshapes(const graph::Function& function);
 
 /// Moves a batch norm into the constant weights and bias of the convolution or matmul before it.
+/// Any other whose statistics are constant has its factors computed ahead of time.
 graph::Function FoldBatchNorm(const graph::Function& function);
+
+/// Moves an average pool ahead of the 1x1 convolution before it, which then has fewer pixels.
+graph::Function PoolFirst(const graph::Function& function);
 
 /// Finds GELU spelled out with erf or with tanh. Runs after powers have become products.
 graph::Function RecognizeGelu(const graph::Function& function);
@@ -60,6 +64,11 @@ graph::Function ShareKeyHeads(const graph::Function& function);
 /// Where a large constant in attention's bias is a band between two diagonals, as a causal mask is,
 /// compares positions in its place.
 graph::Function ComputeMasks(const graph::Function& function);
+
+/// Rejoins the operands of a Concat that are neighbouring slices of one tensor, or its two ends
+/// rolled around, and lets a Concat build on an earlier one that has its first operands. That pays
+/// where results are joined in place, so `SimplifyGraph` does not run it.
+graph::Function SimplifyConcats(const graph::Function& function);
 
 /// Joins more than `most_inputs` tensors in several rounds. `SimplifyGraph` does not run this one.
 graph::Function SplitConcats(const graph::Function& function, size_t most_inputs);

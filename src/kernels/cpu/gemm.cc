@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/panels.h"
+#include "kernels/cpu/staging.h"
 #include "kernels/cpu/strassen.h"
 #include "kernels/estimate.h"
 #include "tir/op.h"
@@ -40,6 +41,11 @@ class GemmWriter {
         panels_(computation, product_, width_, tir::IsInt(uses_strassen_, 0) ? 1 : 2, draft_) {}
 
   Draft Write() {
+    if (config_.stages_left) {
+      MultiplyStaged();
+      draft_.body = code_.Finish();
+      return draft_;
+    }
     if (Calls(product_.left, tir::Intrinsic::kIfThenElse)) {
       draft_.slow_path = "its padding has no fixed width, so each element is tested";
     } else if (product_.left.As<tir::Cast>() != nullptr) {
@@ -72,15 +78,29 @@ class GemmWriter {
       const Expr& sweep = point[point.size() - 2];
       Expr first = code_.Bind("first_tile", sweep * tiling_.count() / sweeps);
       Expr end = code_.Bind("end_tile", (sweep + 1) * tiling_.count() / sweeps);
-      Sweep({point.begin(), point.end() - 2}, point.back(), first, end - first);
+      Sweep(product_.left, {point.begin(), point.end() - 2}, point.back(), first, end - first);
     });
   }
 
-  void Sweep(const std::vector<Expr>& batch, const Expr& panel, const Expr& first_tile,
-             const Expr& tiles) {
+  /// A task is a sweep, which meets every panel, so each core should get as many.
+  void MultiplyStaged() {
+    Expr sweeps = tir::CeilDiv(tiling_.count(), config_.tiles_per_sweep * cpu_.cores) * cpu_.cores;
+    code_.Parallel("sweep", sweeps, [&](const Expr& sweep) {
+      Expr first = code_.Bind("first_tile", sweep * tiling_.count() / sweeps);
+      Expr end = code_.Bind("end_tile", (sweep + 1) * tiling_.count() / sweeps);
+      Expr first_row = code_.Bind("first_row", tiling_.Start(first));
+      Expr left = StageRows(code_, product_, first_row, tiling_.Start(end) - first_row,
+                            int64_t{config_.tiles_per_sweep} * config_.tile.rows, cpu_);
+      code_.Serial("panel", panels_.count(),
+                   [&](const Expr& panel) { Sweep(left, {}, panel, first, end - first); });
+    });
+  }
+
+  void Sweep(const Expr& left, const std::vector<Expr>& batch, const Expr& panel,
+             const Expr& first_tile, const Expr& tiles) {
     TileProduct tile_product{product_.reduction,
                              product_.rows[0].var,
-                             tir::Substitute(product_.left, AxesAt(product_.batch, batch)),
+                             tir::Substitute(left, AxesAt(product_.batch, batch)),
                              tir::Var("column"),
                              {}};
     tile_product.right =
@@ -137,6 +157,12 @@ GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFac
   const int64_t typical_rows = EstimateVolume(ExtentsOf(contraction.rows));
   const int64_t columns = Estimate(contraction.column.extent);
   GemmConfig config{ChooseTileShape(typical_rows, columns, dtype, cpu)};
+  if (CanStage(contraction, cpu) && !IsPlainRead(contraction)) {
+    config.stages_left = true;
+    config.tiles_per_sweep = static_cast<int>(CeilDiv(kRowsPerBlock, config.tile.rows));
+    config.tiles_per_tall_sweep = config.tiles_per_sweep;
+    return config;
+  }
   if (!strict_math) config.strassen_rows = FewestRowsForStrassen(InLoopOrder(contraction));
   if (config.strassen_rows && arith::CanProve(rows < *config.strassen_rows))
     config.strassen_rows.reset();

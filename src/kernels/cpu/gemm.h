@@ -17,6 +17,8 @@ struct GemmConfig {
   /// From this many rows on, it takes Strassen's method.
   std::optional<int64_t> strassen_rows{};
   MultiplyAdd multiply_add = tir::MulAdd;
+  /// Whether each sweep first computes its rows of the left operand, as staging.h has it.
+  bool stages_left = false;
 };
 
 GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFacts& cpu,

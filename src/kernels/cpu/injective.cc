@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/interleave.h"
 #include "kernels/cpu/loops.h"
 #include "kernels/estimate.h"
 #include "kernels/merge_axes.h"
+#include "kernels/split_axes.h"
 #include "schedule/schedule.h"
 #include "tir/op.h"
 
@@ -28,16 +30,6 @@ std::vector<te::Axis> MergeInnermost(Expr& value, Expr& destination, std::vector
     axes.back() = *merged;
   }
   return axes;
-}
-
-/// Whether a load moves by no fixed step as `var` does.
-bool ReadsUnevenly(const Expr& value, const tir::Var& var) {
-  arith::Analyzer analyzer;
-  for (const tir::Load* load : LoadsOf(value)) {
-    for (const Expr& index : load->indices)
-      if (!analyzer.StrideOf(index, var)) return true;
-  }
-  return false;
 }
 
 void ScheduleNest(tir::PrimFunc& func, const schedule::BlockRef& block, std::vector<Expr> extents,
@@ -68,14 +60,8 @@ void ScheduleNest(tir::PrimFunc& func, const schedule::BlockRef& block, std::vec
     schedule::Parallel(func, loops.size() == 1 ? loops[0] : schedule::Fuse(func, loops));
 }
 
-}  // namespace
-
-Draft Injective(const Computation& computation, const target::CpuFacts& cpu) {
-  Expr value = computation.result().value;
-  Expr destination = computation.output(computation.output_indices);
-  std::vector<te::Axis> axes =
-      MergeInnermost(value, destination, SpatialAxes(computation.result()));
-
+tir::Stmt Scheduled(const Computation& computation, const std::vector<te::Axis>& axes,
+                    const Expr& value, const Expr& destination, const target::CpuFacts& cpu) {
   // The schedule sees a dense result in loop order, and the stores are redirected afterwards.
   te::Stage stage{tir::Buffer("result", value.dtype(), ExtentsOf(axes)), {}, value};
   for (const te::Axis& axis : axes) stage.axes.push_back(axis.var);
@@ -87,11 +73,11 @@ Draft Injective(const Computation& computation, const target::CpuFacts& cpu) {
     // A vector that is not contiguous is read one element at a time.
     int64_t instructions =
         EstimateInstructions(value) + (LargestStride(value, axes.back().var) > 1 ? lanes : 1);
-    bool gathers = ReadsUnevenly(value, axes.back().var);
+    bool gathers = !ReadsEvenly(value, axes.back().var);
     ScheduleNest(func, stage.output->name, ExtentsOf(axes), lanes, gathers, instructions + 1, cpu);
   }
 
-  tir::Stmt body = tir::RewriteStmts(func->body, [&](const tir::Stmt& stmt) -> tir::Stmt {
+  return tir::RewriteStmts(func->body, [&](const tir::Stmt& stmt) -> tir::Stmt {
     const auto* store = stmt.As<tir::Store>();
     if (store == nullptr) return stmt;
     return tir::Store{
@@ -100,7 +86,29 @@ Draft Injective(const Computation& computation, const target::CpuFacts& cpu) {
         tir::Substitute(destination.As<tir::Load>()->indices, AxesAt(axes, store->indices)),
         store->value};
   });
-  return {"injective", body};
+}
+
+/// The kernel without a division in its innermost loop, if it has one and does better without.
+std::optional<tir::Stmt> Undivided(const Computation& computation,
+                                   const std::vector<te::Axis>& axes, Expr value, Expr destination,
+                                   const target::CpuFacts& cpu) {
+  const auto split = axes.empty() ? std::nullopt : SplitLastAxis(axes, {&value, &destination});
+  if (!split) return std::nullopt;
+  if (auto interleaved = Interleave(*split, value, destination, cpu)) return interleaved;
+  if (Estimate(split->back().extent) < LanesOf(value.dtype(), cpu)) return std::nullopt;
+  return Scheduled(computation, *split, value, destination, cpu);
+}
+
+}  // namespace
+
+Draft Injective(const Computation& computation, const target::CpuFacts& cpu) {
+  Expr value = computation.result().value;
+  Expr destination = computation.output(computation.output_indices);
+  const std::vector<te::Axis> axes =
+      MergeInnermost(value, destination, SpatialAxes(computation.result()));
+  std::optional<tir::Stmt> body = Undivided(computation, axes, value, destination, cpu);
+  if (!body) body = Interleave(axes, value, destination, cpu);
+  return {"injective", body ? *body : Scheduled(computation, axes, value, destination, cpu)};
 }
 
 }  // namespace tvm::kernels::cpu

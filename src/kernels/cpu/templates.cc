@@ -9,6 +9,7 @@
 #include "kernels/cpu/rows.h"
 #include "kernels/cpu/scalar_math.h"
 #include "kernels/cpu/winograd.h"
+#include "kernels/split_axes.h"
 #include "tir/builder.h"
 
 namespace tvm::kernels::cpu {
@@ -19,6 +20,7 @@ Draft WriteInterior(const Computation& computation, const target::Target& target
   const target::CpuFacts& cpu = target.facts;
   if (computation.stages.size() == 1) return Injective(computation, cpu);
   if (std::optional<Contraction> contraction = MatchContraction(computation)) {
+    contraction = WithColumnsAsStored(*contraction);
     auto convolution =
         target.strict_math ? std::nullopt : MatchConvolution3x3(computation, *contraction);
     if (auto config = convolution ? ChooseWinogradConfig(*convolution, cpu) : std::nullopt) {

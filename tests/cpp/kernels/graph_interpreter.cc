@@ -48,7 +48,10 @@ class GraphInterpreter {
     std::vector<tir::Argument> arguments;
     for (size_t i = 0; i < func->params.size(); ++i) {
       if (i >= tensors.size()) {
-        arguments.emplace_back(Evaluate(std::get<tir::Var>(func->params[i])));
+        arguments.emplace_back(
+            Evaluate(node.op == &graph::kCallKernel
+                         ? node.attributes.Get<graph::Exprs>("symbols").at(i - tensors.size())
+                         : std::get<tir::Var>(func->params[i])));
         continue;
       }
       tir::ArrayArgument array{StorageOf(tensors[i]).data(), {}, i < initialized};

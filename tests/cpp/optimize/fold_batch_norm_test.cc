@@ -29,20 +29,22 @@ TEST_F(BatchNorm, FoldsIntoAMatmul) {
   EXPECT_EQ(SimplifiedOperators({Normalize(Add(Weight({4}), product))}), "matmul add");
 }
 
-TEST_F(BatchNorm, StaysWhenItsChannelsAreTheProductsRows) {
+TEST_F(BatchNorm, StaysApartWhenItsChannelsAreTheProductsRows) {
   Value product = Matmul(Input({2, 4, 3}), Weight({3, 4}));
-  EXPECT_EQ(SimplifiedOperators({Normalize(product)}), "matmul batch_norm");
+  EXPECT_EQ(SimplifiedOperators({Normalize(product)}), "matmul subtract multiply add");
 }
 
-TEST_F(BatchNorm, StaysWhenAnOperandIsNotConstant) {
-  EXPECT_EQ(SimplifiedOperators({Normalize(Conv(Input({4, 3, 1, 1})))}), "conv batch_norm");
+TEST_F(BatchNorm, StaysApartWhenAnOperandIsNotConstant) {
+  EXPECT_EQ(SimplifiedOperators({Normalize(Conv(Input({4, 3, 1, 1})))}),
+            "conv subtract multiply add");
   EXPECT_EQ(SimplifiedOperators({Normalize(Conv(), Input({4}))}), "conv batch_norm");
-  EXPECT_EQ(SimplifiedOperators({Normalize(Add(Conv(), Input({4, 1, 1})))}), "conv add batch_norm");
+  EXPECT_EQ(SimplifiedOperators({Normalize(Add(Conv(), Input({4, 1, 1})))}),
+            "conv add subtract multiply add");
 }
 
-TEST_F(BatchNorm, StaysWhenTheConvolutionHasAnotherUser) {
+TEST_F(BatchNorm, StaysApartWhenTheConvolutionHasAnotherUser) {
   Value conv = Conv();
-  EXPECT_EQ(SimplifiedOperators({Normalize(conv), conv}), "conv batch_norm");
+  EXPECT_EQ(SimplifiedOperators({Normalize(conv), conv}), "conv subtract multiply add");
 }
 
 }  // namespace
