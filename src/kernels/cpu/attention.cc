@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "kernels/cpu/key_chunk.h"
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/rows.h"
 #include "kernels/cpu/score_bias.h"
@@ -29,13 +30,6 @@ constexpr int kKeysPerChunk = 128;
 constexpr int kMostBlocksPerTask = 16;
 /// Fewer than other kernels have, since each task of a head packs its keys again.
 constexpr int kTasksPerCore = 6;
-/// A bias this low absorbs its score, and any higher float leaves that key a weight of exactly 0.
-constexpr double kHighestMask = -1e30;
-
-/// A common head is then copied, or cleared, with no loop.
-constexpr int kUnrolledVectors = 8;
-
-constexpr DataType kCount = DataType::Int(32);
 
 Expr Exp(const Expr& value) { return tir::MakeCall(tir::Intrinsic::kExp, {value}); }
 
@@ -85,10 +79,6 @@ class AttentionWriter {
     Expr first_query;
     Expr queries;
   };
-  struct Chunk {
-    Expr first_key;
-    Expr keys;
-  };
 
   void WriteTask(const Expr& blocks) {
     auto for_each_block = [&](const std::function<void(const Block&)>& body) {
@@ -102,43 +92,24 @@ class AttentionWriter {
     };
     Allocate();
     for_each_block([&](const Block& block) { Start(block); });
-    const Expr& keys = attention_.key.extent;
-    code_.Serial("chunk", tir::CeilDiv(keys, chunk_size_), [&](const Expr& number) {
-      Expr first = code_.Bind("first_key", number * chunk_size_);
-      Chunk chunk{first, code_.Bind("keys", tir::Min(keys - first, chunk_size_))};
-      code_.Store(packed_, {}, 0);
-      for_each_block([&](const Block& block) { Attend(block, chunk); });
-    });
+    KeyChunk chunk(code_, attention_, batch_,
+                   {chunk_size_, MostRows(), value_tile_.columns(), lanes_});
+    chunk.ForEach([&] { for_each_block([&](const Block& block) { Attend(block, chunk); }); });
     for_each_block([&](const Block& block) { Finish(block); });
   }
 
   void Allocate() {
     const Expr &depth = attention_.depth.extent, &width = attention_.width.extent;
-    const int rows = chunk_size_ + narrow_.rows - 1;
-    const int panel = value_tile_.columns();
-    packed_ = code_.Allocate("packed", tir::kIndexType, {});
     needed_ = code_.Allocate("needed", tir::kIndexType, {});
     factors_ = code_.Allocate("factors", dtype_, {block_size_});
     largest_ = code_.Allocate("largest", dtype_, {kMostBlocksPerTask, block_size_});
     sums_ = code_.Allocate("sums", dtype_, {kMostBlocksPerTask, block_size_});
-    scores_ = code_.Allocate("scores", dtype_, {rows, block_size_});
-    keys_ = code_.Allocate("keys", dtype_, {rows, depth});
-    values_ = code_.Allocate("values", dtype_, {tir::CeilDiv(width, panel), rows, panel});
+    scores_ = code_.Allocate("scores", dtype_, {MostRows(), block_size_});
     queries_ = code_.Allocate("queries", dtype_, {kMostBlocksPerTask, depth, block_size_});
     weighted_ = code_.Allocate("weighted", dtype_, {kMostBlocksPerTask, block_size_, width});
   }
 
-  /// `body` for each element of a row, in vectors.
-  void Along(const te::Axis& axis, const tir::Builder::LoopBody& body) {
-    ForEachBlock(code_, axis.extent, kUnrolledVectors * lanes_, [&](const Expr& start, int count) {
-      InVectors(code_, count, lanes_, [&](const Expr& i) { body(start + i); });
-    });
-  }
-
-  /// Tiles are whole, so they may reach past the last key. There they repeat it.
-  Expr KeyAt(const Chunk& chunk, const Expr& row) {
-    return code_.Bind("key", tir::Min(chunk.first_key + row, attention_.key.extent - 1));
-  }
+  int MostRows() const { return chunk_size_ + narrow_.rows - 1; }
 
   Expr IsNarrow(const Block& block) const {
     std::optional<int64_t> queries = tir::AsInt(attention_.query.extent);
@@ -169,7 +140,7 @@ class AttentionWriter {
       });
     });
     code_.Serial("lane", block.queries, [&](const Expr& lane) {
-      Along(attention_.width, [&](const Expr& column) {
+      AlongRow(code_, attention_.width.extent, lanes_, [&](const Expr& column) {
         code_.Store(weighted_, {block.number, lane, column}, zero_);
       });
     });
@@ -179,75 +150,35 @@ class AttentionWriter {
     });
   }
 
-  void Attend(const Block& block, const Chunk& chunk) {
+  void Attend(const Block& block, const KeyChunk& chunk) {
     auto weigh = [&](const TileShape& tile) {
-      Expr keys = bias_ ? StoreBias(block, chunk, tile) : chunk.keys;
+      Expr keys = StoreBias(block, chunk, tile);
       code_.Store(needed_, {}, keys);
       Expr tiles = code_.Bind("tiles", tir::CeilDiv(keys, tile.rows));
-      Pack(chunk, tiles * tile.rows);
-      Weigh(block, keys, tile, Score(block, tiles, tile));
+      chunk.Pack(tiles * tile.rows);
+      Weigh(block, keys, tile, Score(block, chunk, tiles, tile));
     };
     code_.If(
         IsNarrow(block), [&] { weigh(narrow_); }, [&] { weigh(wide_); });
     Expr keys = code_.Bind("needed", needed_({}));
-    code_.If(keys > 0, [&] { AddValues(block, keys); });
+    code_.If(keys > 0, [&] { AddValues(block, chunk, keys); });
   }
 
-  /// Leaves the bias in place of the scores, and gives how many of the chunk's keys count. The
-  /// masked ones at its end do not, once each query has met one that is not masked.
-  Expr StoreBias(const Block& block, const Chunk& chunk, const TileShape& tile) {
-    const Expr highest_mask = tir::Const(dtype_, kHighestMask);
-    const ScoreBias::Element bias = bias_->ForBlock(code_, batch_, first_block_ + block.number);
-    const int count = bias_->varies_with_query() ? tile.columns() : 1;
-    tir::Buffer ends = code_.Allocate("ends", kCount, {count});
-    auto update = [&](const std::function<Expr(const Expr&)>& end) {
-      InVectors(code_, count, lanes_,
-                [&](const Expr& lane) { code_.Store(ends, {lane}, end(lane)); });
-    };
-    update([](const Expr&) { return 0; });
-    code_.Serial("row", tir::CeilDiv(chunk.keys, tile.rows) * tile.rows, [&](const Expr& row) {
-      Expr key = KeyAt(chunk, row);
-      InVectors(code_, tile.columns(), lanes_, [&](const Expr& lane) {
-        code_.Store(scores_, {row, lane}, bias(key, lane));
-      });
-      update([&](const Expr& lane) {
-        return tir::MakeSelect(scores_({row, lane}) <= highest_mask, ends({lane}),
-                               tir::CastTo(kCount, row + 1));
-      });
-    });
-    if (!skips_) return chunk.keys;
-    update([&](const Expr& lane) {
-      Expr has_met = ends({lane}) > 0 || largest_({block.number, lane}) > highest_mask;
-      return tir::MakeSelect(has_met, ends({lane}), tir::Const(kCount, chunk_size_));
-    });
-    Expr end = ends({0});
-    for (int lane = 1; lane < count; ++lane) end = tir::Max(end, ends({lane}));
-    return code_.Bind("end", tir::Min(tir::CastTo(tir::kIndexType, end), chunk.keys));
-  }
-
-  /// Copies the chunk's keys and values up to `end`, as far as no earlier block has.
-  void Pack(const Chunk& chunk, const Expr& end) {
-    const te::Axis &key = attention_.key, &depth = attention_.depth, &width = attention_.width;
-    const int panel = value_tile_.columns();
-    Expr begin = code_.Bind("begin", packed_({}));
-    code_.Serial("row", end - begin, [&](const Expr& offset) {
-      Expr row = code_.Bind("row", begin + offset);
-      tir::VarMap point = AxesAt({key}, {KeyAt(chunk, row)}, batch_);
-      Along(depth, [&](const Expr& k) {
-        code_.Store(keys_, {row, k},
-                    tir::Substitute(attention_.key_element, AxesAt({depth}, {k}, point)));
-      });
-      Along(width, [&](const Expr& column) {
-        code_.Store(values_, {column / panel, row, column % panel},
-                    tir::Substitute(attention_.value_element, AxesAt({width}, {column}, point)));
-      });
-    });
-    code_.Store(packed_, {}, tir::Max(begin, end));
+  /// Leaves the bias in place of the scores, and gives how many of the chunk's keys count.
+  Expr StoreBias(const Block& block, const KeyChunk& chunk, const TileShape& tile) {
+    if (!bias_) return chunk.count();
+    tir::Buffer ends =
+        bias_->Store(code_, batch_, first_block_ + block.number, chunk, tile, scores_);
+    if (!skips_) return chunk.count();
+    auto largest = [&](const Expr& lane) { return largest_({block.number, lane}); };
+    return code_.Bind("end",
+                      tir::Min(ScoreBias::KeysNeeded(code_, ends, largest, lanes_), chunk.count()));
   }
 
   /// The keys are the tile's rows, and the queries its columns. Gives the largest scores so far,
   /// which may ignore a NaN, since its own weight spoils the row.
-  tir::Buffer Score(const Block& block, const Expr& tiles, const TileShape& tile) {
+  tir::Buffer Score(const Block& block, const KeyChunk& chunk, const Expr& tiles,
+                    const TileShape& tile) {
     tir::Buffer largest = code_.Allocate("raised", dtype_, {tile.columns()});
     InVectors(code_, tile.columns(), lanes_, [&](const Expr& lane) {
       code_.Store(largest, {lane}, largest_({block.number, lane}));
@@ -258,7 +189,7 @@ class AttentionWriter {
       Expr first = number * tile.rows;
       TileProduct product{{depth},
                           row,
-                          keys_({first + row, depth.var}),
+                          chunk.Key(first + row, depth.var),
                           column,
                           queries_({block.number, depth.var, column})};
       MultiplyTile(code_, product, RowTiling(tile.rows, tile.rows), 0, tile.columns(), lanes_,
@@ -301,18 +232,15 @@ class AttentionWriter {
   }
 
   /// The queries are the tile's rows, so that the output is stored along its last axis.
-  void AddValues(const Block& block, const Expr& keys) {
+  void AddValues(const Block& block, const KeyChunk& chunk, const Expr& keys) {
     const int panel = value_tile_.columns();
     // The bound tells the tile that this sum is short.
     const te::Axis key{tir::Var("key"), tir::Min(keys, chunk_size_)};
     const tir::Var lane("lane"), column("column");
     RowTiling tiling(block.queries, value_tile_.rows);
     ForEachBlock(code_, attention_.width.extent, panel, [&](const Expr& start, int count) {
-      TileProduct product{{key},
-                          lane,
-                          scores_({key.var, lane}),
-                          column,
-                          values_({start / panel, key.var, start % panel + column})};
+      TileProduct product{
+          {key}, lane, scores_({key.var, lane}), column, chunk.Value(key.var, start, column)};
       code_.Serial("tile", tiling.count(), [&](const Expr& tile) {
         MultiplyTile(code_, product, tiling, tile, count, lanes_,
                      [&](int i, const Expr& j, const Expr& sum) {
@@ -333,7 +261,7 @@ class AttentionWriter {
       tir::VarMap point = AxesAt({query}, {block.first_query + lane}, batch_);
       point[attention_.sum] = code_.Bind(
           "sum", tir::MakeSelect(tir::Equal(sum, zero_) && attention_.key.extent > 0, nan, sum));
-      Along(width, [&](const Expr& column) {
+      AlongRow(code_, width.extent, lanes_, [&](const Expr& column) {
         point[width.var] = column;
         point[attention_.weighted] = weighted_({block.number, lane, column});
         code_.Store(output_, tir::Substitute(attention_.output_indices, point),
@@ -362,8 +290,6 @@ class AttentionWriter {
   Expr first_block_;
   /// For each block of the task.
   tir::Buffer queries_, largest_, sums_, weighted_;
-  /// For the chunk in hand. `packed_` counts the keys that are there.
-  tir::Buffer keys_, values_, packed_;
   /// For the block in hand. `needed_` counts the keys that have weights.
   tir::Buffer scores_, factors_, needed_;
 };

@@ -16,6 +16,9 @@ constexpr int64_t kFewestParallelInstructions = 16'000;
 /// The last task of a phase leaves the other cores idle, so it should be a small share of theirs.
 constexpr int64_t kTasksPerCore = 24;
 
+/// As many as a common head of attention has.
+constexpr int kUnrolledVectors = 8;
+
 /// The part of [0, extent) that is left after its whole blocks.
 void Remainder(tir::Builder& code, const Expr& extent, int size, const BlockBody& body) {
   Expr start = extent / size * size;
@@ -89,6 +92,15 @@ void InVectors(tir::Builder& code, int count, int lanes, const tir::Builder::Loo
   });
   code.Vectorized("lane", count % lanes,
                   [&](const Expr& lane) { body(count / lanes * lanes + lane); });
+}
+
+void AlongRow(tir::Builder& code, const Expr& extent, int lanes,
+              const tir::Builder::LoopBody& body) {
+  // What is left of a symbolic extent goes one element at a time.
+  const int size = tir::AsInt(extent) ? kUnrolledVectors * lanes : lanes;
+  ForEachBlock(code, extent, size, [&](const Expr& start, int count) {
+    InVectors(code, count, lanes, [&](const Expr& i) { body(start + i); });
+  });
 }
 
 }  // namespace tvm::kernels::cpu

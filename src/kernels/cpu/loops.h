@@ -37,4 +37,8 @@ void ForEachBlock(tir::Builder& code, const tir::Expr& extent, int size, const B
 /// [0, count) as vectors of `lanes`, and then a shorter one, with no loop left at run time.
 void InVectors(tir::Builder& code, int count, int lanes, const tir::Builder::LoopBody& body);
 
+/// [0, extent) as vectors of `lanes`, with no loop left if it is short and static.
+void AlongRow(tir::Builder& code, const tir::Expr& extent, int lanes,
+              const tir::Builder::LoopBody& body);
+
 }  // namespace tvm::kernels::cpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/loops.h"
 #include "tir/op.h"
 
 namespace tvm::kernels::cpu {
@@ -9,6 +10,12 @@ namespace tvm::kernels::cpu {
 using tir::Expr;
 
 namespace {
+
+/// A bias this low absorbs its score, and any higher float leaves that key a weight of exactly 0.
+constexpr double kHighestMask = -1e30;
+constexpr DataType kCount = DataType::Int(32);
+
+Expr IsMasked(const Expr& score) { return score <= tir::Const(score.dtype(), kHighestMask); }
 
 /// Exporters give a padding mask its axis of queries with a test that every position passes.
 Expr WithoutKnownTests(const Expr& bias, const SoftmaxProduct& attention) {
@@ -45,10 +52,6 @@ ScoreBias::ScoreBias(const Expr& bias, const SoftmaxProduct& attention, int bloc
       lane_{tir::Var("lane"), block_size},
       value_(InLanes(WithoutKnownTests(bias, attention), computation, draft)) {}
 
-bool ScoreBias::varies_with_query() const {
-  return !query_parts_.empty() || tir::Uses(value_, lane_.var);
-}
-
 Expr ScoreBias::QueryAt(const te::Axis& query, const Expr& position, int block_size) {
   return tir::IsInt(query.extent % block_size, 0) ? position : tir::Min(position, query.extent - 1);
 }
@@ -72,8 +75,9 @@ Expr ScoreBias::InLanes(const Expr& expr, const Computation& computation, Draft&
   return draft.Prepare(computation, "by_query", axes, in_lane)(VarsOf(axes));
 }
 
-ScoreBias::Element ScoreBias::ForBlock(tir::Builder& code, tir::VarMap batch,
-                                       const Expr& block) const {
+tir::Buffer ScoreBias::Store(tir::Builder& code, tir::VarMap batch, const Expr& block,
+                             const KeyChunk& chunk, const TileShape& tile,
+                             const tir::Buffer& scores) const {
   batch[block_.var] = block;
   tir::VarMap parts;
   for (const std::pair<tir::Var, Expr>& part : query_parts_) {
@@ -83,9 +87,34 @@ ScoreBias::Element ScoreBias::ForBlock(tir::Builder& code, tir::VarMap batch,
     });
     parts[part.first] = lanes({lane_.var});
   }
-  return [this, batch, value = tir::Substitute(value_, parts)](const Expr& key, const Expr& lane) {
-    return tir::Substitute(value, AxesAt({attention_.key, lane_}, {key, lane}, batch));
-  };
+  const Expr bias = tir::Substitute(value_, parts);
+  const int count = tir::Uses(bias, lane_.var) ? tile.columns() : 1;
+  tir::Buffer ends = code.Allocate("ends", kCount, {count});
+  InVectors(code, count, tile.lanes, [&](const Expr& lane) { code.Store(ends, {lane}, 0); });
+  code.Serial("row", tir::CeilDiv(chunk.count(), tile.rows) * tile.rows, [&](const Expr& row) {
+    batch[attention_.key.var] = chunk.PositionOf(row);
+    InVectors(code, tile.columns(), tile.lanes, [&](const Expr& lane) {
+      code.Store(scores, {row, lane}, tir::Substitute(bias, AxesAt({lane_}, {lane}, batch)));
+    });
+    InVectors(code, count, tile.lanes, [&](const Expr& lane) {
+      code.Store(ends, {lane},
+                 tir::MakeSelect(IsMasked(scores({row, lane})), ends({lane}),
+                                 tir::CastTo(kCount, row + 1)));
+    });
+  });
+  return ends;
+}
+
+Expr ScoreBias::KeysNeeded(tir::Builder& code, const tir::Buffer& ends,
+                           const std::function<Expr(const Expr&)>& largest, int lanes) {
+  const auto count = static_cast<int>(tir::AsInt(ends->shape[0]).value());
+  InVectors(code, count, lanes, [&](const Expr& lane) {
+    Expr has_met_none = tir::Equal(ends({lane}), 0) && IsMasked(largest(lane));
+    code.Store(ends, {lane}, tir::MakeSelect(has_met_none, tir::Highest(kCount), ends({lane})));
+  });
+  Expr end = ends({0});
+  for (int lane = 1; lane < count; ++lane) end = tir::Max(end, ends({lane}));
+  return tir::CastTo(tir::kIndexType, end);
 }
 
 }  // namespace tvm::kernels::cpu

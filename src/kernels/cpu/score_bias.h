@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/cpu/key_chunk.h"
+#include "kernels/cpu/tile_shape.h"
 #include "kernels/draft.h"
 #include "kernels/softmax_product.h"
 #include "tir/builder.h"
@@ -20,11 +22,16 @@ class ScoreBias {
   ScoreBias(const tir::Expr& bias, const SoftmaxProduct& attention, int block_size,
             const Computation& computation, Draft& draft);
 
-  bool varies_with_query() const;
+  /// Stores the bias of a block in `scores`, for the chunk's keys in whole tiles. Gives for each
+  /// lane, or once for all, the row after the last one that is not masked.
+  tir::Buffer Store(tir::Builder& code, tir::VarMap batch, const tir::Expr& block,
+                    const KeyChunk& chunk, const TileShape& tile, const tir::Buffer& scores) const;
 
-  using Element = std::function<tir::Expr(const tir::Expr& key, const tir::Expr& lane)>;
-  /// Computes what no key changes for one block, and gives the bias in terms of that.
-  Element ForBlock(tir::Builder& code, tir::VarMap batch, const tir::Expr& block) const;
+  /// How many rows count, or more, given those `ends` and each lane's largest score so far. A query
+  /// needs all keys until it meets one that is not masked, since its weights may stay uniform.
+  static tir::Expr KeysNeeded(tir::Builder& code, const tir::Buffer& ends,
+                              const std::function<tir::Expr(const tir::Expr& lane)>& largest,
+                              int lanes);
 
   /// The query in a lane. Lanes past the last query repeat it, and so read nothing out of bounds.
   static tir::Expr QueryAt(const te::Axis& query, const tir::Expr& position, int block_size);

@@ -91,5 +91,19 @@ TEST(Attention, ComputesACausalMaskWithPaddingInPlace) {
   }
 }
 
+TEST(Attention, ComputesAMaskInPlaceOnAGpuToo) {
+  KernelCase c;
+  tir::Expr length = c.Symbol(5);
+  Value is_past = c.Emit("less_equal", {Positions(c, {length}), Positions(c, {length, 1})});
+  Value bias = c.Emit("where", {is_past, Number(0), Number(-1e9)});
+  EXPECT_EQ(c.CheckOnGpus({Attend(c, 2, length, length, bias)}), "attention");
+}
+
+TEST(Attention, LeavesASpreadOperandOfAProductInMemory) {
+  KernelCase c;
+  Value outer = c.Emit("add", {c.Input({20, 1}), c.Input({20})});
+  EXPECT_EQ(c.Check({c.Emit("matmul", {outer, c.Weight({20, 4})})}), "injective gemm");
+}
+
 }  // namespace
 }  // namespace tvm::kernels
