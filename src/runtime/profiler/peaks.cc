@@ -29,13 +29,14 @@ constexpr int64_t kCacheLineBytes = 64;
 template <int kVectorBytes, int kChains>
 [[gnu::always_inline]] inline int64_t MultiplyAdd() {
   using Vector [[gnu::vector_size(kVectorBytes)]] = float;
-  Vector chains[kChains] = {};
-  Vector half = Vector{} + 0.5F;
+  Vector chains[kChains];
+  for (Vector& chain : chains) chain = Vector{} + 1.0F;
+  Vector tiny = Vector{} + 1e-20F;  // Too small to change a chain, which so stays finite.
   // These statements keep the compiler from working out the chains, and from dropping them.
-  asm volatile("" : "+m"(chains), "+m"(half));
+  asm volatile("" : "+m"(chains), "+m"(tiny));
   for (int64_t round = 0; round < kRounds; ++round) {
 #pragma GCC unroll 32
-    for (int i = 0; i < kChains; ++i) chains[i] = chains[i] * half + half;
+    for (int i = 0; i < kChains; ++i) chains[i] += chains[i] * tiny;
   }
   asm volatile("" : : "m"(chains));
   return 2 * kRounds * kChains * (kVectorBytes / sizeof(float));
