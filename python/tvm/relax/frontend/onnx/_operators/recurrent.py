@@ -70,7 +70,7 @@ def lstm(cell: Direction) -> Step:
         "iofc",
         cell.gate(0),
         cell.gate(1),
-        _on_terms(node, cell.activations[2]),
+        _on_terms(node, lambda inner, c: cell.activations[2](inner, c)),
         {name: Term(node, each) for name, each in zip("iof", peepholes, strict=False)},
         coupled=bool(node.attribute("input_forget")),
     )
