@@ -55,7 +55,7 @@ class Ratio:
 Metric = Count | Duration | Percent | Ratio | str
 Metrics = Mapping[str, Metric]
 
-_KINDS = {
+_KINDS: dict[str, type[Any]] = {
     "count": Count,
     "microseconds": Duration,
     "percent": Percent,
