@@ -59,33 +59,43 @@ class WinogradWriter {
   Draft Write() {
     Draft draft{"winograd"};
     filters_ = TransformFilters(draft);
-    int per_task = config_.patches_per_task;
-    Expr groups = tir::CeilDiv(patches_, per_task);
-    int64_t panel_instructions =
-        Estimate(channels_) * per_task * span_ * span_ * config_.tile.vectors;
-    if (config_.shares_patches) {
-      tir::Buffer inputs = AllocateInputs(groups * per_task, tir::Scope::kGlobal);
-      TaskNest(code_, {groups * per_task}, Estimate(channels_) * span_ * span_, cpu_,
-               [&](const std::vector<Expr>& patch) { TransformInput(patch[0], inputs, patch[0]); });
-      TaskNest(code_, {groups, panels_}, panel_instructions, cpu_,
-               [&](const std::vector<Expr>& point) {
-                 MultiplyPanel(inputs, point[0] * per_task, point[0] * per_task, point[1]);
-               });
-    } else {
-      code_.Parallel("group", groups, [&](const Expr& group) {
-        tir::Buffer inputs = AllocateInputs(per_task, tir::Scope::kLocal);
-        code_.Serial("slot", per_task, [&](const Expr& slot) {
-          TransformInput(group * per_task + slot, inputs, slot);
-        });
-        code_.Serial("panel", panels_,
-                     [&](const Expr& panel) { MultiplyPanel(inputs, 0, group * per_task, panel); });
-      });
-    }
+    code_.If(
+        config_.shares_patches, [&] { WriteWithSharedPatches(); }, [&] { WriteWithOwnPatches(); });
     draft.body = code_.Finish();
     return draft;
   }
 
  private:
+  /// Gives the number of groups.
+  Expr GroupPatches(const PatchesPerTask& per_task) {
+    most_per_task_ = per_task.most;
+    per_task_ = code_.Bind("per_task", per_task.count);
+    return code_.Bind("groups", tir::CeilDiv(patches_, per_task_));
+  }
+
+  void WriteWithSharedPatches() {
+    const Expr groups = GroupPatches(config_.shared);
+    const int64_t patch_instructions = Estimate(channels_) * span_ * span_;
+    tir::Buffer inputs = AllocateInputs(groups * per_task_, tir::Scope::kGlobal);
+    TaskNest(code_, {groups * per_task_}, patch_instructions, cpu_,
+             [&](const std::vector<Expr>& patch) { TransformInput(patch[0], inputs, patch[0]); });
+    TaskNest(code_, {groups, panels_}, patch_instructions * most_per_task_ * config_.tile.vectors,
+             cpu_, [&](const std::vector<Expr>& point) {
+               MultiplyPanel(inputs, point[0] * per_task_, point[0] * per_task_, point[1]);
+             });
+  }
+
+  void WriteWithOwnPatches() {
+    code_.Parallel("group", GroupPatches(config_.own), [&](const Expr& group) {
+      tir::Buffer inputs = AllocateInputs(most_per_task_, tir::Scope::kLocal);
+      code_.Serial("slot", per_task_, [&](const Expr& slot) {
+        TransformInput(group * per_task_ + slot, inputs, slot);
+      });
+      code_.Serial("panel", panels_,
+                   [&](const Expr& panel) { MultiplyPanel(inputs, 0, group * per_task_, panel); });
+    });
+  }
+
   int ChannelsPerWord() const { return product_.total.dtype().bytes() / operand_.bytes(); }
 
   /// What one step of the sum takes of an operand that depends on the channel.
@@ -173,10 +183,9 @@ class WinogradWriter {
   /// One task's patches, which are in `inputs` from `first_slot` on, times one panel of filters.
   void MultiplyPanel(const tir::Buffer& inputs, const Expr& first_slot, const Expr& first_patch,
                      const Expr& panel) {
-    int per_task = config_.patches_per_task;
     tir::Buffer sums =
-        code_.Allocate("products", product_.total.dtype(), {per_task, span_ * span_, width_});
-    RowTiling tiling(per_task, config_.tile.rows);
+        code_.Allocate("products", product_.total.dtype(), {most_per_task_, span_ * span_, width_});
+    RowTiling tiling(per_task_, config_.tile.rows);
     const te::Axis& channel = convolution_.channel;
     code_.Serial("position", span_ * span_, [&](const Expr& position) {
       auto filter = [&](const Expr& at, const Expr& k, const Expr& column) {
@@ -196,7 +205,7 @@ class WinogradWriter {
                      });
       });
     });
-    code_.Serial("slot", tir::Min(per_task, patches_ - first_patch),
+    code_.Serial("slot", tir::Min(per_task_, patches_ - first_patch),
                  [&](const Expr& slot) { Finish(sums, slot, first_patch + slot, panel); });
   }
 
@@ -254,6 +263,8 @@ class WinogradWriter {
   Expr panels_;
   std::vector<Expr> grid_;  ///< The images, and the patches down and across each.
   Expr patches_;
+  Expr per_task_;
+  int64_t most_per_task_ = 0;
   Prepared filters_;
   tir::Builder code_;
 };

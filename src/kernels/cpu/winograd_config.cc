@@ -26,8 +26,31 @@ constexpr double kLeastGain = 1.2;
 constexpr int64_t kPatchesPerTask = 24;
 /// With shared patches, all of them sweep a weight up to this many.
 constexpr int64_t kSharedPatchesPerTask = 96;
-/// With fewer tasks than this for each core, one of them waits too long for the last.
-constexpr int64_t kFewestTasksPerCore = 4;
+/// A task reads all the weights for its own patches, and this many repay that.
+constexpr int64_t kFewestOwnPatches = 20;
+
+Expr Patches(const Convolution3x3& convolution, int side) {
+  Expr count = tir::Product(ExtentsOf(convolution.images));
+  for (const te::Axis& position : convolution.positions)
+    count = count * tir::CeilDiv(position.extent, side);
+  return count;
+}
+
+/// An even share for each of `tasks`, which are enough to keep it within `most`.
+PatchesPerTask PerTask(const Expr& patches, const Expr& tasks, int64_t most) {
+  const Expr count = tir::Max(tir::CeilDiv(patches, tir::Max(tasks, 1)), 1);
+  return {count, tir::AsInt(count).value_or(most)};
+}
+
+/// How to divide this many patches among tasks.
+void Divide(WinogradConfig& config, const Expr& patches, int cores) {
+  const int64_t round = kPatchesPerTask * cores;
+  config.shares_patches = arith::Simplify(patches < kFewestOwnPatches * cores);
+  config.shared =
+      PerTask(patches, tir::CeilDiv(patches, kSharedPatchesPerTask), kSharedPatchesPerTask);
+  config.own =
+      PerTask(patches, tir::Max((patches + round / 2) / round, 1) * cores, kPatchesPerTask * 3 / 2);
+}
 
 /// The patches of `side` outputs. A symbolic number of images counts as one.
 int64_t CountPatches(const Convolution3x3& convolution, int side) {
@@ -102,16 +125,20 @@ std::optional<WinogradConfig> ChooseWinogradConfig(const Convolution3x3& convolu
   if (Cycles(convolution, side, cpu) * kLeastGain >= Cycles(convolution, 1, cpu))
     return std::nullopt;
 
-  int64_t patches = CountPatches(convolution, side);
-  int64_t tasks = CeilDiv(patches, kPatchesPerTask);
-  bool shares_patches = tasks < kFewestTasksPerCore * cpu.cores;
-  tasks = shares_patches ? CeilDiv(patches, kSharedPatchesPerTask)
-                         : CeilDiv(tasks, cpu.cores) * cpu.cores;
-  auto per_task = static_cast<int>(CeilDiv(patches, tasks));
-  TileShape tile = ChooseTileShape(per_task, Estimate(convolution.contraction.column.extent),
-                                   convolution.contraction.total.dtype(),
-                                   convolution.in_integers() ? FormatOfHalves().ForTile(cpu) : cpu);
-  return WinogradConfig{side, tile, per_task, shares_patches};
+  WinogradConfig config{side, {}};
+  Divide(config, CountPatches(convolution, side), cpu.cores);
+  const Expr typical =
+      tir::MakeSelect(config.shares_patches, config.shared.count, config.own.count);
+  // More images only add patches.
+  const bool ever_shares =
+      tir::IsInt(config.shares_patches, 1) ||
+      !tir::AsInt(convolution.positions[0].extent * convolution.positions[1].extent);
+  config.tile = ChooseTileShape(Estimate(typical), Estimate(convolution.contraction.column.extent),
+                                convolution.contraction.total.dtype(),
+                                convolution.in_integers() ? FormatOfHalves().ForTile(cpu) : cpu);
+  Divide(config, Patches(convolution, side), cpu.cores);
+  if (!ever_shares) config.shares_patches = tir::BoolConst(false);
+  return config;
 }
 
 }  // namespace tvm::kernels::cpu

@@ -25,13 +25,20 @@ struct Convolution3x3 {
 std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation,
                                                   const Contraction& contraction);
 
+struct PatchesPerTask {
+  tir::Expr count{};
+  int64_t most = 0;
+};
+
 struct WinogradConfig {
   int side;  ///< Of a patch of outputs: 2 or 4.
   TileShape tile;
-  int patches_per_task;
+  // These follow the sizes at run time, where those are symbolic.
   /// Whether all patches are transformed first, so that tasks can divide the filters among them.
   /// Otherwise each task transforms its own patches, which then stay in its cache.
-  bool shares_patches;
+  tir::Expr shares_patches{};
+  PatchesPerTask shared{};
+  PatchesPerTask own{};
 };
 
 /// Nothing, if direct convolution is about as fast.

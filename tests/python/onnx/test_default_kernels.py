@@ -73,6 +73,16 @@ def test_winograd_takes_symbolic_images():
         assert_close(run(x), run_onnxruntime(model, x))
 
 
+def test_winograd_divides_any_number_of_images_among_tasks():
+    model = residual_block("N,48,7,8", 48)
+    assert "winograd" in templates(model, "llvm -num-cores=3")
+    run = compile_model(model, "llvm -num-cores=3")
+    assert run(floats(0, 48, 7, 8))[0].shape == (0, 48, 7, 8)
+    for batch in [1, 2, 14, 15, 26, 27, 55]:
+        x = floats(batch, 48, 7, 8)
+        assert_close(run(x), run_onnxruntime(model, x))
+
+
 def test_strict_math_keeps_a_nan_inside_its_windows():
     model = residual_block("1,48,16,16", 48)
     x = floats(1, 48, 16, 16)
