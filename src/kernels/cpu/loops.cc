@@ -12,7 +12,7 @@ using tir::Expr;
 namespace {
 
 /// A fork and join takes about a microsecond, and moves the data to other cores' caches.
-constexpr int64_t kFewestParallelInstructions = 16'000;
+constexpr int64_t kFewestParallelInstructions = 32'000;
 /// The last task of a phase leaves the other cores idle, so it should be a small share of theirs.
 constexpr int64_t kTasksPerCore = 24;
 
