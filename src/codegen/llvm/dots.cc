@@ -55,7 +55,8 @@ Value* EmitDot(llvm::IRBuilderBase& builder, const tir::Call& dot,
   Value* sum = operands[2];
   const int lanes = dot.dtype.lanes();
   if (dot.op == tir::Intrinsic::kDotBytes) {
-    return Apply(builder, id::aarch64_neon_sdot, {sum, a, b},
+    // A tile broadcasts `a`, and only the last operand can be one lane of a register.
+    return Apply(builder, id::aarch64_neon_sdot, {sum, b, a},
                  {sum->getType(), llvm::FixedVectorType::get(builder.getInt8Ty(), 4 * lanes)});
   }
   const X86Instructions x86 = ForLanes(lanes);

@@ -83,7 +83,7 @@ def _innermost_loops(function):
             headers.append(label)
         elif member := re.search(r"in Loop: Header=(\w+)", text):
             label = member[1]
-        bodies[label] += re.findall(r"^\t[a-z].*", text, re.MULTILINE)
+        bodies[label] += re.findall(r"^\t[a-z{].*", text, re.MULTILINE)
     return [bodies[header] for header in headers]
 
 

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from assembly import innermost_loops
 from numpy.lib.stride_tricks import sliding_window_view
 from onnx import ValueInfoProto, numpy_helper
 from onnx_harness import Case, Constant, Fixed, assert_same, compile_model, model_of, parse
@@ -155,6 +156,10 @@ def test_each_cpu_gets_its_own_dot_product(cross_compiler, cpu, largest_weight, 
     assert (
         set(re.findall(r"\b(?:v?pmadd\w+|vpdp\w+|vpmulld|[su]dot|mla)\b", assembly)) == instructions
     )
+    tile = max(innermost_loops(assembly), key=lambda loop: loop.multiplies)
+    assert not (tile.vector_spills or tile.scalar_work or tile.count(r"\tdup\t")), str(tile)
+    # Each word of the left operand is one load.
+    assert 0 < tile.loads <= 0.75 * tile.multiplies, str(tile)
 
 
 def test_winograd_takes_the_convolutions_that_are_meant_for_it(cross_compiler):
