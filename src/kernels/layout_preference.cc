@@ -3,6 +3,7 @@
 #include "kernels/contraction.h"
 #include "kernels/estimate.h"
 #include "kernels/storage.h"
+#include "tir/equality.h"
 #include "tir/op.h"
 
 namespace tvm::kernels {
@@ -92,16 +93,29 @@ LayoutPreference PreferredLayouts(const Computation& computation) {
     if (last.axes.size() == first.axes.size()) {
       preference.output_innermost = DimensionUsing(computation.output_indices, last.axes[*channel]);
     }
+  } else if (std::optional<Factors> factors = AsSumOfProducts(first);
+             factors && first.reduction_axes.size() > 1 &&
+             computation.ReadsOnlyConstants(factors->b)) {
+    // A single filter is read in vectors along the channels, if its input has them last.
+    AskForInnermost(computation, factors->b, first.reduction_axes[0].var, true, preference);
   }
   return preference;
 }
 
 std::optional<int> OutputDimensionAlong(const Computation& computation, int input, int dim) {
   const te::Stage& last = computation.result();
-  for (const tir::Load* load : LoadsOf(last.value)) {
-    if (computation.InputIndex(load->buffer) != input) continue;
-    std::vector<te::Axis> axes = AxesUsedBy(load->indices[dim], SpatialAxes(last));
-    if (!axes.empty()) return DimensionUsing(computation.output_indices, axes.back().var);
+  std::vector<Expr> values{last.value};
+  // A reduction that an epilogue reads in place counts as a part of it.
+  const te::Stage& first = computation.stages.front();
+  if (computation.stages.size() == 2 &&
+      tir::StructuralEqual(first.output->shape, last.output->shape))
+    values.push_back(te::ValueAt(first, {last.axes.begin(), last.axes.end()}));
+  for (const Expr& value : values) {
+    for (const tir::Load* load : LoadsOf(value)) {
+      if (computation.InputIndex(load->buffer) != input) continue;
+      std::vector<te::Axis> axes = AxesUsedBy(load->indices[dim], SpatialAxes(last));
+      if (!axes.empty()) return DimensionUsing(computation.output_indices, axes.back().var);
+    }
   }
   return std::nullopt;
 }

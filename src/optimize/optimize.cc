@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "optimize/call_kernels.h"
+#include "optimize/chain_windows.h"
 #include "optimize/choose_layouts.h"
 #include "optimize/fuse.h"
 #include "optimize/rewrites.h"
@@ -36,6 +37,7 @@ graph::Region ToKernelCalls(const graph::Region& region, const target::Target& t
   std::vector<Step> steps = Fuse(region, MostInputs(target), target);
   if (target.gpu) CopyUnalignedSlices(steps);
   steps = ChooseLayouts(std::move(steps), region.results);
+  if (!target.gpu) steps = ChainWindows(std::move(steps), region.results, target);
   // Last, since a tensor that several steps write no longer has one producer.
   if (!target.gpu) steps = ShareStorage(std::move(steps), region.results);
   for (Step& step : steps) {
@@ -50,7 +52,7 @@ graph::Function Optimize(const graph::Function& function, const target::Target& 
   graph::Function result = SimplifyGraph(UseIntegerProducts(function, target), target.strict_math);
   if (!target.gpu) result = SimplifyConcats(result);
   result = SplitConcats(result, std::min(MostInputs(target), kMostConcatenated));
-  if (target.gpu) result = ShareScatters(result);
+  result = target.gpu ? ShareScatters(result) : NormalizeByLines(result);
   result.body = ToKernelCalls(result.body, target);
   return result;
 }

@@ -70,6 +70,11 @@ graph::Function ComputeMasks(const graph::Function& function);
 /// where results are joined in place, so `SimplifyGraph` does not run it.
 graph::Function SimplifyConcats(const graph::Function& function);
 
+/// Spells the group or instance norm after a convolution with the statistics of each line of
+/// pixels. The images then keep their channels last, and each core reads only the lines that it
+/// wrote. It is for CPUs, so `SimplifyGraph` does not run it.
+graph::Function NormalizeByLines(const graph::Function& function);
+
 /// Joins more than `most_inputs` tensors in several rounds. `SimplifyGraph` does not run this one.
 graph::Function SplitConcats(const graph::Function& function, size_t most_inputs);
 

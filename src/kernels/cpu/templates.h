@@ -10,4 +10,8 @@ namespace tvm::kernels::cpu {
 Draft ChooseTemplate(const Computation& computation, const graph::TensorType& output_type,
                      const target::Target& target);
 
+/// How much faster one kernel for a chain of reductions is than one for each. Zero if there is
+/// none.
+double CyclesSavedByChain(const Computation& computation, const target::Target& target);
+
 }  // namespace tvm::kernels::cpu

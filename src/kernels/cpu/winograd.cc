@@ -51,8 +51,8 @@ class WinogradWriter {
         word_{tir::Var("k"), channels_ / ChannelsPerWord()},
         panels_(tir::CeilDiv(product_.column.extent, width_)),
         grid_(ExtentsOf(convolution.images)) {
-    for (const te::Axis& position : convolution.positions)
-      grid_.push_back(tir::CeilDiv(position.extent, config.side));
+    for (size_t axis = 0; axis < 2; ++axis)
+      grid_.push_back(convolution.PatchesAlong(axis, config.side));
     patches_ = tir::Product(grid_);
   }
 
@@ -86,7 +86,12 @@ class WinogradWriter {
   }
 
   void WriteWithOwnPatches() {
-    code_.Parallel("group", GroupPatches(config_.own), [&](const Expr& group) {
+    std::vector<Expr> extents = ExtentsOf(product_.batch);
+    extents.insert(extents.begin(), GroupPatches(config_.own));
+    code_.Parallel("task", tir::Product(extents), [&](const Expr& task) {
+      const std::vector<Expr> point = tir::Unflatten(task, extents);
+      const Expr group = code_.Bind("group", point[0]);
+      for (size_t i = 1; i < point.size(); ++i) batch_.push_back(code_.Bind("batch", point[i]));
       tir::Buffer inputs = AllocateInputs(most_per_task_, tir::Scope::kLocal);
       code_.Serial("slot", per_task_, [&](const Expr& slot) {
         TransformInput(group * per_task_ + slot, inputs, slot);
@@ -107,7 +112,7 @@ class WinogradWriter {
     return convolution_.in_integers() ? JoinWord(operand_, element) : element(0);
   }
 
-  /// As [panel, position, position, word, column], transformed in float64.
+  /// As [batch, panel, position, position, word, column], transformed in float64.
   Prepared TransformFilters(Draft& draft) const {
     te::Axis panel{tir::Var("panel"), panels_};
     te::Axis i{tir::Var("i"), span_};
@@ -124,8 +129,9 @@ class WinogradWriter {
                         tir::CastTo(sum.dtype(), tir::Substitute(product_.right, tap));
       }
     }
-    return draft.Prepare(computation_, "filters", {panel, i, j, word_, offset},
-                         WordOf(tir::CastTo(operand_, sum)));
+    std::vector<te::Axis> axes = product_.batch;
+    axes.insert(axes.end(), {panel, i, j, word_, offset});
+    return draft.Prepare(computation_, "filters", axes, WordOf(tir::CastTo(operand_, sum)));
   }
 
   /// As [position, slot and channel]. A line between positions keeps them in different cache sets.
@@ -138,10 +144,13 @@ class WinogradWriter {
   /// The image and the first output of a patch.
   tir::VarMap Locate(const Expr& patch) {
     std::vector<Expr> point = tir::Unflatten(patch, grid_);
-    tir::VarMap map = AxesAt(convolution_.images, point);
-    for (size_t i = 0; i < 2; ++i)
+    tir::VarMap map = AxesAt(convolution_.images, point, AxesAt(product_.batch, batch_));
+    for (size_t i = 0; i < 2; ++i) {
+      const Expr& place = point[point.size() - 2 + i];
+      const int64_t dilation = convolution_.dilations[i];
       map[convolution_.positions[i].var] =
-          code_.Bind("corner", point[point.size() - 2 + i] * config_.side);
+          code_.Bind("corner", place / dilation * (dilation * config_.side) + place % dilation);
+    }
     return map;
   }
 
@@ -152,11 +161,14 @@ class WinogradWriter {
     std::array<std::vector<Expr>, 2> lines;
     for (size_t axis = 0; axis < 2; ++axis) {
       const te::Axis& position = convolution_.positions[axis];
-      bool overhangs = !tir::IsInt(position.extent % config_.side, 0);
+      const int64_t dilation = convolution_.dilations[axis];
+      bool overhangs = !tir::IsInt(position.extent % (dilation * config_.side), 0);
       for (int i = 0; i < span_; ++i) {
-        Expr line = point[position.var] + i;
+        Expr line = point[position.var] + i * dilation;
+        bool is_inside = !overhangs || (dilation == 1 && i <= 2);
         lines[axis].push_back(
-            overhangs && i > 2 ? code_.Bind("line", tir::Min(line, position.extent + 1)) : line);
+            is_inside ? line
+                      : code_.Bind("line", tir::Min(line, position.extent + (2 * dilation - 1))));
       }
       point[convolution_.taps[axis].var] = 0;
     }
@@ -189,7 +201,9 @@ class WinogradWriter {
     const te::Axis& channel = convolution_.channel;
     code_.Serial("position", span_ * span_, [&](const Expr& position) {
       auto filter = [&](const Expr& at, const Expr& k, const Expr& column) {
-        return filters_({panel, 0, at, k, column});
+        std::vector<Expr> indices = batch_;
+        indices.insert(indices.end(), {panel, 0, at, k, column});
+        return filters_(indices);
       };
       TileProduct product{{word_}, tir::Var("slot"), {}, tir::Var("column"), {}};
       product.left =
@@ -234,13 +248,15 @@ class WinogradWriter {
     const auto& [y, x] = convolution_.positions;
     std::vector<te::Axis> axes{y, x, product_.column};
     std::vector<Expr> first{corner.at(y.var), corner.at(x.var)};
-    std::vector<Expr> extents{tir::Min(side, y.extent - first[0]),
-                              tir::Min(side, x.extent - first[1])};
+    const std::array<int64_t, 2>& steps = convolution_.dilations;
+    std::vector<Expr> extents{tir::Min(side, tir::CeilDiv(y.extent - first[0], steps[0])),
+                              tir::Min(side, tir::CeilDiv(x.extent - first[1], steps[1]))};
     InBlock(code_, panel, product_.column.extent, width_, [&](const Expr& start, int count) {
       code_.Nest("pixel", extents, [&](const std::vector<Expr>& pixel) {
         InVectors(code_, count, lanes, [&](const Expr& i) {
-          tir::VarMap point =
-              AxesAt(axes, {first[0] + pixel[0], first[1] + pixel[1], start + i}, corner);
+          tir::VarMap point = AxesAt(
+              axes, {first[0] + pixel[0] * steps[0], first[1] + pixel[1] * steps[1], start + i},
+              corner);
           point[product_.total] = outputs({pixel[0], pixel[1], start % width_ + i});
           code_.Store(computation_.output, tir::Substitute(product_.output_indices, point),
                       tir::Substitute(product_.result, point));
@@ -265,6 +281,7 @@ class WinogradWriter {
   Expr patches_;
   Expr per_task_;
   int64_t most_per_task_ = 0;
+  std::vector<Expr> batch_;  ///< The point of the batch in hand.
   Prepared filters_;
   tir::Builder code_;
 };

@@ -28,11 +28,12 @@ constexpr int64_t kPatchesPerTask = 24;
 constexpr int64_t kSharedPatchesPerTask = 96;
 /// A task reads all the weights for its own patches, and this many repay that.
 constexpr int64_t kFewestOwnPatches = 20;
+/// Beyond this, an image has too few pixels at each offset to fill a patch.
+constexpr int64_t kWidestDilation = 64;
 
 Expr Patches(const Convolution3x3& convolution, int side) {
   Expr count = tir::Product(ExtentsOf(convolution.images));
-  for (const te::Axis& position : convolution.positions)
-    count = count * tir::CeilDiv(position.extent, side);
+  for (size_t axis = 0; axis < 2; ++axis) count = count * convolution.PatchesAlong(axis, side);
   return count;
 }
 
@@ -55,8 +56,10 @@ void Divide(WinogradConfig& config, const Expr& patches, int cores) {
 /// The patches of `side` outputs. A symbolic number of images counts as one.
 int64_t CountPatches(const Convolution3x3& convolution, int side) {
   int64_t count = tir::AsInt(tir::Product(ExtentsOf(convolution.images))).value_or(1);
-  for (const te::Axis& position : convolution.positions)
-    count *= CeilDiv(Estimate(position.extent), side);
+  for (size_t axis = 0; axis < 2; ++axis) {
+    count *= Estimate(side == 1 ? convolution.positions[axis].extent
+                                : convolution.PatchesAlong(axis, side));
+  }
   return std::max<int64_t>(count, 1);
 }
 
@@ -78,25 +81,32 @@ double Cycles(const Convolution3x3& convolution, int side, const target::CpuFact
 std::optional<Convolution3x3> MatchAxes(const Computation& computation,
                                         const Contraction& contraction) {
   const auto* load = contraction.left.As<tir::Load>();
-  if (load == nullptr || !contraction.batch.empty() || contraction.reduction.size() != 3 ||
+  if (load == nullptr || contraction.reduction.size() != 3 ||
       !computation.ReadsOnlyConstants(contraction.right)) {
     return std::nullopt;
   }
   arith::Analyzer analyzer;
-  auto has_stride = [&](const te::Axis& axis, const std::optional<Expr>& stride) {
+  // How many steps along `axis` make one of `stride`, or else more than any number that does.
+  auto steps = [&](const te::Axis& axis, const std::optional<Expr>& stride) {
     std::optional<Expr> own = analyzer.StrideOf(load->indices[0], axis.var);
-    return own && stride && analyzer.CanProveEqual(*own, *stride);
+    std::optional<Expr> quotient =
+        own && stride && !tir::IsInt(*own, 0) ? arith::ExactQuotient(*stride, *own) : std::nullopt;
+    const int64_t count = quotient ? tir::AsInt(*quotient).value_or(0) : 0;
+    return count > 0 ? count : INT64_MAX;
   };
   std::vector<te::Axis> reduction = InMemoryOrder(contraction.reduction, contraction.left);
   Convolution3x3 convolution{
       contraction, contraction.rows, {}, {reduction[0], reduction[1]}, reduction[2]};
-  if (!has_stride(convolution.channel, Expr(1))) return std::nullopt;
+  if (steps(convolution.channel, Expr(1)) != 1) return std::nullopt;
   for (size_t i = 0; i < 2; ++i) {
     std::optional<Expr> stride = analyzer.StrideOf(load->indices[0], convolution.taps[i].var);
-    auto position = std::find_if(convolution.images.begin(), convolution.images.end(),
-                                 [&](const te::Axis& axis) { return has_stride(axis, stride); });
-    if (!tir::IsInt(convolution.taps[i].extent, 3) || position == convolution.images.end())
+    auto position = std::min_element(
+        convolution.images.begin(), convolution.images.end(),
+        [&](const te::Axis& a, const te::Axis& b) { return steps(a, stride) < steps(b, stride); });
+    if (!tir::IsInt(convolution.taps[i].extent, 3) || position == convolution.images.end() ||
+        steps(*position, stride) > kWidestDilation)
       return std::nullopt;
+    convolution.dilations[i] = steps(*position, stride);
     convolution.positions[i] = *position;
     convolution.images.erase(position);
   }
@@ -105,11 +115,16 @@ std::optional<Convolution3x3> MatchAxes(const Computation& computation,
 
 }  // namespace
 
+Expr Convolution3x3::PatchesAlong(size_t axis, int side) const {
+  return tir::CeilDiv(positions[axis].extent, dilations[axis] * side) * dilations[axis];
+}
+
 std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation,
                                                   const Contraction& contraction) {
   if (contraction.left.dtype() == DataType::Float(32)) return MatchAxes(computation, contraction);
   const std::optional<NarrowFactor> input = AsNarrowFactor(contraction.left);
-  if (!input || input->value.dtype() != DataType::Int(16)) return std::nullopt;
+  if (!input || input->value.dtype() != DataType::Int(16) || !contraction.batch.empty())
+    return std::nullopt;
   Contraction narrow = contraction;
   narrow.left = input->value;
   std::optional<Convolution3x3> convolution = MatchAxes(computation, narrow);
@@ -120,24 +135,34 @@ std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation
 
 std::optional<WinogradConfig> ChooseWinogradConfig(const Convolution3x3& convolution,
                                                    const target::CpuFacts& cpu) {
+  const Contraction& contraction = convolution.contraction;
+  const bool has_groups = !contraction.batch.empty();
+  // The sliding kernel fills vectors with narrow groups, and these transforms would not.
+  if (has_groups &&
+      std::min(Estimate(convolution.channel.extent), Estimate(contraction.column.extent)) <=
+          LanesOf(DataType::Float(32), cpu))
+    return std::nullopt;
   int side = Cycles(convolution, 4, cpu) < Cycles(convolution, 2, cpu) ? 4 : 2;
   side = std::min(side, convolution.largest_side);
   if (Cycles(convolution, side, cpu) * kLeastGain >= Cycles(convolution, 1, cpu))
     return std::nullopt;
 
+  // Each group has tasks of its own.
+  const auto cores = static_cast<int>(
+      CeilDiv(cpu.cores, std::max<int64_t>(EstimateVolume(ExtentsOf(contraction.batch)), 1)));
   WinogradConfig config{side, {}};
-  Divide(config, CountPatches(convolution, side), cpu.cores);
+  Divide(config, CountPatches(convolution, side), cores);
   const Expr typical =
       tir::MakeSelect(config.shares_patches, config.shared.count, config.own.count);
   // More images only add patches.
   const bool ever_shares =
       tir::IsInt(config.shares_patches, 1) ||
       !tir::AsInt(convolution.positions[0].extent * convolution.positions[1].extent);
-  config.tile = ChooseTileShape(Estimate(typical), Estimate(convolution.contraction.column.extent),
-                                convolution.contraction.total.dtype(),
+  config.tile = ChooseTileShape(Estimate(typical), Estimate(contraction.column.extent),
+                                contraction.total.dtype(),
                                 convolution.in_integers() ? FormatOfHalves().ForTile(cpu) : cpu);
-  Divide(config, Patches(convolution, side), cpu.cores);
-  if (!ever_shares) config.shares_patches = tir::BoolConst(false);
+  Divide(config, Patches(convolution, side), cores);
+  if (has_groups || !ever_shares) config.shares_patches = tir::BoolConst(false);
   return config;
 }
 

@@ -72,8 +72,8 @@ TEST(Convolution, KeepsChannelsLastAndBordersBetweenLayers) {
 TEST(Convolution, HandlesGroupsDilationAndOtherRanks) {
   KernelCase c;
   Value grouped = c.Conv(c.Input({2, 6, 5, 4}), c.Weight({10, 3, 3, 2}), 1, 2, 2, 2);
-  Value line = c.Conv(c.Input({1, 2, 13}), c.Weight({3, 2, 5}), 3, 0);
-  Value volume = c.Conv(c.Input({1, 2, 3, 3, 4}), c.Input({3, 2, 2, 2, 2}), 1, 1);
+  Value line = c.Conv(c.Input({1, 2, 13}), c.Weight({9, 2, 5}), 3, 0);
+  Value volume = c.Conv(c.Input({1, 2, 3, 3, 4}), c.Input({9, 2, 2, 2, 2}), 1, 1);
   EXPECT_EQ(c.Check({grouped, line, volume}), "injective gemm gemm injective pack gemm");
 }
 
@@ -83,7 +83,7 @@ TEST(Convolution, HasBordersOnSymbolicImages) {
     Value a = c.Conv(c.Input({c.Symbol(2), 2, c.Symbol(height), c.Symbol(width)}),
                      c.Weight({8, 2, 3, 3}), 2, 1);
     Value b = c.Conv(a, c.Weight({8, 1, 3, 3}), 2, 1, 8);
-    EXPECT_EQ(c.Check({c.Conv(b, c.Weight({3, 8, 3, 3}), 1, 1)}), "injective gemm window gemm");
+    EXPECT_EQ(c.Check({c.Conv(b, c.Weight({9, 8, 2, 3}), 1, 1)}), "injective chained gemm");
   }
 }
 

@@ -66,9 +66,9 @@ TEST(Fusion, MakesViewsOfReshapesAndContiguousSlices) {
 
 TEST(Fusion, CopiesWhereALayoutForbidsAView) {
   KernelCase c;
-  Value image = c.Conv(c.Input({1, 2, 3, 3}), c.Weight({8, 2, 1, 1}), 1, 0);
-  Value flat = c.Emit("reshape", {image}, {{"shape", Exprs{72}}});
-  EXPECT_EQ(c.Check({flat, c.Conv(image, c.Weight({2, 8, 3, 3}), 1, 1)}), "gemm injective gemm");
+  Value image = c.Conv(c.Input({1, 2, 3, 3}), c.Weight({9, 2, 1, 1}), 1, 0);
+  Value flat = c.Emit("reshape", {image}, {{"shape", Exprs{81}}});
+  EXPECT_EQ(c.Check({flat, c.Conv(image, c.Weight({9, 9, 3, 3}), 1, 1)}), "gemm injective gemm");
 }
 
 }  // namespace

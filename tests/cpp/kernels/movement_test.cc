@@ -66,7 +66,7 @@ TEST(Concat, GrowsInPlace) {
   for (int i = 0; i < 3; ++i)
     features.push_back(c.Pointwise(c.Emit("relu", {c.Concat(features)}), 5));
   EXPECT_EQ(c.Check({c.Pointwise(c.Concat(features), 2)}),
-            "gemm injective gemm injective gemm injective gemm gemm");
+            "sliding injective gemm injective gemm injective gemm gemm");
 }
 
 TEST(Concat, HoldsHalvesThatOthersReadWithBorders) {
@@ -75,7 +75,7 @@ TEST(Concat, HoldsHalvesThatOthersReadWithBorders) {
   Value first = c.Cut(x, 0, 5);
   Value second = c.Cut(x, 5, 5);
   Value residual = c.Emit("add", {c.Padded(second, 5), second});
-  EXPECT_EQ(c.Check({c.Pointwise(c.Concat({first, second, residual}), 2)}), "gemm gemm gemm");
+  EXPECT_EQ(c.Check({c.Pointwise(c.Concat({first, second, residual}), 2)}), "gemm sliding gemm");
 }
 
 TEST(Concat, CopiesWhatNeedsStorageOfItsOwn) {
@@ -93,7 +93,7 @@ TEST(Concat, DoesNotShowAPieceItsNeighbourAsPadding) {
   Value padded = c.Pointwise(x, 5);
   Value joined = c.Concat({c.Pointwise(x, 5), padded, c.Pointwise(x, 5)});
   EXPECT_EQ(c.Check({c.Pointwise(joined, 2), c.PadChannels(padded)}),
-            "gemm gemm gemm injective gemm injective");
+            "sliding sliding sliding injective gemm injective");
 }
 
 TEST(Concat, AgreesInRandomGraphs) {
@@ -164,13 +164,13 @@ TEST(Prologue, IsStoredIfItsReaderWouldRepeatIt) {
 TEST(Slice, IsReadInPlaceByAWindow) {
   Layers c;
   Value x = c.Pointwise(c.Input({1, 2, 3, 3}), 13);
-  EXPECT_EQ(c.Check({c.Padded(c.Cut(x, 3, 8), 2)}), "gemm gemm");
+  EXPECT_EQ(c.Check({c.Padded(c.Cut(x, 3, 8), 2)}), "gemm sliding");
 }
 
 TEST(Slice, IsCopiedForAWindowThatPadsItsEnds) {
   Layers c;
   Value x = c.Pointwise(c.Input({1, 2, 4, 3}), 8);
-  EXPECT_EQ(c.Check({c.Padded(c.Cut(x, 1, 2, 2), 2)}), "gemm injective gemm");
+  EXPECT_EQ(c.Check({c.Padded(c.Cut(x, 1, 2, 2), 2)}), "sliding injective sliding");
 }
 
 TEST(Roll, IsAChangeOfAddressAfterAReduction) {
@@ -216,7 +216,8 @@ TEST(Shuffle, OfPixelsIsAChangeOfAddressAfterAConvolution) {
     Layers c;
     Value x = c.Pointwise(c.Input({1, 2, 2, 3}), channels * side * side);
     x = c.PixelShuffle(c.Emit("add", {x, c.Weight({Layers::Channels(x), 1, 1})}), side);
-    EXPECT_EQ(c.Check({c.PixelShuffle(c.Padded(x, 4), 2)}), "gemm gemm");
+    EXPECT_EQ(c.Check({c.PixelShuffle(c.Padded(x, 4), 2)}),
+              channels == 1 ? "sliding sliding" : "gemm sliding");
   }
 }
 

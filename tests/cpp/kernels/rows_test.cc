@@ -5,22 +5,12 @@
 namespace tvm::kernels {
 namespace {
 
-TEST(Window, RunsDepthwiseConvolutionAcrossChannels) {
-  for (auto [channels, side, taps, stride] : std::vector<std::array<int64_t, 4>>{
-           {4, 3, 3, 1}, {8, 7, 3, 2}, {17, 6, 3, 1}, {9, 5, 5, 1}}) {
-    KernelCase c;
-    Value y = c.Conv(c.Input({1, channels, side, side}), c.Weight({channels, 1, taps, taps}),
-                     stride, taps / 2, channels);
-    EXPECT_EQ(c.Check({c.Emit("relu", {y})}), "injective window");
-  }
-}
-
 TEST(Window, PoolsWhatAConvolutionWrote) {
   KernelCase c;
   Value x = c.Conv(c.Input({2, 2, 7, 9}), c.Weight({11, 2, 1, 1}), 1, 0);
   Value mean = c.Emit("mean", {x}, {{"axes", Ints{2, 3}}, {"keepdims", int64_t{1}}});
   EXPECT_EQ(c.Check({mean, c.Pool("max_pool", x, 3, 2, 1), c.Pool("average_pool", x, 3, 1, 1)}),
-            "gemm window window window");
+            "gemm window sliding sliding");
 }
 
 TEST(Rows, NormalizesRowsOfEveryLength) {

@@ -69,7 +69,7 @@ HOT_KERNELS = {
         {"w": (64, 64, 3, 3)},
     ),
     "depthwise": HotKernel(
-        "window",
+        "sliding",
         {"x": ("N", 96, "H", "W")},
         "c = Conv <pads = [1,1,1,1], group = 96> (x, w, b)  r = Relu(c)"
         "  y = Transpose <perm = [0,2,3,1]> (r)",

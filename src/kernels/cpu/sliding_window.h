@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/computation.h"
+#include "target/target.h"
+
+namespace tvm::kernels::cpu {
+
+/// A computation read as overlapping windows along lines of pixels, with channels in the lanes:
+///
+///   total = reducer over the taps of input(line, position, group, taps) * weight(channel, taps)
+///   output[output_indices] = result(line, position, channel, total)
+///
+/// That is pooling, and a convolution whose groups of filters are no wider than a vector.
+struct SlidingWindow {
+  std::vector<te::Axis> lines;
+  te::Axis position;
+  te::Axis channel;
+  /// `group` stands for `channel / group_size`. With a size of 1, `input` is contiguous along it.
+  tir::Var group;
+  int group_size = 1;
+  std::vector<te::Axis> outer_taps;
+  te::Axis tap;
+  /// `input` depends on `position` and `tap` only through `position * stride + tap * dilation`.
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  tir::Expr input;
+  tir::Expr weight;  ///< Undefined for pooling.
+  tir::BinaryOp reducer;
+  tir::Var total;
+  tir::Expr result;
+  tir::Buffer output;
+  std::vector<tir::Expr> output_indices;
+};
+
+/// For a computation over storage.
+std::optional<SlidingWindow> MatchSlidingWindow(const Computation& computation,
+                                                const target::CpuFacts& cpu);
+
+}  // namespace tvm::kernels::cpu
