@@ -20,7 +20,7 @@ class EmulatedRunError(Exception):
 
 
 def build_runner():
-    """Takes under a minute of CPU at first, and then only what has changed."""
+    """Takes about a minute of CPU at first, and then only what has changed."""
     BUILD.mkdir(exist_ok=True)
     with open(BUILD / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
