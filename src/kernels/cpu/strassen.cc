@@ -47,8 +47,9 @@ Expr Lookup(const Quarters& quarters, const Expr& product) {
   return quarter;
 }
 
-/// The left factors of a tile lie in one stream, in which its rows take turns at this many steps.
-constexpr int kStepsPerTurn = 8;
+/// The left factors of a tile lie in one stream, in which its rows take turns at a vector of steps,
+/// or at this many. Where factors are lanes, a longer turn would hold two registers for each row.
+constexpr int kMostStepsPerTurn = 8;
 /// Enough to hide the fetch of the weights, and few enough that the left factors stay in cache.
 constexpr int64_t kPairsPerSweep = 132;
 /// Between two barriers.
@@ -72,6 +73,7 @@ class StrassenWriter {
         panels_(panels),
         shape_(shape),
         cpu_(cpu),
+        steps_per_turn_(std::min(shape.lanes, kMostStepsPerTurn)),
         rows_(product.rows[0].extent),
         half_depth_(product.reduction[0].extent / 2),
         panel_pairs_(tir::CeilDiv(panels.count(), 2)) {}
@@ -88,10 +90,11 @@ class StrassenWriter {
     if (!tir::AsInt(rows_))
       pairs_per_sweep_ = tir::Max(pairs_per_sweep_, RowTiling::FewestForFullTiles(shape_.rows));
     const RowTiling tiling(pairs_per_sweep_, shape_.rows);
-    lefts_ = code_.Allocate("lefts", kFloat,
-                            {per_round, kProducts, tiling.count(), half_depth_ / kStepsPerTurn + 1,
-                             tiling.heights()[0], kStepsPerTurn},
-                            tir::Scope::kGlobal);
+    lefts_ =
+        code_.Allocate("lefts", kFloat,
+                       {per_round, kProducts, tiling.count(), half_depth_ / steps_per_turn_ + 1,
+                        tiling.heights()[0], steps_per_turn_},
+                       tir::Scope::kGlobal);
     code_.Serial("round", rounds, [&](const Expr& round) {
       auto for_each = [&](const Expr& count, auto write) {
         code_.Parallel("task", per_round * count, [&](const Expr& task) {
@@ -118,10 +121,10 @@ class StrassenWriter {
       Expr first = sweep.first_row + (sweep.tiling.Start(tile) + pair) * 2;
       Expr upper = code_.Bind("upper", tir::Min(first, rows_ - 1));
       Expr lower = code_.Bind("lower", tir::Min(first + 1, rows_ - 1));
-      code_.Serial("turn", half_depth_ / kStepsPerTurn, [&](const Expr& turn) {
-        InVectors(code_, kStepsPerTurn, shape_.lanes, [&](const Expr& step) {
+      code_.Serial("turn", half_depth_ / steps_per_turn_, [&](const Expr& turn) {
+        InVectors(code_, steps_per_turn_, shape_.lanes, [&](const Expr& step) {
           auto left = [&](const Expr& row, int half) {
-            Expr k = half * half_depth_ + turn * kStepsPerTurn + step;
+            Expr k = half * half_depth_ + turn * steps_per_turn_ + step;
             tir::VarMap point = AxesAt({product_.rows[0], product_.reduction[0]}, {row, k});
             return code_.Bind("a", tir::Substitute(product_.left, point));
           };
@@ -139,9 +142,9 @@ class StrassenWriter {
     const RowTiling& tiling = sweep.tiling;
     tir::Buffer right = code_.Allocate("right", kFloat, {half_depth_, width});
     tir::Buffer sums = code_.Allocate("products", kFloat, {kProducts, pairs_per_sweep_, width});
-    const te::Axis turn{tir::Var("turn"), half_depth_ / kStepsPerTurn};
-    const te::Axis step{tir::Var("step"), kStepsPerTurn};
-    const Expr k = turn.var * kStepsPerTurn + step.var;
+    const te::Axis turn{tir::Var("turn"), half_depth_ / steps_per_turn_};
+    const te::Axis step{tir::Var("step"), steps_per_turn_};
+    const Expr k = turn.var * steps_per_turn_ + step.var;
     const tir::Var pair("pair");
     const tir::Var column("column");
     const std::vector<Expr> extents{kProducts, tiling.count()};
@@ -228,6 +231,7 @@ class StrassenWriter {
   const Panels& panels_;
   const TileShape& shape_;
   const target::CpuFacts& cpu_;
+  int steps_per_turn_;
   Expr rows_;
   Expr half_depth_;
   Expr panel_pairs_;
@@ -245,7 +249,7 @@ std::optional<int64_t> FewestRowsForStrassen(const Contraction& product) {
     return std::nullopt;
   const int64_t depth = tir::AsInt(product.reduction[0].extent).value_or(0);
   const int64_t columns = tir::AsInt(product.column.extent).value_or(0);
-  if (depth == 0 || columns == 0 || depth % (2 * kStepsPerTurn) != 0) return std::nullopt;
+  if (depth == 0 || columns == 0 || depth % (2 * kMostStepsPerTurn) != 0) return std::nullopt;
   const double spare = kSaved - kLeastGain - kLeftFactorsCost / static_cast<double>(columns) -
                        kTotalsCost / static_cast<double>(depth);
   if (spare <= 0) return std::nullopt;
