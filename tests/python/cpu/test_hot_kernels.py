@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from assembly import innermost_loops
 from hot_kernels import HOT_KERNELS
-from onnx_harness import run_onnxruntime
+from onnx_harness import run_onnxruntime, run_reference
 
 import tvm
 from tvm import te
@@ -35,11 +35,14 @@ MORE_CPUS = {
     **dict.fromkeys(["cortex-a53", "cortex-a72", "cortex-a76", "neoverse-v1"], NEON),
 }
 CPUS = DEFAULT_CPUS | MORE_CPUS
-KERNELS = [
-    (name, shapes)
-    for name, kernel in HOT_KERNELS.items()
-    for shapes in (["fixed", "symbolic"] if kernel.sizes else ["fixed"])
-]
+
+
+def kernels(cheap_shapes):
+    """Those that are large are marked so, but for `cheap_shapes`."""
+    for name, kernel in HOT_KERNELS.items():
+        for shapes in ["fixed", "symbolic"] if kernel.sizes else ["fixed"]:
+            is_large = kernel.is_large and shapes not in cheap_shapes
+            yield pytest.param(name, shapes, marks=[pytest.mark.large] if is_large else [])
 
 
 def large(cpus):
@@ -72,7 +75,7 @@ def complaints(loops, instruction_set, most_loads):
     return found
 
 
-@pytest.mark.parametrize(("name", "shapes"), KERNELS)
+@pytest.mark.parametrize(("name", "shapes"), list(kernels(cheap_shapes=["fixed"])))
 @pytest.mark.parametrize("cpu", [*DEFAULT_CPUS, *large(MORE_CPUS)])
 def test_inner_loops_keep_to_registers(name, shapes, cpu):
     kernel, instruction_set = HOT_KERNELS[name], CPUS[cpu]
@@ -83,14 +86,18 @@ def test_inner_loops_keep_to_registers(name, shapes, cpu):
     assert not found, "\n\n".join(found)
 
 
-@pytest.mark.parametrize(("name", "shapes"), KERNELS)
+@pytest.mark.parametrize(("name", "shapes"), list(kernels(cheap_shapes=[])))
 @pytest.mark.parametrize("cpu", ["neoverse-n1", *large(["cortex-a53"])])
-def test_neon_agrees_with_onnx_runtime(arm, name, shapes, cpu, tmp_path):
+def test_neon_agrees_with_an_oracle(arm, name, shapes, cpu, tmp_path):
     kernel, library = HOT_KERNELS[name], str(tmp_path / "model.so")
     compiled(name, shapes, cpu).export_library(library)
     (got,) = arm.run(library, *kernel.arrays(), cpu=cpu)
-    (want,) = run_onnxruntime(kernel.model(symbolic=False), *kernel.arrays())
-    np.testing.assert_allclose(got, want, rtol=0, atol=2e-5 * np.abs(want).max(), strict=True)
+    # Without VNNI, ONNX Runtime's sums of byte products saturate.
+    is_exact = got.dtype == np.int32
+    oracle = run_reference if is_exact else run_onnxruntime
+    (want,) = oracle(kernel.model(symbolic=False), *kernel.arrays())
+    tolerance = 0 if is_exact else 2e-5 * np.abs(want).max()
+    np.testing.assert_allclose(got, want, rtol=0, atol=tolerance, strict=True)
 
 
 def scheduled_tile(rows, vectors, lanes, cpu):
