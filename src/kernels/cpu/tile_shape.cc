@@ -21,13 +21,16 @@ constexpr int kMostTileVectors = 8;
 /// A panel streams from L2 under every tile. If it were wider, that would take longer than the
 /// arithmetic, and a deep panel would not stay there.
 constexpr int kMostPanelBytes = 256;
+/// Arm loads vectors in pairs, which may arrive while the last step's are still in use.
+constexpr int kRegistersLoadedAhead = 2;
 
 /// The most rows of this many vectors whose sums and operands all fit in registers.
 int MostRows(int vectors, const target::CpuFacts& cpu) {
   // Without a fused multiply-add, a product needs a register too.
   const int spare = cpu.vector_registers - vectors - (cpu.has_fused_multiply_add ? 0 : 1);
   // Each row keeps a vector of its next factors, or else all share one register for a broadcast.
-  const int rows = cpu.multiplies_by_lane ? spare / (vectors + 1) : (spare - 1) / vectors;
+  const int rows = cpu.multiplies_by_lane ? (spare - kRegistersLoadedAhead) / (vectors + 1)
+                                          : (spare - 1) / vectors;
   return std::min(rows, kMostTileRows);
 }
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 FUNCTION = re.compile(r"^\t\.type\t(\S+),@function", re.MULTILINE)
 BLOCK = re.compile(r"^(?:\.L(BB\w+):|(?:#|//) %bb\.\d+:)", re.MULTILINE)
-MULTIPLY = re.compile(r"\t(vfn?m(add|sub)\d+p[sd]|vpmaddwd|vpdp\w+|fml[as]|[su]dot|smlal2?)\b")
+MULTIPLY = re.compile(r"\t(vfn?m(add|sub)\d+p[sd]|vpmaddwd|vpdp\w+|f?ml[as]|[su]dot|smlal2?)\b")
 X86_READ = re.compile(r"\t(?!lea|prefetch|nop)\w+\t[^#]*\)(\{1to\d+\})?, ")
 ARM_READ = re.compile(r"\tld(\w+)\t(\{[^}]*\})?")
 STORE = re.compile(r"\t(st\w+\t|v?mov\w*\t%[xyz]mm\d+, [^%#]*\()(?!.*Spill)")

@@ -58,7 +58,8 @@ def compiled(name, shapes, cpu):
 def complaints(loops, instruction_set, most_loads):
     """No loop that accumulates may spill, and the one with the most multiply-adds must be lean.
 
-    Other loops, such as an epilogue or a Winograd transform, may have more values than registers.
+    Other loops may have more values than registers: an epilogue, a Winograd transform, or the one
+    tile in a sweep that also forms Strassen's factors.
     """
     accumulating = [loop for loop in loops if loop.accumulates]
     hottest = max(accumulating or loops, key=lambda loop: loop.multiplies)
