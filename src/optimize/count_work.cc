@@ -104,7 +104,12 @@ void SetAmount(graph::Node& call, const std::string& name, const Expr& amount) {
 void CountWork(graph::Node& call, const kernels::Kernel& kernel, const Step& step) {
   // Equal packings are made once, so their attributes must not depend on who reads them.
   const Work work = kernel.is_packing ? Work{0, {}} : WorkOf(*step.computation);
-  Expr bytes = BytesOf(call.outputs[0]);
+  const graph::Value& output = call.outputs[0];
+  const bool is_last = output.same_as(step.node.outputs[0]);
+  // A step may write only a part of its output.
+  Expr bytes = is_last
+                   ? tir::Product(step.computation->result().output->shape) * output.dtype().bytes()
+                   : BytesOf(output);
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const graph::Value& input = call.inputs[i];
     const int argument = kernel.arguments[i];
@@ -113,7 +118,7 @@ void CountWork(graph::Node& call, const kernels::Kernel& kernel, const Step& ste
                          : BytesOf(input));
   }
   SetAmount(call, "bytes", bytes);
-  if (kernel.is_packing || call.outputs[0].same_as(step.node.outputs[0])) {
+  if (kernel.is_packing || is_last) {
     SetAmount(call, "operations", work.operations);
   } else {
     call.attributes.entries["is_phase"] = int64_t{1};

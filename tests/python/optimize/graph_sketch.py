@@ -54,6 +54,7 @@ class Sketch:
         session = onnxruntime.InferenceSession(model.SerializeToString(), options)
 
         executable = tvm.compile(from_onnx(model), target=target)
+        self.host = executable.mod.inspect_source("host")
         results = tvm.relax.VirtualMachine(executable, device_of(target))["main"](**self.feeds)
         results = results if len(outputs) > 1 else [results]
         for name, ours, theirs in zip(outputs, results, session.run(None, self.feeds), strict=True):

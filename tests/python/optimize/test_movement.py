@@ -1,6 +1,7 @@
 """Tensors that share storage, and shuffles, compiled. tests/cpp/kernels checks what is fused."""
 
 import numpy as np
+import pytest
 from graph_sketch import Sketch
 
 
@@ -13,9 +14,12 @@ def cut(g, x, begin, end, axis=1):
     return g.op("Slice", x, [begin], [end], [axis])
 
 
-def test_concats_are_written_in_place():
+@pytest.mark.parametrize("symbolic_axes", [(), (0, 2, 3)])
+def test_concats_are_written_in_place(symbolic_axes):
     g = Sketch()
     features = [conv(g, g.input(g.noise(2, 3, 20, 19)), 3, 32)]
+    for axis in symbolic_axes:
+        g.graph.input[0].type.tensor_type.shape.dim[axis].dim_param = f"size{axis}"
     for channels in (32, 64, 96):
         statistics = [g.noise(channels) for _ in range(3)] + [np.abs(g.noise(channels))]
         x = g.op("BatchNormalization", g.op("Concat", *features, axis=1), *statistics)
@@ -26,6 +30,7 @@ def test_concats_are_written_in_place():
     pooled = g.op("MaxPool", residual, kernel_shape=[3, 3], pads=[1] * 4)
     kernels = g.check([conv(g, g.op("Concat", first, second, residual, pooled, axis=1), 84, 5, 3)])
     assert [name for name in kernels if "concat" in name or name == "injective_slice"] == []
+    assert "copy" not in g.host
 
 
 def test_a_piece_is_copied_if_the_size_of_the_whole_comes_later():
@@ -43,6 +48,7 @@ def test_an_update_of_the_whole_leaves_its_pieces():
     whole = g.op("Concat", *pieces, axis=1)
     updated = g.op("ScatterND", whole, np.array([[1]], np.int64), g.input(g.noise(1, 32)))
     g.check([g.op("MatMul", g.op("Transpose", updated), pieces[0])])
+    assert g.host.count("copy") == 1
 
 
 def test_resizes_and_shuffles():
