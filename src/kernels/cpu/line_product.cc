@@ -11,9 +11,15 @@ using tir::Expr;
 
 namespace {
 
-Contraction WithOrderedReduction(Contraction product) {
-  product.reduction = InMemoryOrder(product.reduction, product.left);
-  if (product.reduction.empty()) product.reduction = {{tir::Var("k"), 1}};
+Contraction WithOrderedReduction(Contraction product, const te::Axis& pixel) {
+  std::vector<te::Axis>& axes = product.reduction;
+  axes = InMemoryOrder(axes, product.left);
+  if (axes.empty()) axes = {{tir::Var("k"), 1}};
+  // If the unrolled taps of neighbouring pixels overlapped, a compiler would share their
+  // broadcasts, for which it has no registers.
+  const int64_t reach = LargestStride(product.left, axes.back().var) * Estimate(axes.back().extent);
+  if (axes.size() > 1 && reach > LargestStride(product.left, pixel.var))
+    std::swap(axes.back(), axes[axes.size() - 2]);
   return product;
 }
 
@@ -21,7 +27,7 @@ Contraction WithOrderedReduction(Contraction product) {
 
 LineProduct::LineProduct(const Computation& computation, Contraction product, te::Axis pixel,
                          TileShape tile, Draft& draft)
-    : product_(WithOrderedReduction(std::move(product))),
+    : product_(WithOrderedReduction(std::move(product), pixel)),
       pixel_(std::move(pixel)),
       tile_(tile),
       panels_(computation, product_, tile.columns(), 1, draft) {}
