@@ -23,6 +23,8 @@ constexpr int64_t kRowsPerLongSweep = 264;
 constexpr int kMostRowsInStreams = 4;
 /// A lower tile has too little arithmetic to hide the forming of Strassen's right factors.
 constexpr int kFewestStrassenTileRows = 6;
+/// In bytes. Strassen's additions wait for the caches, and take more than wider vectors would save.
+constexpr int kWidestStrassenVector = 32;
 
 class GemmWriter {
  public:
@@ -163,7 +165,8 @@ GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFac
     config.tiles_per_tall_sweep = config.tiles_per_sweep;
     return config;
   }
-  if (!strict_math) config.strassen_rows = FewestRowsForStrassen(InLoopOrder(contraction));
+  if (!strict_math && cpu.vector_bytes <= kWidestStrassenVector)
+    config.strassen_rows = FewestRowsForStrassen(InLoopOrder(contraction));
   if (config.strassen_rows && arith::CanProve(rows < *config.strassen_rows))
     config.strassen_rows.reset();
   if (config.strassen_rows && config.tile.rows < kFewestStrassenTileRows) {

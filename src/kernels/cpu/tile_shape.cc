@@ -14,6 +14,9 @@ constexpr double kLoadsPerCycle = 2;
 constexpr double kMultiplyAddLatency = 4;
 /// Loads that fit beside the arithmetic still miss the cache at times, so fewer is better.
 constexpr double kCyclesPerHiddenLoad = 0.05;
+/// A panel comes from L2 under every tile, and the hardware hides so many lines of it in each step.
+constexpr int kHiddenLines = 2;
+constexpr double kCyclesPerLateByte = 0.005;
 /// Each row may need an address register of its own.
 constexpr int kMostTileRows = 8;
 /// With these, even a single row has enough sums to hide the latency.
@@ -37,9 +40,11 @@ int MostRows(int vectors, const target::CpuFacts& cpu) {
 /// For one step of the reduction.
 double TileCycles(double rows, int vectors, int lanes, const target::CpuFacts& cpu) {
   const double loads = vectors + (cpu.multiplies_by_lane ? rows / lanes : rows);
+  const int late_bytes =
+      std::max(vectors * cpu.vector_bytes - kHiddenLines * cpu.cache_line_bytes, 0);
   return std::max({rows * vectors / kMultiplyAddsPerCycle, loads / kLoadsPerCycle,
                    kMultiplyAddLatency}) +
-         loads * kCyclesPerHiddenLoad;
+         loads * kCyclesPerHiddenLoad + late_bytes * kCyclesPerLateByte;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 """The default kernels in native code, at sizes that take their tiled and threaded paths."""
 
+import platform
 import random
 import re
 
@@ -97,15 +98,17 @@ def test_strassen_agrees_with_numpy_and_strict_math_keeps_rows_apart():
     w, bias = floats(1024, 2003), floats(2003)
     graph = "(float[{},1024] x) => (float y) {{ h = Gemm(x, w, bias)  y = Relu(h) }}"
     fixed, symbolic = (with_weights(graph.format(rows), w=w, bias=bias) for rows in (301, "M"))
-    assert "strassen" in templates(fixed)
+    target = "llvm -mattr=-avx512f" if platform.machine() == "x86_64" else "llvm"
+    assert "strassen" in templates(fixed, target)
+    assert "strassen" not in templates(fixed, "llvm -mcpu=x86-64-v4")
     for model, sizes in [(fixed, [301]), (symbolic, [1, 40, 131, 600])]:
-        run = compile_model(model)
+        run = compile_model(model, target)
         for x in (floats(rows, 1024) for rows in sizes):
             assert_close(run(x), [np.maximum(x.astype(np.float64) @ w + bias, 0)])
 
     x = floats(301, 1024)
     x[8, 0] = np.nan
-    (y,) = compile_model(fixed, "llvm -strict_math")(x)
+    (y,) = compile_model(fixed, target + " -strict_math")(x)
     assert np.flatnonzero(np.isnan(y).any(axis=1)).tolist() == [8]
 
 
