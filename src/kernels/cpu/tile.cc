@@ -173,6 +173,8 @@ std::vector<Expr> PrefetchOffsets(const TileProduct& product, int columns, const
   const int64_t lines = CeilDiv(CeilDiv(columns, fewest_tiles), fastest);
   // Each line of an iteration is in a stream of its own, as memory serves several faster than one.
   Expr elements_per_step = tir::Min(tir::CeilDiv(columns, tiles * lines), fastest);
+  // A tile that turns out to be alone waits for its own panel, and must not compete with that.
+  if (!tir::AsInt(tiles)) elements_per_step = tir::MakeSelect(tiles > 1, elements_per_step, 0);
   std::vector<Expr> extents = ExtentsOf(product.reduction);
   Expr steps = tile * tir::Product(extents) + tir::Flatten(VarsOf(product.reduction), extents);
   std::vector<Expr> offsets;

@@ -15,19 +15,23 @@ using tir::Expr;
 namespace {
 
 /// A core's share of the memory's bandwidth. A model's weights are not in cache when it needs them.
-constexpr double kWeightBytesPerCycle = 3.5;
+constexpr double kWeightBytesPerCycle = 4.5;
 /// To transform one vector of a patch, either way, for each of its products.
 constexpr double kTransformCycles = 4;
 /// A dot product of halves has twice the terms of a float's multiply-add, but two instructions.
 constexpr double kSpeedOfHalves = 1.5;
 /// Winograd's weights are larger and round more, so it must be clearly faster.
 constexpr double kLeastGain = 1.2;
+/// A batch at which the arithmetic hides even the largest weights.
+constexpr int kManyImages = 8;
 /// Enough patches to reuse each weight, and few enough that their transforms stay in L2.
 constexpr int64_t kPatchesPerTask = 24;
 /// With shared patches, all of them sweep a weight up to this many.
 constexpr int64_t kSharedPatchesPerTask = 96;
 /// A task reads all the weights for its own patches, and this many repay that.
 constexpr int64_t kFewestOwnPatches = 20;
+/// More weights than this do not stay in the last cache from one such task to the next.
+constexpr double kMostRereadBytes = 12 << 20;
 /// Beyond this, an image has too few pixels at each offset to fill a patch.
 constexpr int64_t kWidestDilation = 64;
 
@@ -63,19 +67,41 @@ int64_t CountPatches(const Convolution3x3& convolution, int side) {
   return std::max<int64_t>(count, 1);
 }
 
-/// For patches of `side` outputs, where 1 stands for direct convolution.
-double Cycles(const Convolution3x3& convolution, int side, const target::CpuFacts& cpu) {
+double WeightBytes(const Convolution3x3& convolution, int side) {
+  const Contraction& product = convolution.contraction;
+  const int64_t filters = EstimateVolume({convolution.channel.extent, product.column.extent});
+  return static_cast<double>(filters) * (side + 2) * (side + 2) * product.left.dtype().bytes();
+}
+
+/// For `copies` times the images, in patches of `side` outputs. Side 1 is direct convolution.
+double Cycles(const Convolution3x3& convolution, int side, int copies,
+              const target::CpuFacts& cpu) {
   auto channels = static_cast<double>(Estimate(convolution.channel.extent));
   auto filters = static_cast<double>(Estimate(convolution.contraction.column.extent));
   double products = (side + 2) * (side + 2);
-  double vectors = static_cast<double>(CountPatches(convolution, side)) * products /
+  double vectors = static_cast<double>(CountPatches(convolution, side)) * copies * products /
                    LanesOf(DataType::Float(32), cpu);
   double arithmetic = vectors * channels * filters / kMultiplyAddsPerCycle;
   if (convolution.in_integers()) arithmetic /= kSpeedOfHalves;
-  double memory = products * channels * filters * convolution.contraction.left.dtype().bytes() /
-                  kWeightBytesPerCycle;
-  return std::max(arithmetic, memory) +
-         (side > 1 ? vectors * (channels + filters) * kTransformCycles : 0);
+  double memory = WeightBytes(convolution, side) / kWeightBytesPerCycle;
+  const double products_cycles = std::max(arithmetic, memory);
+  if (side == 1) return products_cycles;
+  return (products_cycles + vectors * (channels + filters) * kTransformCycles) * kLeastGain;
+}
+
+/// One set of weights serves any symbolic number of images. So this takes the side that is never
+/// far behind the fastest, whether they are few or many.
+int ChooseSide(const Convolution3x3& convolution, const target::CpuFacts& cpu) {
+  const bool is_static = tir::AsInt(tir::Product(ExtentsOf(convolution.images))).has_value();
+  std::vector<int> sides;
+  for (int side = 1; side <= convolution.largest_side; side *= 2) sides.push_back(side);
+  auto slowdown = [&](int side, int copies) {
+    auto cycles = [&](int other) { return 1 + Cycles(convolution, other, copies, cpu); };
+    return cycles(side) / cycles(std::ranges::min(sides, {}, cycles));
+  };
+  return std::ranges::min(sides, {}, [&](int side) {
+    return std::max(slowdown(side, 1), slowdown(side, is_static ? 1 : kManyImages));
+  });
 }
 
 std::optional<Convolution3x3> MatchAxes(const Computation& computation,
@@ -142,10 +168,8 @@ std::optional<WinogradConfig> ChooseWinogradConfig(const Convolution3x3& convolu
       std::min(Estimate(convolution.channel.extent), Estimate(contraction.column.extent)) <=
           LanesOf(DataType::Float(32), cpu))
     return std::nullopt;
-  int side = Cycles(convolution, 4, cpu) < Cycles(convolution, 2, cpu) ? 4 : 2;
-  side = std::min(side, convolution.largest_side);
-  if (Cycles(convolution, side, cpu) * kLeastGain >= Cycles(convolution, 1, cpu))
-    return std::nullopt;
+  const int side = ChooseSide(convolution, cpu);
+  if (side == 1) return std::nullopt;
 
   // Each group has tasks of its own.
   const auto cores = static_cast<int>(
@@ -162,7 +186,11 @@ std::optional<WinogradConfig> ChooseWinogradConfig(const Convolution3x3& convolu
                                 contraction.total.dtype(),
                                 convolution.in_integers() ? FormatOfHalves().ForTile(cpu) : cpu);
   Divide(config, Patches(convolution, side), cores);
-  if (has_groups || !ever_shares) config.shares_patches = tir::BoolConst(false);
+  if (!has_groups && WeightBytes(convolution, side) > kMostRereadBytes) {
+    config.shares_patches = tir::BoolConst(true);
+  } else if (has_groups || !ever_shares) {
+    config.shares_patches = tir::BoolConst(false);
+  }
   return config;
 }
 
