@@ -1,0 +1,25 @@
+from typing import Any
+
+from tvm._compiler.ir import IRModule
+from tvm._compiler.target import Target
+
+class CompileReport:
+    inputs: list[tuple[str, str]]
+    outputs: list[tuple[str, str]]
+    kernel_count: int
+    launch_count: int
+    library_bytes: int
+    constant_bytes: int
+    state_bytes: int
+    scratch_bytes: int | None
+    cpu_features: list[str]
+    gpu_kind: str
+    gpu_arch: str
+    gpu_features: list[str]
+    slow_paths: dict[str, list[str]]
+
+def compile(
+    mod: IRModule, target: Any, path: Any, progress: Any, /
+) -> tuple[Any, CompileReport]: ...
+def listing_formats(target: Target) -> list[str]: ...
+def verify_after_each_pass(enabled: bool, /) -> None: ...
