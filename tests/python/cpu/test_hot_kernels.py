@@ -20,12 +20,12 @@ pytestmark = pytest.mark.usefixtures("cross_compiler")
 @dataclass
 class InstructionSet:
     whole_vector: str
-    # For each multiply-add of a register tile. These allow 6x2, 8x3 and 4x5 registers.
+    # For each multiply-add of a register tile. These allow 6x2, 8x2 and 4x5 registers.
     most_tile_loads: float
 
 
 AVX2 = InstructionSet(r"%ymm", 8 / 12)
-AVX512 = InstructionSet(r"%zmm", 11 / 24)
+AVX512 = InstructionSet(r"%zmm", 10 / 16)
 NEON = InstructionSet(r"\.4s", 6 / 20)
 # LLVM would keep to 256 bits on Intel's CPUs if it were not told otherwise.
 DEFAULT_CPUS = {"x86-64-v3": AVX2, "cascadelake": AVX512, "neoverse-n1": NEON}
@@ -127,7 +127,8 @@ def scheduled_tile(rows, vectors, lanes, cpu):
         ("x86-64-v3", (6, 2, 8), None),
         ("x86-64-v3", (6, 3, 8), "spills vectors"),
         ("x86-64-v3", (2, 2, 8), "4 loads for 4"),
-        ("cascadelake", (6, 4, 16), None),
+        ("cascadelake", (8, 2, 16), None),
+        ("cascadelake", (4, 2, 16), "6 loads for 8"),
         ("cascadelake", (8, 4, 16), "spills vectors"),
         ("cascadelake", (6, 4, 8), "does not multiply whole vectors"),
         ("neoverse-n1", (8, 3, 4), None),

@@ -51,13 +51,13 @@ def matmul():
 
 
 def two_layers():
-    """Relu(x @ [24, 40]) @ [40, 16], for any number of rows."""
+    """Relu(x @ [24, 48]) @ [48, 16], for any number of rows. No target pads these weights."""
     nodes = [
         helper.make_node("MatMul", ["x", "w1"], ["product"], name="first"),
         helper.make_node("Relu", ["product"], [ODD_NAME], name="gate"),
         helper.make_node("MatMul", [ODD_NAME, "w2"], ["y"], name=ODD_NAME),
     ]
-    weights = {"w1": np.ones((24, 40), np.float32), "w2": np.ones((40, 16), np.float32)}
+    weights = {"w1": np.ones((24, 48), np.float32), "w2": np.ones((48, 16), np.float32)}
     return make_model(nodes, {"x": ("float32", ["rows", 24])}, ["y"], **weights)
 
 

@@ -40,12 +40,12 @@ def total(report, source, metric):
 
 
 def assert_two_layers(report, rows):
-    assert total(report, '"first"', "FLOPs") == rows * 40 * (2 * 24 + 1)
-    assert total(report, "</script>", "FLOPs") == rows * 16 * 2 * 40
-    assert total(report, '"first"', "Bytes") == 4 * (rows * 24 + 24 * 40 + rows * 40)
-    assert total(report, "</script>", "Bytes") == 4 * (rows * 40 + 40 * 16 + rows * 16)
+    assert total(report, '"first"', "FLOPs") == rows * 48 * (2 * 24 + 1)
+    assert total(report, "</script>", "FLOPs") == rows * 16 * 2 * 48
+    assert total(report, '"first"', "Bytes") == 4 * (rows * 24 + 24 * 48 + rows * 48)
+    assert total(report, "</script>", "Bytes") == 4 * (rows * 48 + 48 * 16 + rows * 16)
     (hidden,) = report.arena
-    assert (hidden["Offset"], hidden["Bytes"]) == (Count(0), Count(4 * rows * 40))
+    assert (hidden["Offset"], hidden["Bytes"]) == (Count(0), Count(4 * rows * 48))
     assert (hidden["First launch"], hidden["Last launch"]) == (Count(0), Count(1))
 
 

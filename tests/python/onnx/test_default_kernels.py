@@ -14,6 +14,8 @@ import tvm
 from tvm.relax.frontend.onnx import from_onnx
 
 RANDOM = np.random.default_rng(0)
+# Wider vectors multiply so fast that fewer products gain from multiplying less.
+UP_TO_256_BITS = "llvm -mattr=-avx512f" if platform.machine() == "x86_64" else "llvm"
 
 
 def floats(*shape):
@@ -56,11 +58,21 @@ def residual_block(shape, channels):
     )
 
 
-@pytest.mark.parametrize("shape", [(1, 48, 57, 62), (3, 64, 13, 14), (1, 256, 7, 7)])
-def test_winograd_agrees_with_onnx_runtime(shape):
+@pytest.mark.parametrize(
+    ("shape", "target"),
+    [
+        ((1, 48, 57, 62), "llvm"),
+        ((3, 64, 13, 14), "llvm -mcpu=x86-64"),
+        ((1, 256, 7, 7), UP_TO_256_BITS),
+        ((1, 128, 11, 12), "llvm"),
+        # Its weights are so many that the tasks share any number of patches.
+        ((3, 320, 19, 26), "llvm"),
+    ],
+)
+def test_winograd_agrees_with_onnx_runtime(shape, target):
     model = residual_block(",".join(map(str, shape)), shape[1])
     x = floats(*shape)
-    target = "llvm -mcpu=x86-64 -num-cores=2" if shape[0] == 3 else "llvm -num-cores=2"
+    target += " -num-cores=2"
     assert "winograd" in templates(model, target)
     assert_close(compile_model(model, target)(x), run_onnxruntime(model, x))
 
@@ -98,17 +110,16 @@ def test_strassen_agrees_with_numpy_and_strict_math_keeps_rows_apart():
     w, bias = floats(1024, 2003), floats(2003)
     graph = "(float[{},1024] x) => (float y) {{ h = Gemm(x, w, bias)  y = Relu(h) }}"
     fixed, symbolic = (with_weights(graph.format(rows), w=w, bias=bias) for rows in (301, "M"))
-    target = "llvm -mattr=-avx512f" if platform.machine() == "x86_64" else "llvm"
-    assert "strassen" in templates(fixed, target)
+    assert "strassen" in templates(fixed, UP_TO_256_BITS)
     assert "strassen" not in templates(fixed, "llvm -mcpu=x86-64-v4")
     for model, sizes in [(fixed, [301]), (symbolic, [1, 40, 131, 600])]:
-        run = compile_model(model, target)
+        run = compile_model(model, UP_TO_256_BITS)
         for x in (floats(rows, 1024) for rows in sizes):
             assert_close(run(x), [np.maximum(x.astype(np.float64) @ w + bias, 0)])
 
     x = floats(301, 1024)
     x[8, 0] = np.nan
-    (y,) = compile_model(fixed, target + " -strict_math")(x)
+    (y,) = compile_model(fixed, UP_TO_256_BITS + " -strict_math")(x)
     assert np.flatnonzero(np.isnan(y).any(axis=1)).tolist() == [8]
 
 
