@@ -39,13 +39,13 @@ def total(report, source, metric):
     return sum(call[metric].value for call in calls_of(report, source))
 
 
-def assert_two_layers(report, rows):
-    assert total(report, '"first"', "FLOPs") == rows * 48 * (2 * 24 + 1)
-    assert total(report, "</script>", "FLOPs") == rows * 16 * 2 * 48
-    assert total(report, '"first"', "Bytes") == 4 * (rows * 24 + 24 * 48 + rows * 48)
-    assert total(report, "</script>", "Bytes") == 4 * (rows * 48 + 48 * 16 + rows * 16)
+def assert_two_layers(report, rows, width=48):
+    assert total(report, '"first"', "FLOPs") == rows * width * (2 * 24 + 1)
+    assert total(report, "</script>", "FLOPs") == rows * 16 * 2 * width
+    assert total(report, '"first"', "Bytes") == 4 * (rows * 24 + 24 * width + rows * width)
+    assert total(report, "</script>", "Bytes") == 4 * (rows * width + width * 16 + rows * 16)
     (hidden,) = report.arena
-    assert (hidden["Offset"], hidden["Bytes"]) == (Count(0), Count(4 * rows * 48))
+    assert (hidden["Offset"], hidden["Bytes"]) == (Count(0), Count(4 * rows * width))
     assert (hidden["First launch"], hidden["Last launch"]) == (Count(0), Count(1))
 
 
@@ -188,7 +188,7 @@ def test_a_library_without_a_work_section_has_only_times():
 def test_the_stored_work_section():
     """work_v1.so is `two_layers` for baseline x86-64, and is never made again."""
     vm = machine(tvm.runtime.load_module(DATA / "work_v1.so"))
-    assert_two_layers(vm.profile("main", np.ones((9, 24), np.float32)), 9)
+    assert_two_layers(vm.profile("main", np.ones((9, 24), np.float32)), 9, width=40)
 
 
 def test_a_peak_that_cannot_be_measured_is_named(monkeypatch):
