@@ -118,3 +118,31 @@ def test_verify_names_a_wrong_node_inside_a_function(tvmc, monkeypatch):
     )
     assert code == 1
     assert "First to differ Exp" in output
+
+
+@pytest.mark.parametrize(("steps", "expected_code"), [(1, 0), (40, 1)])
+def test_verify_allows_a_quantized_model_only_its_roundings(
+    tvmc, monkeypatch, steps, expected_code
+):
+    run_reference = _comparison.Comparison._run_reference
+
+    def with_a_code_moved(self, names, inputs):
+        values = dict(zip(names, run_reference(self, names, inputs), strict=True))
+        for name, step in {"q": np.uint8(steps), "y": steps / 128}.items():
+            if name in values:
+                values[name].flat[values[name].argmin()] += step
+        return list(values.values())
+
+    monkeypatch.setattr(_comparison.Comparison, "_run_reference", with_a_code_moved)
+    graph = """(float[64] x) => (float[64] y) <float scale = {0.0078125}, uint8 zero = {128}> {
+        t = Tanh(x)  q = QuantizeLinear(t, scale, zero)  y = DequantizeLinear(q, scale, zero)
+    }"""
+    code, output = tvmc("verify", graph)
+    assert code == expected_code
+    assert ("First to differ QuantizeLinear" in output) == bool(code)
+    assert tvmc("verify", graph, "--tolerance", "1e-4")[0] == 1
+
+
+def test_verify_says_that_it_takes_only_onnx(tmp_path, capsys):
+    assert main(["verify", str(tmp_path / "model.pt2")]) == 1
+    assert "only ONNX" in capsys.readouterr().err

@@ -23,6 +23,9 @@ from tvm.runtime.vm import VirtualMachine
 
 #: By the bytes of a float: some hundreds of its roundings, or a few for the shortest.
 _TOLERANCES = {1: 0.2, 2: 2e-2, 4: 1e-4, 8: 1e-10}
+#: A value near a tie may round to the other code, and later layers spread that to a few steps.
+_QUANTIZED_TOLERANCE = 0.05
+_QUANTIZERS = ("Quantize", "DynamicQuantize", "QLinear", "QGemm")
 
 
 class Difference(NamedTuple):
@@ -31,14 +34,19 @@ class Difference(NamedTuple):
     is_too_large: bool
 
 
-def difference(name: str, ours: Array, theirs: Array, tolerance: float | None) -> Difference:
-    """Floats are measured against the reference's largest magnitude. Others must be equal."""
+def difference(
+    name: str, ours: Array, theirs: Array, tolerance: float | None, is_quantized: bool = False
+) -> Difference:
+    """Floats, and a quantized model's codes, are measured against the reference's largest
+    magnitude. Others must be equal."""
     if ours.shape != theirs.shape:
         return Difference(name, f"shape {list(ours.shape)} for {list(theirs.shape)}", True)
-    if "float" not in ours.dtype.name:
+    are_codes = is_quantized and ours.dtype.name in ("int8", "uint8")
+    if "float" not in ours.dtype.name and not are_codes:
         count = np.count_nonzero(ours != theirs)
         return Difference(name, f"{count} of {ours.size} elements differ", bool(count))
-    limit = _TOLERANCES[ours.itemsize] if tolerance is None else tolerance
+    usual = _QUANTIZED_TOLERANCE if is_quantized else _TOLERANCES[ours.itemsize]
+    limit = usual if tolerance is None else tolerance
     a, b = ours.astype("float64"), theirs.astype("float64")
     finite = np.isfinite(a) & np.isfinite(b)
     if not np.array_equal(a[~finite], b[~finite], equal_nan=True):
@@ -61,6 +69,7 @@ class Comparison:
         self._nodes = sorted_nodes(
             graph, {each.name for each in graph.input} | initialized_names(graph)
         )
+        self._is_quantized = any(node.op_type.startswith(_QUANTIZERS) for node in self._nodes)
 
     def compile(self, names: Sequence[str]) -> VirtualMachine:
         """The model with these values as its outputs."""
@@ -75,7 +84,10 @@ class Comparison:
         for name, *values in zip(names, result, self._run_reference(names, inputs), strict=True):
             ours, theirs = (itemized({name: value}) for value in values)
             if ours.keys() == theirs.keys():
-                found += [difference(k, ours[k], np.asarray(theirs[k]), tolerance) for k in ours]
+                found += [
+                    difference(k, ours[k], np.asarray(theirs[k]), tolerance, self._is_quantized)
+                    for k in ours
+                ]
             else:
                 found.append(Difference(name, f"{len(ours)} tensors for {len(theirs)}", True))
         return found
@@ -117,6 +129,8 @@ class Comparison:
             options = onnxruntime.SessionOptions()
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
             options.log_severity_level = 4
+            # Otherwise its 8-bit products saturate on x86 without VNNI.
+            options.add_session_config_entry("session.x64quantprecision", "1")
             options.add_session_config_entry(
                 "session.model_external_initializers_file_folder_path", self._data_folder
             )

@@ -9,7 +9,7 @@ from tvm.driver.tvmc._inputs import add_input_arguments, run_on_inputs
 from tvm.driver.tvmc._plugins import add_plugin_argument, run_plugins
 from tvm.driver.tvmc._progress import show_progress
 from tvm.driver.tvmc._text import print_sections
-from tvm.error import TVMError
+from tvm.error import TVMError, UnsupportedError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +29,8 @@ def execute(options: argparse.Namespace) -> None:
     from tvm.relax.frontend.onnx._node import source_of
     from tvm.relax.frontend.onnx._open import open_model
 
+    if options.model.suffix == ".pt2":
+        raise UnsupportedError("verify takes only ONNX files. Compare a .pt2 with PyTorch itself")
     run_plugins(options.plugin)
     with show_progress() as progress:
         progress("Compiling", None)
