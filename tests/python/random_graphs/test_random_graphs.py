@@ -106,8 +106,8 @@ def test_a_planted_fault_is_found(monkeypatch):
 
 
 def test_the_forms_that_are_rewritten(target):
-    # In these opsets a mean's axes are an attribute, and so never wait for the call.
-    modules = [module(OPSETS.index(opset), rewrite_steps.STEPS) for opset in (13, 14, 17)]
-    kernels = [name for each in modules for name in check(*each, target)]
+    # In the opsets of these a mean's axes are an attribute, and so never wait for the call.
+    modules = [module(number, rewrite_steps.STEPS) for number in (1, 6, 9, 83)]
+    kernels = [name for each in modules for name in check(*each, target) if "pack" not in name]
     for operator in ("attention", "gelu", "layer_norm"):
         assert sum(operator in kernel for kernel in kernels) >= 3
