@@ -8,6 +8,34 @@ from tvm.error import InvalidInputError
 from tvm.tir import _dtype
 from tvm.tir._expr import PrimExpr, as_expr, binary, const, derived, promoted
 
+__all__ = [
+    "abs",
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atanh",
+    "ceil",
+    "cos",
+    "cosh",
+    "erf",
+    "exp",
+    "floor",
+    "isnan",
+    "log",
+    "power",
+    "round",
+    "rsqrt",
+    "sigmoid",
+    "sin",
+    "sinh",
+    "sqrt",
+    "tan",
+    "tanh",
+    "trunc",
+]
+
 
 def _floats(name: str, *values: Any) -> list[PrimExpr]:
     args = promoted(*values)

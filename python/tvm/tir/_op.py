@@ -10,6 +10,22 @@ from tvm.tir import _dtype
 from tvm.tir._expr import PrimExpr, as_expr, binary, const, derived, promoted
 from tvm.tir._node import node_class
 
+__all__ = [
+    "Cast",
+    "Select",
+    "all",
+    "any",
+    "div",
+    "floordiv",
+    "floormod",
+    "if_then_else",
+    "max_value",
+    "min_value",
+    "reinterpret",
+    "truncdiv",
+    "truncmod",
+]
+
 
 def as_condition(name: str, value: Any) -> PrimExpr:
     condition = as_expr(value)

@@ -11,6 +11,8 @@ from tvm.error import InvalidInputError, UnsupportedError
 from tvm.tir._expr import PrimExpr, Var, as_expr, binary, derived
 from tvm.tir._op import as_condition, if_then_else
 
+__all__ = ["max", "min", "sum"]
+
 
 class ReduceAxis(Var):
     """A variable that runs from `_begin` up to `_end`."""
