@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "tir/external_call.h"
 #include "tir/fields.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
@@ -159,7 +160,8 @@ bool ReadsMemory(const Expr& expr) {
   bool found = false;
   VisitExprs(expr, [&](const Expr& node) {
     const auto* call = node.As<Call>();
-    found |= node.As<Load>() || (call && call->op == Intrinsic::kCheckedIndex);
+    found |=
+        node.As<Load>() || (call && (call->op == Intrinsic::kCheckedIndex || IsExternal(call->op)));
   });
   return found;
 }

@@ -8,6 +8,7 @@
 #include "codegen/gpu/device_backend.h"
 #include "codegen/jobs.h"
 #include "codegen/packed_arguments.h"
+#include "codegen/sequence_calls.h"
 #include "lower/gpu/lower_gpu.h"
 #include "lower/lower.h"
 #include "support/error.h"
@@ -68,10 +69,11 @@ bool RunsOnGpu(const tir::PrimFunc& func, const target::Target& target) {
 }
 
 lower::GpuProgram LowerEntry(const Entry& entry, const target::Target& target) {
+  const tir::PrimFunc func = SequenceCalls(entry.func);
   if constexpr (target::kHasGpuBackEnd) {
-    if (RunsOnGpu(entry.func, target)) return lower::LowerForGpu(entry.name, entry.func, target);
+    if (RunsOnGpu(func, target)) return lower::LowerForGpu(entry.name, func, target);
   }
-  return {ExpandDots(lower::Lower(entry.func, target), target), {}};
+  return {ExpandDots(lower::Lower(func, target), target), {}};
 }
 
 Listing ListLoops(const std::string& name, const lower::GpuProgram& program) {

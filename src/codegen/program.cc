@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/expand_calls.h"
 #include "codegen/packed_arguments.h"
 #include "codegen/slots.h"
 #include "runtime/abi.h"
@@ -112,7 +113,8 @@ class ProgramMaker {
       exported.params = {slots};
       exported.body = ReadSlots(entry_.func->params, slots);
     }
-    Stmt body = PackCalls(ExpandOperations(entry_.func->body, native_));
+    Stmt body = ExpandCalls(entry_.func->body, placement_.device, on_stack_);
+    body = PackCalls(ExpandOperations(body, native_));
     exported.callee = AddWorker("tvm_body_" + entry_.name, body);
     program_.routines.push_back(std::move(exported));
     return std::move(program_);
@@ -142,7 +144,7 @@ class ProgramMaker {
     const int64_t count = std::ssize(launch.args) - 1;
     Builder code;
     Buffer values = code.Allocate("values", kIndexType, {count});
-    launch_values_.insert(values);
+    on_stack_.insert(values);
     for (int64_t position = 0; position < count; ++position) {
       const Expr& value = launch.args[position + 1];
       code.Store(
@@ -179,7 +181,7 @@ class ProgramMaker {
 
   void PlaceAllocations(const Stmt& stmt, int64_t stack_left) {
     const auto* allocate = stmt.As<Allocate>();
-    if (allocate && !launch_values_.contains(allocate->buffer)) {
+    if (allocate && !on_stack_.contains(allocate->buffer)) {
       std::optional<int64_t> bytes = ConstantBytes(allocate->buffer);
       if (!program_.workspace_is_on_gpu && bytes &&
           *bytes <= std::max(stack_left, kRegisterFileBytes)) {
@@ -196,7 +198,7 @@ class ProgramMaker {
   NativeOperations native_;
   Placement placement_;
   ir::IdentitySet<Buffer> unaliased_;
-  ir::IdentitySet<Buffer> launch_values_;  ///< These are always on the stack.
+  ir::IdentitySet<Buffer> on_stack_;  ///< The host's own, even where the workspace is a GPU's.
   Program program_;
 };
 

@@ -11,7 +11,8 @@
 // What a back end reads: functions in the flat form of lower/lower.h, after all the work that does
 // not depend on the language. Calling conventions, closures and storage are already decided, and
 // only the operations of codegen/expand_operations.h are left. The only instruction is `kLaunch`,
-// with the two arguments of abi::Services::launch_kernel.
+// with the two arguments of abi::Services::launch_kernel. External calls are as
+// codegen/expand_calls.h leaves them.
 
 namespace tvm::codegen {
 

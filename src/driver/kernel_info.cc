@@ -2,20 +2,26 @@
 
 #include "runtime/abi.h"
 #include "support/text.h"
+#include "tir/external_call.h"
+#include "tir/op.h"
 #include "tir/traverse.h"
 
 namespace tvm::driver {
 namespace {
 
-/// A buffer whose address is taken counts as written, since a view of it may be.
+/// A buffer whose address is taken counts as written, unless it is a packed function's input.
 ir::IdentitySet<tir::Buffer> WrittenBuffers(const tir::Stmt& body) {
   ir::IdentitySet<tir::Buffer> written;
   tir::VisitStmts(body, [&](const tir::Stmt& stmt) {
     if (const auto* store = stmt.As<tir::Store>()) written.insert(store->buffer);
   });
-  tir::VisitExprs(body, [&](const tir::Expr& expr) {
-    const auto* call = expr.As<tir::Call>();
-    if (call == nullptr || call->op != tir::Intrinsic::kAddressOf) return;
+  const tir::Stmt without_inputs = tir::RewriteExprs(body, [](const tir::Expr& expr) {
+    const tir::Call* tensor = tir::AsCallOf(expr, tir::kPackedTensor);
+    return tensor != nullptr && tir::IsInt(tensor->args[1], 0) ? tensor->args[1] : expr;
+  });
+  tir::VisitExprs(without_inputs, [&](const tir::Expr& expr) {
+    const tir::Call* call = tir::AsCallOf(expr, tir::Intrinsic::kAddressOf);
+    if (call == nullptr) return;
     written.insert(call->args[0].As<tir::Load>()->buffer);
   });
   return written;

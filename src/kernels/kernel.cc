@@ -9,6 +9,7 @@
 #include "kernels/gpu/templates.h"
 #include "kernels/storage.h"
 #include "target/has_gpu.h"
+#include "tir/external_call.h"
 
 namespace tvm::kernels {
 
@@ -65,6 +66,18 @@ Draft ChooseTemplate(const Computation& flat, const graph::TensorType& output_ty
   return cpu::ChooseTemplate(flat, output_type, target);
 }
 
+/// Whether the body is code for a GPU's host, which launches kernels or calls packed functions.
+bool IsHostCode(const tir::Stmt& body) {
+  bool found = false;
+  tir::VisitStmts(body, [&](const tir::Stmt& stmt) {
+    found |= stmt.As<tir::For>() != nullptr && tir::IsGpuLoop(stmt.As<tir::For>()->kind);
+  });
+  tir::VisitExprs(body, [&](const tir::Expr& expr) {
+    found |= tir::AsCallOf(expr, tir::kCallPacked) != nullptr;
+  });
+  return found;
+}
+
 }  // namespace
 
 std::vector<Kernel> GenerateKernels(const Computation& computation,
@@ -95,7 +108,7 @@ std::vector<Kernel> GenerateKernels(const Computation& computation,
 
 Draft ProcedureKernel(const tir::Stmt& body, const target::Target& target) {
   if constexpr (target::kHasGpuBackEnd) {
-    if (target.gpu) return gpu::Procedure(body, *target.gpu);
+    if (target.gpu && !IsHostCode(body)) return gpu::Procedure(body, *target.gpu);
   }
   return {"procedure", body};
 }

@@ -23,6 +23,7 @@ enum TypeIndex : int32_t {
   /// The payload points to a DLTensor. This is how our runtime passes tensors: row-major, with null
   /// strides, no byte offset, and data aligned to one element.
   kTensorPointer = 7,
+  kText = 8,  ///< The payload points to characters that a zero ends.
   /// The payload points to an object header, which a DLTensor follows. Only tvm-ffi passes these.
   kTensorObject = 70,
 };
@@ -76,6 +77,15 @@ struct Services {
   /// As the host's workspace, in the GPU's memory. It may be freed once its last use is launched.
   void* (*allocate_device_workspace)(int64_t bytes);
   void (*free_device_workspace)(void* memory);
+
+  // These reach functions outside the library.
+
+  /// Calls the packed function that is registered under `name`. A tensor that is not on the CPU is
+  /// on the GPU that the call is for, after the kernels launched so far. The result is kNone, kInt,
+  /// or a null kOpaquePointer for anything else. Returns 0, or -1 after recording the exception.
+  int (*call_packed)(const char* name, const Any* arguments, int32_t count, Any* result);
+  /// The address of a C function of this process, or null after raising an error.
+  void* (*find_function)(const char* name);
 };
 
 /// A library exports a `const Services*` of this name, which is null until our loader sets it.

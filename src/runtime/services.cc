@@ -3,11 +3,12 @@
 #include <tvm/runtime/data_type.h>
 
 #include <bit>
+#include <exception>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "runtime/gpu/launch_queue.h"
+#include "runtime/outside_functions.h"
 #include "runtime/thread_pool.h"
 #include "runtime/workspace.h"
 #include "support/error.h"
@@ -18,27 +19,40 @@ namespace {
 struct ThreadState {
   Workspace workspace;
   /// The first error that the code running on this thread has raised.
-  std::optional<Error> error;
+  std::exception_ptr error;
 };
 
 thread_local ThreadState thread_state;
 
-int Record(const Error& error) {
-  if (!thread_state.error) thread_state.error = error;
+int Record(std::exception_ptr error) {
+  if (!thread_state.error) thread_state.error = std::move(error);
   return -1;
+}
+
+/// Gives 0, or -1 after recording what `action` throws, which must not unwind generated code.
+template <typename Action>
+int Attempt(Action action) {
+  try {
+    action();
+    return 0;
+  } catch (...) {
+    // The unwinding that ends a thread is no C++ exception, and cannot be stopped.
+    if (!std::current_exception()) throw;
+    return Record(std::current_exception());
+  }
 }
 
 /// What one piece of generated code came to.
 struct Ending {
   int status = 0;
-  std::optional<Error> error;
+  std::exception_ptr error;
 };
 
 /// Runs generated code, keeping its error apart from one that the thread has already recorded.
 template <typename Code>
 Ending Run(Code code) {
   ThreadState& state = thread_state;
-  std::optional<Error> earlier = std::exchange(state.error, std::nullopt);
+  std::exception_ptr earlier = std::exchange(state.error, nullptr);
   const uint64_t mark = state.workspace.Mark();
   const int status = code();
   if (status != 0) state.workspace.FreeSince(mark);
@@ -52,7 +66,7 @@ struct Launch {
   std::mutex mutex;
   int status = 0;
   /// The error of the lowest task that raised one, so that it does not depend on the threads.
-  std::optional<Error> error;
+  std::exception_ptr error;
   int64_t error_index = 0;
 };
 
@@ -70,24 +84,19 @@ void RunTask(int64_t index, void* closure) {
 
 int ParallelLaunch(abi::Task task, void* closure, int64_t task_count) {
   Launch launch{task, closure};
-  try {
-    RunInParallel(RunTask, &launch, task_count);
-  } catch (const Error& error) {
-    return Record(error);
-  }
-  if (launch.error) Record(*launch.error);
+  if (Attempt([&] { RunInParallel(RunTask, &launch, task_count); }) != 0) return -1;
+  if (launch.error) Record(launch.error);
   return launch.status;
 }
 
 template <typename Source>
 void* AllocateFrom(Source allocate, int64_t bytes) {
-  try {
+  void* memory = nullptr;
+  Attempt([&] {
     if (bytes < 0) throw InvalidInput("a temporary buffer would have ", bytes, " bytes.");
-    return allocate();
-  } catch (const Error& error) {
-    Record(error);
-    return nullptr;
-  }
+    memory = allocate();
+  });
+  return memory;
 }
 
 void* AllocateWorkspace(int64_t bytes) {
@@ -99,17 +108,12 @@ void FreeWorkspace(void* memory) { thread_state.workspace.Free(memory); }
 int RaiseError(int32_t kind, const char* message, const int64_t* values, int32_t value_count) {
   // A kernel that carries on may come here for every element.
   if (thread_state.error) return -1;
-  return Record({static_cast<ErrorKind>(kind),
-                 FormatMessage(message, {values, static_cast<size_t>(value_count)})});
+  const std::string text = FormatMessage(message, {values, static_cast<size_t>(value_count)});
+  return Record(std::make_exception_ptr(Error(static_cast<ErrorKind>(kind), text)));
 }
 
 int LaunchKernel(int64_t kernel, const int64_t* values) {
-  try {
-    LaunchQueue::Current().Launch(kernel, values);
-    return 0;
-  } catch (const Error& error) {
-    return Record(error);
-  }
+  return Attempt([&] { LaunchQueue::Current().Launch(kernel, values); });
 }
 
 void* AllocateDeviceWorkspace(int64_t bytes) {
@@ -117,6 +121,16 @@ void* AllocateDeviceWorkspace(int64_t bytes) {
 }
 
 void FreeDeviceWorkspace(void* memory) { LaunchQueue::Current().FreeWorkspace(memory); }
+
+int CallPacked(const char* name, const abi::Any* arguments, int32_t count, abi::Any* result) {
+  return Attempt([&] { *result = CallRegisteredFunction(name, {arguments, arguments + count}); });
+}
+
+void* FindFunction(const char* name) {
+  void* address = nullptr;
+  Attempt([&] { address = FindCFunction(name); });
+  return address;
+}
 
 }  // namespace
 
@@ -148,8 +162,8 @@ std::string FormatMessage(std::string_view message, std::span<const int64_t> val
 
 const abi::Services& RuntimeServices() {
   static constexpr abi::Services kServices{
-      ParallelLaunch, AllocateWorkspace,       FreeWorkspace,      RaiseError,
-      LaunchKernel,   AllocateDeviceWorkspace, FreeDeviceWorkspace};
+      ParallelLaunch,          AllocateWorkspace,   FreeWorkspace, RaiseError,  LaunchKernel,
+      AllocateDeviceWorkspace, FreeDeviceWorkspace, CallPacked,    FindFunction};
   return kServices;
 }
 
@@ -158,7 +172,7 @@ abi::Any CallGenerated(abi::Function function, std::span<const abi::Any> argumen
   const Ending ending = Run([&] {
     return function(handle, arguments.data(), static_cast<int32_t>(arguments.size()), &result);
   });
-  if (ending.error) throw Error(*ending.error);
+  if (ending.error) std::rethrow_exception(ending.error);
   if (ending.status != 0) throw InternalError("generated code failed without saying why.");
   return result;
 }

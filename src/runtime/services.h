@@ -14,7 +14,8 @@ const abi::Services& RuntimeServices();
 /// Puts values into a message, as `raise_error` does.
 std::string FormatMessage(std::string_view message, std::span<const int64_t> values);
 
-/// Calls generated code, and throws the error that it raises.
+/// Calls generated code, and throws the error that it raises, or the exception of a packed function
+/// that it calls.
 abi::Any CallGenerated(abi::Function function, std::span<const abi::Any> arguments,
                        void* handle = nullptr);
 

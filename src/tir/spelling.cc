@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "tir/external_call.h"
+
 namespace tvm::tir {
 
 std::string_view NameOf(BinaryOp op) {
@@ -14,6 +16,7 @@ std::string_view NameOf(BinaryOp op) {
 }
 
 std::string_view NameOf(Intrinsic op) {
+  if (IsExternal(op)) return NameOfExternal(op);
   static constexpr std::array kNames{"fabs",        "floor",
                                      "ceil",        "trunc",
                                      "nearbyint",   "sqrt",

@@ -1,5 +1,7 @@
 #include "codegen/gpu/device_backend.h"
 
+#include <algorithm>
+#include <cctype>
 #include <limits>
 #include <set>
 
@@ -7,6 +9,7 @@
 #include "codegen/program.h"
 #include "runtime/device_api.h"
 #include "support/error.h"
+#include "tir/external_call.h"
 #include "tir/traverse.h"
 
 namespace tvm::codegen {
@@ -73,6 +76,25 @@ std::vector<std::span<const DeviceKernel>> Partition(std::span<const DeviceKerne
   return parts;
 }
 
+/// A kernel may call the built-in functions of its language, whose names go into its source.
+void CheckExternalCall(const tir::Expr& expr, DLDeviceType device) {
+  const auto* call = expr.As<tir::Call>();
+  if (call == nullptr || !tir::IsExternal(call->op) || call->op == tir::kPackedTensor) return;
+  const std::string& name = call->args[0].As<tir::StringImm>()->value;
+  const auto refuse = [&](const char* reason) {
+    throw Unsupported("a GPU kernel cannot call \"", name, "\": ", reason, ".");
+  };
+  if (call->op == tir::kCallPacked) refuse("only the host calls packed functions");
+  if (device == kDLROCM) refuse("ROCm kernels are linked with no library");
+  const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||
+      !std::all_of(name.begin(), name.end(), is_allowed))
+    refuse("that is not an identifier");
+  for (size_t i = 1; i < call->args.size(); ++i) {
+    if (call->args[i].dtype().is_handle()) refuse("it can pass only numbers");
+  }
+}
+
 DeviceObject Merge(std::vector<DeviceObject> objects, const target::GpuFacts& gpu) {
   DeviceObject whole{{.device = gpu.device, .arch = gpu.arch}};
   std::set<std::string> features;
@@ -107,6 +129,8 @@ DeviceObject CompileKernels(std::vector<DeviceKernel> kernels, const target::Gpu
   RequireDeviceBackend(gpu.device);
   const DeviceBackend backend = BackendOf(gpu.device);
   for (size_t number = 0; number < kernels.size(); ++number) {
+    tir::VisitExprs(kernels[number].body,
+                    [&](const tir::Expr& expr) { CheckExternalCall(expr, gpu.device); });
     std::string& name = kernels[number].name;
     name = ("k" + std::to_string(number) + "_" + name).substr(0, kLongestSymbol);
   }

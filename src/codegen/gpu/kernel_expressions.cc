@@ -5,6 +5,7 @@
 
 #include "codegen/gpu/kernel_writer.h"
 #include "support/error.h"
+#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/scalar.h"
 
@@ -38,7 +39,7 @@ std::string KernelWriter::ElementTypeName(const tir::Buffer& buffer) {
 std::string KernelWriter::Operation(const tir::Expr& expr) {
   return expr.Visit([&](const auto& node) -> std::string {
     if constexpr (requires { Spell(node); }) {
-      if (expr.dtype().is_scalar()) return Spell(node);
+      if (expr.dtype().lanes() <= 1) return Spell(node);
     }
     throw InternalError("a GPU has no operation for ", expr);
   });
@@ -161,6 +162,7 @@ std::string KernelWriter::SpellReinterpret(DataType to, const tir::Expr& operand
 
 std::string KernelWriter::Spell(const tir::Call& call) {
   DataType dtype = call.dtype;
+  if (tir::IsExternal(call.op)) return Called(call.args[0].As<tir::StringImm>()->value, call);
   if (call.op == Intrinsic::kReinterpret) return SpellReinterpret(dtype, call.args[0]);
   if (call.op == Intrinsic::kAbs && !dtype.is_floating()) {
     std::string value = Atom(call.args[0]);

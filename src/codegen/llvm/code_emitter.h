@@ -88,6 +88,7 @@ class CodeEmitter {
   // intrinsics.cc
   Value* Emit(const tir::Call& call);
   Value* Math(const tir::Call& call);
+  Value* CallExternal(const tir::Call& call);
   Value* Choose(const tir::Call& call);
   Value* CheckedIndex(const tir::Call& call);
 

@@ -2,6 +2,7 @@
 #include "codegen/llvm/dots.h"
 #include "codegen/math_library.h"
 #include "codegen/program.h"
+#include "tir/external_call.h"
 #include "tir/scalar.h"
 
 namespace tvm::codegen {
@@ -25,6 +26,7 @@ std::optional<llvm::Intrinsic::ID> FloatInstruction(Intrinsic op) {
 }  // namespace
 
 Value* CodeEmitter::Emit(const tir::Call& call) {
+  if (call.op == tir::kCallExtern) return CallExternal(call);
   auto address = [&] {
     const auto* load = call.args[0].As<tir::Load>();
     Value* lanes = Address(load->buffer, load->indices[0], /*in_bounds=*/false);
@@ -82,6 +84,26 @@ Value* CodeEmitter::Math(const tir::Call& call) {
     std::vector<Value*> scalars;
     for (Value* operand : operands) scalars.push_back(builder_.CreateExtractElement(operand, lane));
     result = builder_.CreateInsertElement(result, apply(scalars), lane);
+  }
+  return result;
+}
+
+Value* CodeEmitter::CallExternal(const tir::Call& call) {
+  std::vector<Value*> arguments;
+  std::vector<llvm::Type*> types;
+  for (size_t i = 1; i < call.args.size(); ++i)
+    types.push_back(arguments.emplace_back(Emit(call.args[i]))->getType());
+  if (const auto* service = call.args[0].As<tir::StringImm>())
+    return builder_.CreateCall(module_.getFunction(service->value), arguments);
+
+  // A variadic call suits any function, and is the only kind that suits printf.
+  llvm::Type* returned = call.dtype.is_void() ? builder_.getVoidTy() : TypeOf(call.dtype);
+  llvm::CallInst* result = builder_.CreateCall(
+      llvm::FunctionType::get(returned, types, /*isVarArg=*/true), Emit(call.args[0]), arguments);
+  for (unsigned i = 0; i < arguments.size(); ++i) {
+    const DataType dtype = call.args[i + 1].dtype();
+    if (dtype.bits() < 32)
+      result->addParamAttr(i, dtype.is_int() ? llvm::Attribute::SExt : llvm::Attribute::ZExt);
   }
   return result;
 }

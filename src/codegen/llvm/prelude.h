@@ -3,9 +3,10 @@
 namespace tvm::codegen {
 
 /// What every module starts as: a function for each member of abi::Services, which does without the
-/// runtime if the library's pointer to that table is null. Without it there is no GPU.
+/// runtime if the library's pointer to that table is null. Without it there is no GPU, and no
+/// function outside the library.
 inline constexpr auto kLlvmPrelude = R"(
-%Services = type { ptr, ptr, ptr, ptr, ptr, ptr, ptr }
+%Services = type { ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr }
 
 @__tvm_services = weak global ptr null
 @llvm.used = appending global [1 x ptr] [ptr @__tvm_services], section "llvm.metadata"
@@ -101,6 +102,32 @@ define internal void @tvm_free_device_workspace(ptr %memory) nounwind {
   %service = load ptr, ptr %member
   call void %service(ptr %memory)
   ret void
+}
+
+define internal i32 @tvm_call_packed(ptr %name, ptr %arguments, i32 %count, ptr %result) nounwind {
+  %services = load ptr, ptr @__tvm_services
+  %alone = icmp eq ptr %services, null
+  br i1 %alone, label %failed, label %hosted
+hosted:
+  %member = getelementptr %Services, ptr %services, i32 0, i32 7
+  %service = load ptr, ptr %member
+  %status = call i32 %service(ptr %name, ptr %arguments, i32 %count, ptr %result)
+  ret i32 %status
+failed:
+  ret i32 -1
+}
+
+define internal ptr @tvm_find_function(ptr %name) nounwind {
+  %services = load ptr, ptr @__tvm_services
+  %alone = icmp eq ptr %services, null
+  br i1 %alone, label %failed, label %hosted
+hosted:
+  %member = getelementptr %Services, ptr %services, i32 0, i32 8
+  %service = load ptr, ptr %member
+  %address = call ptr %service(ptr %name)
+  ret ptr %address
+failed:
+  ret ptr null
 }
 
 define internal void @tvm_raise_error(i32 %kind, ptr %message, ptr %values, i32 %count) cold nounwind {

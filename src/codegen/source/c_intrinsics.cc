@@ -1,12 +1,14 @@
 #include "codegen/math_library.h"
 #include "codegen/source/c_writer.h"
 #include "support/text.h"
+#include "tir/external_call.h"
 
 namespace tvm::codegen {
 
 using tir::Intrinsic;
 
 std::string CWriter::Spell(const tir::Call& call) {
+  if (call.op == tir::kCallExtern) return CallExternal(call);
   auto address = [&] {
     const auto* load = call.args[0].As<tir::Load>();
     return "&" +
@@ -24,6 +26,16 @@ std::string CWriter::Spell(const tir::Call& call) {
     default:
       return Math(call);
   }
+}
+
+std::string CWriter::CallExternal(const tir::Call& call) {
+  if (const auto* service = call.args[0].As<tir::StringImm>()) return Called(service->value, call);
+  // A variadic call suits any function, and is the only kind that suits printf.
+  std::vector<std::string> types;
+  for (size_t i = 1; i < call.args.size(); ++i) types.push_back(TypeName(call.args[i].dtype()));
+  types.emplace_back(types.empty() ? "void" : "...");
+  const std::string returned = call.dtype.is_void() ? "void" : TypeName(call.dtype);
+  return Called(Text("((", returned, " (*)(", Join(types), "))", Value(call.args[0]), ")"), call);
 }
 
 std::string CWriter::Reinterpreted(DataType to, DataType from, std::string value) {

@@ -58,6 +58,7 @@ class CWriter : public SourceWriter {
 
   // c_intrinsics.cc
   std::string Spell(const tir::Call& call);
+  std::string CallExternal(const tir::Call& call);
   std::string Math(const tir::Call& call);
   std::string Reinterpreted(DataType to, DataType from, std::string value);
   std::string CheckedIndex(const tir::Call& call);

@@ -96,6 +96,13 @@ std::string SourceWriter::Atom(const tir::Expr& expr) {
   return simple ? text : Declare(expr.dtype(), "t", text);
 }
 
+std::string SourceWriter::Called(const std::string& function, const tir::Call& call) {
+  std::vector<std::string> arguments;
+  for (size_t i = 1; i < call.args.size(); ++i) arguments.push_back(Value(call.args[i]));
+  const std::string text = function + "(" + Join(arguments) + ")";
+  return call.dtype.is_void() ? text : Declare(call.dtype, "result", Converted(call.dtype, text));
+}
+
 std::string SourceWriter::Choose(const tir::Call& call) {
   std::string condition = Value(call.args[0]);
   std::string result = NewName("chosen");

@@ -51,6 +51,8 @@ class SourceWriter {
   std::string Value(const tir::Expr& expr);
   /// As `Value`, for text that will be repeated.
   std::string Atom(const tir::Expr& expr);
+  /// The result of `function` on the arguments of an external call. A void one is left to run.
+  std::string Called(const std::string& function, const tir::Call& call);
   /// Any operation but the remainder of floats, on atoms if it is `kMin` or `kMax`.
   std::string ScalarBinary(tir::BinaryOp op, DataType dtype, const std::string& a,
                            const std::string& b);

@@ -45,6 +45,9 @@ class LaunchQueue {
   void Flush();
   /// Flushes, and returns the doubts about all that the call has written so far.
   const Doubts& Commit();
+  /// Commits, so that other code may use what the call has written. Throws if a kernel has failed.
+  void HandOver() { code_.context().failures().Check(Commit()); }
+  Device device() const { return code_.context().device(); }
   /// Ends the call, and drops what it has not flushed.
   void Reset();
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "support/error.h"
+#include "tir/external_call.h"
 #include "tir/traverse.h"
 #include "tir/verifier.h"
 
@@ -118,6 +119,7 @@ void Evaluator::Compute(const Let& node, Slot& slot) {
 }
 
 void Evaluator::Compute(const Call& node, Slot& slot) {
+  if (IsExternal(node.op)) throw Unsupported("the interpreter cannot call ", node.args[0]);
   if (node.op == Intrinsic::kIfThenElse) return ComputeIfThenElse(slot);
   if (node.op == Intrinsic::kCheckedIndex) return ComputeCheckedIndex(slot);
   if (node.op == Intrinsic::kAddressOf) return ComputeAddress(slot);
