@@ -59,7 +59,9 @@ bool AccessAnalyzer::Holds(const Expr& condition) {
     const Expr& index = access_.indices[axis];
     if (ReadsMemory(index)) continue;
     facts.push_back(index >= 0);
-    facts.push_back(index < access_.buffer->shape[axis]);
+    const std::vector<Expr>& shape = access_.buffer->shape;
+    facts.push_back(index <
+                    (access_.indices.size() == shape.size() ? shape[axis] : Product(shape)));
   }
   Expr simplified = Simplify(condition);
   bool holds = std::any_of(facts.begin(), facts.end(), [&](const Expr& fact) {

@@ -6,6 +6,7 @@
 #include "codegen/codegen.h"
 #include "codegen/gpu/device_backend.h"
 #include "driver/compiled_module.h"
+#include "driver/default_schedule.h"
 #include "driver/kernel_info.h"
 #include "driver/report.h"
 #include "optimize/optimize.h"
@@ -55,7 +56,8 @@ Compiled Compile(const ir::IRModule& module, const target::Target& target, const
   for (const auto& [name, function] : module.functions) {
     if (const auto* kernel = function.As<tir::PrimFunc>()) {
       manifest.functions.push_back(DescribeKernel(name, *kernel));
-      sources.entries.push_back({name, *kernel, codegen::Convention::kPacked});
+      sources.entries.push_back(
+          {name, ApplyDefaultSchedule(*kernel, target), codegen::Convention::kPacked});
       continue;
     }
     Announce(options, "Optimizing the graph");

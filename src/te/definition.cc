@@ -1,6 +1,7 @@
 #include "te/definition.h"
 
 #include "support/error.h"
+#include "te/block_nest.h"
 #include "tir/builder.h"
 #include "tir/op.h"
 #include "tir/spelling.h"
@@ -32,59 +33,21 @@ std::vector<Stage> WidenAccumulators(const std::vector<Stage>& stages) {
   return result;
 }
 
-/// A block's init runs in the reduction's first iteration, so there must be one. An axis that may
-/// be empty runs at least once, and then contributes the identity.
-Stage WithoutEmptyReduction(Stage stage) {
-  if (stage.reduction_axes.empty()) return stage;
-  arith::Analyzer analyzer;
-  for (size_t i = 0; i < stage.axes.size(); ++i) {
-    analyzer.Bind(stage.axes[i], 0, stage.output->shape[i]);
-  }
-  Expr has_terms = tir::BoolConst(true);
-  for (Axis& axis : stage.reduction_axes) {
-    if (analyzer.CanProve(0 < axis.extent)) continue;
-    has_terms = has_terms && 0 < axis.extent;
-    axis.extent = tir::Max(axis.extent, 1);
-  }
-  const Expr identity = IdentityOf(*stage.reducer, stage.output->dtype);
-  stage.value = tir::IfThenElse(has_terms, stage.value, identity);
-  return stage;
-}
-
-tir::Stmt LoopNestOf(const Stage& stage) {
-  tir::Block block{{}, stage.output->name, {}, tir::BoolConst(true), {}, {}};
-  tir::VarMap block_vars;
-  const auto add_axis = [&](const tir::Var& axis, const Expr& extent, tir::IterKind kind) {
-    const tir::Var var("v_" + axis->name);
-    block.iters.push_back({var, extent, kind, tir::Var(axis->name)});
-    block_vars[axis] = var;
-    return var;
-  };
-  std::vector<Expr> indices;
-  for (size_t i = 0; i < stage.axes.size(); ++i) {
-    indices.push_back(add_axis(stage.axes[i], stage.output->shape[i], tir::IterKind::kSpatial));
-  }
-  for (const Axis& axis : stage.reduction_axes) {
-    add_axis(axis.var, axis.extent, tir::IterKind::kReduce);
-  }
-
+tir::Stmt LoopNestOf(Stage stage) {
+  const std::vector<Expr> element(stage.axes.begin(), stage.axes.end());
+  const Expr has_terms = RunAtLeastOnce(stage);
   arith::Analyzer analyzer;
   BindAxes(stage, analyzer);
-  Expr value =
-      tir::RenewBindings(tir::Substitute(ExpandPadding(stage.value, analyzer), block_vars));
+  Expr value = tir::RenewBindings(ExpandPadding(stage.value, analyzer));
+  tir::Stmt init;
   if (stage.reducer) {
     const Expr identity = IdentityOf(*stage.reducer, stage.output->dtype);
     const bool is_reduction = !stage.reduction_axes.empty();
-    if (is_reduction) block.init = tir::MakeStore(stage.output, indices, identity);
-    value = tir::MakeBinary(*stage.reducer, is_reduction ? stage.output(indices) : identity, value);
+    if (is_reduction) init = tir::MakeStore(stage.output, element, identity);
+    value = tir::MakeBinary(*stage.reducer, is_reduction ? stage.output(element) : identity,
+                            tir::IfThenElse(has_terms, value, identity));
   }
-  block.body = tir::MakeStore(stage.output, indices, value);
-
-  tir::Stmt nest = block;
-  for (auto iter = block.iters.rbegin(); iter != block.iters.rend(); ++iter) {
-    nest = tir::For{{}, tir::Var::From(iter->value), 0, iter->extent, tir::ForKind::kSerial, nest};
-  }
-  return nest;
+  return BlockNest(stage.output->name, stage, init, tir::MakeStore(stage.output, element, value));
 }
 
 }  // namespace
@@ -155,7 +118,7 @@ tir::PrimFunc CreatePrimFunc(const Definition& definition, std::vector<tir::Para
   for (const Stage& stage : stages) {
     if (!passed.contains(stage.output)) code.Append(tir::Allocate{{}, stage.output, {}});
   }
-  for (const Stage& stage : stages) code.Append(LoopNestOf(WithoutEmptyReduction(stage)));
+  for (const Stage& stage : stages) code.Append(LoopNestOf(stage));
   return tir::PrimFuncNode{std::move(params), code.Finish(), {{tir::kNoAlias, int64_t{1}}}};
 }
 

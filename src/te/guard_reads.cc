@@ -5,6 +5,7 @@
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "te/user_definition.h"
+#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
@@ -25,6 +26,11 @@ class ReadGuard {
     BindAxes(stage, analyzer_);
   }
 
+  Expr GuardWhere(const Expr& condition) {
+    return Branch(stage_.value, tir::BoolConst(true), condition);
+  }
+
+ private:
   /// `reached` is the condition under which `expr` is evaluated.
   Expr Guard(const Expr& expr, const Expr& reached) {
     for (const auto& scope : done_) {
@@ -37,20 +43,20 @@ class ReadGuard {
       result = GuardChoice(*call, reached);
     } else {
       result = tir::MapChildren(expr, [&](const Expr& child) { return Guard(child, reached); });
+      if (call != nullptr && tir::IsExternal(call->op)) ++guarded_count_;
       if (const auto* load = result.As<tir::Load>()) result = GuardLoad(*load, reached);
     }
     return done_.back()[expr] = result;
   }
 
- private:
-  /// A choice on data that guards no read becomes a `Select`. Later passes treat each branch of an
+  /// A choice on data that guards nothing becomes a `Select`. Later passes treat each branch of an
   /// if_then_else apart, which takes exponential time over a chain of them that share values.
   Expr GuardChoice(const tir::Call& call, const Expr& reached) {
     const Expr condition = Guard(call.args[0], reached);
-    const int64_t loads_before = load_count_;
+    const int64_t count_before = guarded_count_;
     const Expr then_value = Branch(call.args[1], reached, condition);
     const Expr else_value = Branch(call.args[2], reached, !condition);
-    if (load_count_ == loads_before && arith::ReadsMemory(condition)) {
+    if (guarded_count_ == count_before && arith::ReadsMemory(condition)) {
       return tir::MakeSelect(condition, then_value, else_value);
     }
     return tir::IfThenElse(condition, then_value, else_value);
@@ -65,11 +71,13 @@ class ReadGuard {
   }
 
   Expr GuardLoad(const tir::Load& load, const Expr& reached) {
-    ++load_count_;
+    ++guarded_count_;
     std::vector<Expr> indices = load.indices;
     for (size_t axis = 0; axis < indices.size(); ++axis) {
       Expr& index = indices[axis];
       const Expr& extent = load.buffer->shape[axis];
+      const tir::Call* check = tir::AsCallOf(index, tir::Intrinsic::kCheckedIndex);
+      if (check != nullptr && analyzer_.CanProveEqual(check->args[1], extent)) continue;
       if (analyzer_.CanProve(0 <= index) && analyzer_.CanProve(index < extent)) continue;
       RefuseAtCorners(load, reached && (index < 0 || extent <= index));
       index = tir::MakeCall(tir::Intrinsic::kCheckedIndex, {index, extent});
@@ -104,7 +112,7 @@ class ReadGuard {
   const Stage& stage_;
   std::vector<Axis> axes_;
   arith::Analyzer analyzer_;
-  int64_t load_count_ = 0;
+  int64_t guarded_count_ = 0;  ///< Of the loads and external calls, which a branch must keep.
   /// For each open branch. What was guarded outside a branch is safe inside it, but not the
   /// reverse.
   std::vector<ir::IdentityMap<Expr, Expr>> done_{1};
@@ -112,9 +120,9 @@ class ReadGuard {
 
 }  // namespace
 
-Stage GuardReads(const Stage& stage) {
+Stage GuardReads(const Stage& stage, const Expr& condition) {
   Stage guarded = stage;
-  guarded.value = ReadGuard(stage).Guard(stage.value, tir::BoolConst(true));
+  guarded.value = ReadGuard(stage).GuardWhere(condition);
   return guarded;
 }
 

@@ -1,80 +1,108 @@
 #include "te/read_definition.h"
 
-#include "ir/script.h"
+#include <algorithm>
+
+#include "arith/summarize.h"
 #include "support/error.h"
-#include "tir/equality.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
 namespace tvm::te {
 namespace {
 
-using tir::Expr;
-
-/// Undoes the guard that makes a reduction run at least once, which would hide its pattern.
-Stage WithEmptyReduction(const Stage& guarded) {
-  const auto* choice = guarded.value.As<tir::Call>();
-  if (choice == nullptr || choice->op != tir::Intrinsic::kIfThenElse) return guarded;
-  Stage stage = guarded;
-  stage.value = choice->args[1];
-  Expr has_terms = tir::BoolConst(true);
-  for (Axis& axis : stage.reduction_axes) {
-    const Expr extent = axis.extent;
-    const auto* larger = extent.As<tir::Binary>();
-    if (larger == nullptr || larger->op != tir::BinaryOp::kMax || !tir::IsInt(larger->b, 1))
-      continue;
-    has_terms = has_terms && 0 < larger->a;
-    axis.extent = tir::Max(larger->a, 0);
+/// Appends the statements that stand outside all loops, without those that only hold others.
+void CollectParts(const tir::Stmt& stmt, std::vector<tir::Stmt>& parts) {
+  const auto* block = stmt.As<tir::Block>();
+  if (stmt.As<tir::Sequence>() != nullptr || stmt.As<tir::Allocate>() != nullptr ||
+      (block != nullptr && IsGrouping(*block) && block->body.As<tir::Store>() == nullptr)) {
+    tir::ForEachChild(
+        stmt, [&](const tir::Stmt& child) { CollectParts(child, parts); }, [](const tir::Expr&) {});
+  } else {
+    parts.push_back(stmt);
   }
-  const Expr identity = IdentityOf(*stage.reducer, stage.output->dtype);
-  const Expr guarded_again = tir::IfThenElse(has_terms, stage.value, identity);
-  return tir::StructuralEqual(guarded_again, guarded.value) ? stage : guarded;
 }
 
-Stage ReadStage(const tir::Block& block) {
-  const auto refusal = [&] {
-    return Unsupported("the block ", ir::Quoted(block.name), " is not a te.compute");
-  };
-  const auto* store = block.body.As<tir::Store>();
-  if (store == nullptr) throw refusal();
-  Stage stage{store->buffer, {}, store->value};
-  for (const tir::IterVar& iter : block.iters) {
-    if (iter.kind == tir::IterKind::kReduce) {
-      stage.reduction_axes.push_back({iter.var, iter.extent});
-    } else {
-      stage.axes.push_back(iter.var);
-    }
-  }
-  if (!tir::StructuralEqual(store->indices, {stage.axes.begin(), stage.axes.end()}))
-    throw refusal();
-  if (!block.init.defined()) return stage;
+std::vector<tir::Stmt> PartsOf(const tir::PrimFunc& func) {
+  std::vector<tir::Stmt> parts;
+  CollectParts(func->body, parts);
+  return parts;
+}
 
-  const Expr total = stage.output(store->indices);
-  const auto* start = block.init.As<tir::Store>();
-  // Adding an integer 0 has folded away.
-  if (start != nullptr && tir::StructuralEqual(store->value, total))
-    return {stage.output, stage.axes, start->value};
-  const auto* step = store->value.As<tir::Binary>();
-  if (step == nullptr || !tir::StructuralEqual(step->a, total)) throw refusal();
-  stage.reducer = step->op;
-  stage.value = step->b;
-  return WithEmptyReduction(stage);
+bool IsCheck(const tir::Stmt& stmt) {
+  const auto* check = stmt.As<tir::Assert>();
+  return check != nullptr && !arith::ReadsMemory(check->condition) &&
+         std::none_of(check->values.begin(), check->values.end(), arith::ReadsMemory);
 }
 
 }  // namespace
 
-Definition ReadDefinition(const tir::PrimFunc& func) {
-  Definition definition;
-  ir::IdentitySet<tir::Buffer> written;
-  tir::VisitStmts(func->body, [&](const tir::Stmt& stmt) {
-    if (const auto* block = stmt.As<tir::Block>())
-      written.insert(definition.stages.emplace_back(ReadStage(*block)).output);
+bool IsMarkedScheduled(const tir::PrimFunc& func) {
+  return std::ranges::any_of(std::array{kIsScheduled, "tirx.is_scheduled"}, [&](const char* name) {
+    const auto mark = func->attrs.find(name);
+    return mark != func->attrs.end() && mark->second != tir::FunctionAttribute(int64_t{0});
   });
+}
+
+bool IsGrouping(const tir::Block& block) {
+  return block.iters.empty() && !block.init.defined() && tir::IsInt(block.predicate, 1);
+}
+
+std::vector<tir::Buffer> TouchedBuffers(const tir::Stmt& stmt) {
+  std::vector<tir::Buffer> buffers;
+  ir::IdentitySet<tir::Buffer> seen;
+  const auto add = [&](const auto* access) {
+    if (access != nullptr && seen.insert(access->buffer).second) buffers.push_back(access->buffer);
+  };
+  tir::VisitExprs(stmt, [&](const tir::Expr& expr) { add(expr.As<tir::Load>()); });
+  tir::VisitStmts(stmt, [&](const tir::Stmt& part) { add(part.As<tir::Store>()); });
+  return buffers;
+}
+
+std::vector<tir::Buffer> BuffersReadBy(const Stage& stage) {
+  return TouchedBuffers(tir::Evaluate{{}, stage.value});
+}
+
+std::optional<Definition> PlainDefinition(const tir::PrimFunc& func) {
+  if (IsMarkedScheduled(func)) return std::nullopt;
+  ir::IdentitySet<tir::Buffer> passed;
+  for (const tir::Param& param : func->params) {
+    if (const auto* buffer = std::get_if<tir::Buffer>(&param)) passed.insert(*buffer);
+  }
+  Definition definition;
+  ir::IdentitySet<tir::Buffer> read;
+  ir::IdentitySet<tir::Buffer> written;
+  for (const tir::Stmt& part : PartsOf(func)) {
+    if (IsCheck(part)) continue;
+    const std::optional<std::vector<Stage>> stages = ReadNest(part);
+    if (!stages) return std::nullopt;
+    for (const Stage& stage : *stages) {
+      for (const tir::Buffer& buffer : BuffersReadBy(stage)) {
+        if (!passed.contains(buffer) && !written.contains(buffer)) return std::nullopt;
+        read.insert(buffer);
+      }
+      if (read.contains(stage.output) || !written.insert(stage.output).second) return std::nullopt;
+      definition.stages.push_back(stage);
+    }
+  }
   for (const tir::Param& param : func->params) {
     if (const auto* buffer = std::get_if<tir::Buffer>(&param))
       (written.contains(*buffer) ? definition.outputs : definition.inputs).push_back(*buffer);
   }
   return definition;
+}
+
+Definition ReadDefinition(const tir::PrimFunc& func) {
+  if (std::optional<Definition> definition = PlainDefinition(func)) return *std::move(definition);
+  throw Unsupported(
+      "it must be made of te.compute alone, with no scan, external call or reducer of its own");
+}
+
+std::vector<tir::Assert> ChecksOf(const tir::PrimFunc& func) {
+  std::vector<tir::Assert> checks;
+  for (const tir::Stmt& part : PartsOf(func)) {
+    if (IsCheck(part)) checks.push_back(*part.As<tir::Assert>());
+  }
+  return checks;
 }
 
 }  // namespace tvm::te

@@ -2,7 +2,11 @@
 
 #include "ir/script.h"
 #include "support/error.h"
+#include "te/block_nest.h"
 #include "te/name_large_values.h"
+#include "tir/builder.h"
+#include "tir/external_call.h"
+#include "tir/op.h"
 #include "tir/traverse.h"
 
 namespace tvm::te {
@@ -10,101 +14,166 @@ namespace {
 
 using ir::Quoted;
 using tir::Expr;
-using Vars = ir::IdentitySet<tir::Var>;
+using tir::Stmt;
 
-/// The variables that have a value when the function is called.
-Vars KnownVariables(const std::vector<tir::Param>& params) {
-  Vars known;
-  for (const tir::Param& param : params) {
-    if (const auto* var = std::get_if<tir::Var>(&param)) {
-      known.insert(*var);
-      continue;
-    }
-    for (const Expr& extent : std::get<tir::Buffer>(param)->shape) {
-      if (extent.As<tir::Variable>() != nullptr) known.insert(tir::Var::From(extent));
-    }
-  }
-  return known;
+Stage Guarded(Stage stage, const Expr& condition = tir::BoolConst(true)) {
+  stage.value = NameLargeValues(stage.value);
+  return GuardReads(stage, condition);
 }
 
-void RequireKnown(const Expr& expr, const Vars& known, const tir::Buffer& user) {
-  for (const tir::Var& var : tir::FreeVars(expr)) {
-    if (known.contains(var)) continue;
-    throw InvalidInput(
-        "create_prim_func: ", Quoted(user->name), " uses the variable ", Quoted(var->name),
-        ", which has no value there. A reduction axis must be reduced over, and a te.var must be "
-        "in the list, or be a whole dimension of a tensor that is");
-  }
-}
-
-void CheckExtent(const Expr& extent, const Vars& known, const tir::Buffer& user) {
-  RequireKnown(extent, known, user);
-  tir::VisitExprs(extent, [&](const Expr& expr) {
-    if (expr.As<tir::Load>() == nullptr) return;
-    throw Unsupported("create_prim_func: the extent ", extent, " of ", Quoted(user->name),
-                      " reads a tensor. Use a te.var, or reduce over a fixed axis with where=");
-  });
-}
-
-void CheckStage(const Stage& stage, Vars known, const ir::IdentitySet<tir::Buffer>& readable) {
-  for (const Expr& extent : stage.output->shape) CheckExtent(extent, known, stage.output);
-  for (const Axis& axis : stage.reduction_axes) {
-    for (const tir::Var& spatial : stage.axes) {
-      if (!tir::Uses(axis.extent, spatial)) continue;
-      throw Unsupported("create_prim_func: in ", Quoted(stage.output->name), ", the extent of ",
-                        Quoted(axis.var->name), " depends on ", Quoted(spatial->name),
-                        ". Reduce over a fixed axis with where=");
-    }
-    CheckExtent(axis.extent, known, stage.output);
-  }
-  known.insert(stage.axes.begin(), stage.axes.end());
-  for (const Axis& axis : stage.reduction_axes) known.insert(axis.var);
-  RequireKnown(stage.value, known, stage.output);
-  tir::VisitExprs(stage.value, [&](const Expr& expr) {
-    const auto* load = expr.As<tir::Load>();
-    if (load == nullptr || readable.contains(load->buffer)) return;
-    throw InvalidInput("create_prim_func: ", Quoted(stage.output->name), " reads ",
-                       Quoted(load->buffer->name), ", which is not in the list. Add it");
-  });
-}
-
-void Check(const UserDefinition& definition) {
-  const Vars known = KnownVariables(definition.params);
-  std::unordered_set<const void*> listed;
-  ir::IdentitySet<tir::Buffer> readable;
-  for (const tir::Param& param : definition.params) {
-    std::visit(
-        [&](const auto& object) {
-          if (listed.insert(object.get()).second) return;
-          throw InvalidInput("create_prim_func: ", Quoted(object->name), " is in the list twice");
-        },
-        param);
-    if (const auto* buffer = std::get_if<tir::Buffer>(&param)) {
-      readable.insert(*buffer);
-      for (const Expr& extent : (*buffer)->shape) CheckExtent(extent, known, *buffer);
+class StepWriter {
+ public:
+  explicit StepWriter(const std::vector<tir::Param>& params) {
+    for (const tir::Param& param : params) {
+      if (const auto* buffer = std::get_if<tir::Buffer>(&param)) passed_.insert(*buffer);
     }
   }
-  for (const Stage& stage : definition.stages) {
-    CheckStage(stage, known, readable);
-    readable.insert(stage.output);
+
+  void Add(const UserStep& step) {
+    for (const tir::Buffer& output : OutputsOf(step)) {
+      if (!passed_.contains(output)) code_.Append(tir::Allocate{{}, output, {}});
+    }
+    std::visit([&](const auto& kind) { Write(kind); }, step);
   }
-}
+
+  /// The allocations, the checks and then the loops.
+  Stmt Finish(const std::vector<tir::Assert>& checks) {
+    for (const tir::Assert& check : checks) code_.Append(check);
+    code_.Append(tir::MakeSequence(nests_));
+    return code_.Finish();
+  }
+
+ private:
+  /// One nest, or two around an accumulator, which is allocated.
+  std::vector<Stmt> NestsOf(const Stage& stage) {
+    Stmt body = CreatePrimFunc(Definition{{}, {stage}, {stage.output}})->body;
+    const auto* accumulator = body.As<tir::Allocate>();
+    if (accumulator == nullptr) return {body};
+    code_.Append(tir::Allocate{{}, accumulator->buffer, {}});
+    return accumulator->body.As<tir::Sequence>()->stmts;
+  }
+
+  void Write(const Stage& stage) { nests_.push_back(tir::MakeSequence(NestsOf(Guarded(stage)))); }
+
+  void Write(const Fold& fold) {
+    Stage domain = fold.stages.front();
+    const Expr has_terms = RunAtLeastOnce(domain);
+    const std::vector<Expr> element(domain.axes.begin(), domain.axes.end());
+    tir::Builder init;
+    tir::Builder step;
+    step.If(has_terms, [&] {
+      std::vector<Expr> next;
+      for (const Stage& stage : fold.stages) {
+        const Expr value = tir::RenewBindings(Guarded(stage).value);
+        next.push_back(fold.stages.size() == 1 ? value : step.Bind("next", value));
+      }
+      for (size_t i = 0; i < next.size(); ++i) step.Store(fold.stages[i].output, element, next[i]);
+    });
+    for (size_t i = 0; i < fold.stages.size(); ++i) {
+      const tir::Buffer& output = fold.stages[i].output;
+      init.Store(output, element, Guarded({output, domain.axes, fold.initial[i]}).value);
+    }
+    nests_.push_back(BlockNest(fold.name, domain, init.Finish(), step.Finish()));
+  }
+
+  void Write(const Scan& scan) {
+    const Expr begin = scan.states.front().init->shape[0];
+    const Expr end = scan.states.front().output->shape[0];
+    nests_.emplace_back(tir::Assert{
+        {}, begin <= end, "a scan of {} steps cannot start with {} rows", {end, begin}});
+    std::vector<Stmt> rows;
+    for (const Stage& stage : scan.cell) {
+      const Stage guarded = Guarded(stage, stage.axes[0] >= begin);
+      CheckOrder(scan, guarded);
+      for (const Stmt& nest : NestsOf(guarded)) rows.push_back(nest);
+    }
+    for (const Scan::State& state : scan.states) {
+      nests_.push_back(Copy(state.output->name + "_init", state.init, state.output));
+      rows.push_back(Copy(state.output->name, state.update, state.output));
+    }
+    const tir::Var time(scan.name + "_step");
+    for (Stmt& row : rows) {
+      const tir::For all_rows = *row.As<tir::For>();
+      row = tir::Substitute(all_rows.body, {{all_rows.var, time}});
+      for (const Scan::State& state : scan.states)
+        row = tir::ReplaceBuffer(row, state.placeholder, state.output);
+    }
+    nests_.emplace_back(
+        tir::For{{}, time, begin, end - begin, tir::ForKind::kSerial, tir::MakeSequence(rows)});
+  }
+
+  /// A row may read only what has been computed: earlier states, and its own row of the cell.
+  static void CheckOrder(const Scan& scan, const Stage& stage) {
+    const tir::Var& time = stage.axes[0];
+    arith::Analyzer analyzer;
+    BindAxes(stage, analyzer);
+    tir::VisitExprs(stage.value, [&](const Expr& expr) {
+      const auto* load = expr.As<tir::Load>();
+      if (load == nullptr) return;
+      for (const Scan::State& state : scan.states) {
+        if (!load->buffer.same_as(state.placeholder) || analyzer.CanProve(load->indices[0] < time))
+          continue;
+        throw InvalidInput("scan: ", Quoted(stage.output->name), " reads ", expr,
+                           ", which is not surely one of the rows before ", time);
+      }
+      for (const Stage& other : scan.cell) {
+        if (!load->buffer.same_as(other.output) || analyzer.CanProveEqual(load->indices[0], time))
+          continue;
+        throw InvalidInput("scan: ", Quoted(stage.output->name), " reads ", expr,
+                           ", but only a state can be read at a step other than ", time);
+      }
+    });
+  }
+
+  /// Copies all of `from` to the same indices of `to`.
+  static Stmt Copy(const std::string& name, const tir::Buffer& from, const tir::Buffer& to) {
+    Stage domain{from};
+    for (size_t i = 0; i < from->shape.size(); ++i) domain.axes.emplace_back(Text("i", i));
+    const std::vector<Expr> element(domain.axes.begin(), domain.axes.end());
+    return BlockNest(name, domain, {}, tir::MakeStore(to, element, from(element)));
+  }
+
+  void Write(const Extern& step) {
+    ir::IdentitySet<tir::Buffer> inputs = passed_;
+    for (const tir::Buffer& output : step.outputs) inputs.erase(output);
+    // An input may then be read-only, or be passed twice.
+    const Stmt body = tir::RewriteExprs(step.body, [&](const Expr& expr) -> Expr {
+      if (tir::AsCallOf(expr, tir::kPackedTensor) == nullptr) return expr;
+      tir::Call tensor = *expr.As<tir::Call>();
+      const auto* first = tensor.args[0].As<tir::Call>()->args[0].As<tir::Load>();
+      if (inputs.contains(first->buffer)) tensor.args[1] = tir::BoolConst(false);
+      return tensor;
+    });
+    nests_.emplace_back(
+        tir::Block{{}, step.name, {}, tir::BoolConst(true), {}, tir::RenewBindings(body)});
+  }
+
+  ir::IdentitySet<tir::Buffer> passed_;
+  tir::Builder code_;
+  std::vector<Stmt> nests_;
+};
 
 }  // namespace
 
+std::vector<tir::Buffer> OutputsOf(const UserStep& step) {
+  if (const auto* stage = std::get_if<Stage>(&step)) return {stage->output};
+  if (const auto* statements = std::get_if<Extern>(&step)) return statements->outputs;
+  const auto* scan = std::get_if<Scan>(&step);
+  std::vector<tir::Buffer> outputs;
+  for (const Stage& stage : scan != nullptr ? scan->cell : std::get<Fold>(step).stages)
+    outputs.push_back(stage.output);
+  if (scan != nullptr) {
+    for (const Scan::State& state : scan->states) outputs.push_back(state.output);
+  }
+  return outputs;
+}
+
 tir::PrimFunc CreatePrimFunc(const UserDefinition& definition) {
-  UserDefinition wide = WidenIndices(definition);
-  // The extent of a window such as (i, i + 3) only seems to depend on i.
-  for (Stage& stage : wide.stages) {
-    for (Axis& axis : stage.reduction_axes) axis.extent = arith::Simplify(axis.extent);
-  }
-  Check(wide);
-  Definition guarded;
-  for (Stage& stage : wide.stages) {
-    stage.value = NameLargeValues(stage.value);
-    guarded.stages.push_back(GuardReads(stage));
-  }
-  return CreatePrimFunc(guarded, std::move(wide.params));
+  const UserDefinition wide = WidenIndices(definition);
+  CheckScopes(wide);
+  StepWriter writer(wide.params);
+  for (const UserStep& step : wide.steps) writer.Add(step);
+  return tir::PrimFuncNode{wide.params, writer.Finish(wide.checks), {{tir::kNoAlias, int64_t{1}}}};
 }
 
 }  // namespace tvm::te

@@ -2,6 +2,7 @@ from typing import Any
 
 from tvm._compiler.ir import IRModule
 from tvm._compiler.target import Target
+from tvm._compiler.tir import PrimFunc
 
 class CompileReport:
     inputs: list[tuple[str, str]]
@@ -21,5 +22,6 @@ class CompileReport:
 def compile(
     mod: IRModule, target: Any, path: Any, progress: Any, /
 ) -> tuple[Any, CompileReport]: ...
+def apply_default_schedule(func: PrimFunc, target: Target, /) -> PrimFunc: ...
 def listing_formats(target: Target) -> list[str]: ...
 def verify_after_each_pass(enabled: bool, /) -> None: ...

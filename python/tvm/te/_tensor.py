@@ -1,30 +1,105 @@
-"""Symbolic tensors."""
+"""Symbolic tensors, and the operations that they come from."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from tvm import _compiler
 from tvm.error import InvalidInputError
 from tvm.tir import _dtype
-from tvm.tir._expr import PrimExpr, Var, as_expr, derived
+from tvm.tir._expr import PrimExpr, as_expr, derived
+
+if TYPE_CHECKING:
+    from tvm._compiler.te import _Stage
+    from tvm.tir import Stmt
+
+
+@dataclass(eq=False)
+class Body:
+    """How a tensor is computed. Tensors that are computed together share one."""
+
+    reads: Sequence[Tensor]
+    add_to: Callable[[_compiler.UserDefinition], None]
+    stage: _Stage | None = None  # Set if that is all that it adds.
+    checks: list[Stmt] = field(default_factory=list)
+
+
+class Operation:
+    """What one call of te.placeholder, compute, scan or extern made."""
+
+    def __init__(self, name: str, tag: str = "", attrs: Any = None) -> None:
+        self.name, self.tag, self.attrs = str(name), tag, dict(attrs or {})
+        self._outputs: list[Tensor] = []
+
+    @property
+    def num_outputs(self) -> int:
+        return len(self._outputs)
+
+    def output(self, index: int) -> Tensor:
+        return self._outputs[index]
+
+    @property
+    def input_tensors(self) -> list[Tensor]:
+        return list({x: None for y in self._outputs if y._body for x in y._body.reads})
+
+    def same_as(self, other: object) -> bool:
+        return self is other
+
+    def __deepcopy__(self, memo: object) -> Operation:
+        return self
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+
+def _operator(name: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """The method for `a op b`, and the one for `b op a`. `name` is topi's."""
+
+    def apply(a: Any, b: Any) -> Any:
+        from tvm import topi
+
+        return getattr(topi, name)(a, b)
+
+    def forward(tensor: Tensor, other: Any) -> Any:
+        # Beside an element of another tensor, one of rank 0 stands for its own element.
+        is_element = tensor.ndim == 0 and isinstance(other, PrimExpr)
+        return NotImplemented if is_element else apply(tensor, other)
+
+    return forward, lambda tensor, other: apply(other, tensor)
 
 
 class Tensor:
-    """What te.placeholder and te.compute give. Indexing it gives an expression."""
+    """An output of an operation. Indexing it gives an expression, and arithmetic a tensor."""
 
-    def __init__(
-        self,
-        name: str,
-        dtype: str,
-        shape: Sequence[PrimExpr],
-        axes: Sequence[Var] = (),
-        body: PrimExpr | None = None,
-    ) -> None:
+    __array_ufunc__ = None  # NumPy's scalars then leave their operators to ours.
+
+    __add__, __radd__ = _operator("add")
+    __sub__, __rsub__ = _operator("subtract")
+    __mul__, __rmul__ = _operator("multiply")
+    __truediv__, __rtruediv__ = _operator("divide")
+    __floordiv__, __rfloordiv__ = _operator("floor_divide")
+    __mod__, __rmod__ = _operator("floor_mod")
+
+    def __init__(self, op: Operation, name: str, dtype: str, shape: Sequence[PrimExpr]) -> None:
         self._buffer = _compiler.make_buffer(str(name), dtype, shape)
-        self._axes = axes
-        self._body = body
+        self._body: Body | None = None
+        self.op, self.value_index = op, op.num_outputs
+        op._outputs.append(self)
+
+    def __neg__(self) -> Tensor:
+        from tvm import topi
+
+        return topi.negative(self)
+
+    def astype(self, dtype: Any, span: object = None) -> Tensor:
+        from tvm import topi
+
+        return topi.cast(self, dtype)
+
+    def same_as(self, other: object) -> bool:
+        return self is other
 
     @property
     def name(self) -> str:
@@ -59,7 +134,7 @@ class Tensor:
         return load
 
     def __getitem__(self, indices: Any) -> Any:
-        return _Slice(self, ())[indices]
+        return TensorSlice(self, ())[indices]
 
     def __iter__(self) -> Iterator[Any]:
         raise InvalidInputError(f"{self.name} is one symbolic tensor, and cannot be iterated")
@@ -74,7 +149,7 @@ class Tensor:
         return self()
 
 
-class _Slice(PrimExpr):
+class TensorSlice(PrimExpr):
     """`A[i]` on the way to `A[i][j]`. Used as a value, it reports the missing indices."""
 
     def __init__(self, tensor: Tensor, indices: tuple[Any, ...]) -> None:
@@ -86,7 +161,7 @@ class _Slice(PrimExpr):
             tuple(indices) if isinstance(indices, tuple | list) else (indices,)
         )
         if len(joined) < self._tensor.ndim:
-            return _Slice(self._tensor, joined)
+            return TensorSlice(self._tensor, joined)
         return self._tensor(*joined)
 
     def __iter__(self) -> Iterator[Any]:

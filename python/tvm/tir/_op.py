@@ -8,22 +8,56 @@ from tvm import _compiler
 from tvm.error import InvalidInputError
 from tvm.tir import _dtype
 from tvm.tir._expr import PrimExpr, as_expr, binary, const, derived, promoted
+from tvm.tir._external import (
+    call_cpacked,
+    call_extern,
+    call_intrin,
+    call_packed,
+    call_pure_extern,
+    packed_tensor,
+    tvm_call_packed,
+    tvm_stack_make_array,
+    tvm_stack_make_shape,
+)
 from tvm.tir._node import node_class
 
 __all__ = [
     "Cast",
     "Select",
+    "add",
     "all",
     "any",
+    "bitwise_and",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_xor",
+    "call_cpacked",
+    "call_extern",
+    "call_intrin",
+    "call_packed",
+    "call_pure_extern",
+    "ceildiv",
     "div",
     "floordiv",
     "floormod",
     "if_then_else",
+    "indexdiv",
+    "indexmod",
+    "infinity",
+    "likely",
     "max_value",
     "min_value",
+    "multiply",
+    "packed_tensor",
     "reinterpret",
+    "shift_left",
+    "shift_right",
+    "subtract",
     "truncdiv",
     "truncmod",
+    "tvm_call_packed",
+    "tvm_stack_make_array",
+    "tvm_stack_make_shape",
 ]
 
 
@@ -97,7 +131,30 @@ def max_value(dtype: Any, span: object = None) -> PrimExpr:
     return _limit(dtype, -1)
 
 
-def _division(name: str, op: str, summary: str) -> Callable[..., PrimExpr]:
+def infinity(dtype: Any, span: object = None) -> PrimExpr:
+    """Positive infinity."""
+    if not _dtype.is_float(_dtype.name_of(dtype)):
+        raise InvalidInputError(f"{dtype} has no infinity")
+    return const(float("inf"), dtype)
+
+
+def likely(cond: Any, span: object = None) -> PrimExpr:
+    """The condition itself. Loops are divided at their guards without this hint."""
+    return as_condition("likely", cond)
+
+
+def bitwise_not(x: Any, span: object = None) -> PrimExpr:
+    """~x"""
+    return ~as_expr(x)
+
+
+def ceildiv(lhs: Any, rhs: Any, span: object = None) -> PrimExpr:
+    """The quotient of integers, rounded up. The divisor is positive."""
+    a, b = promoted(lhs, rhs)
+    return (a + (b - const(1, b.dtype))) // b
+
+
+def _operator(name: str, op: str, summary: str) -> Callable[..., PrimExpr]:
     def function(a: Any, b: Any, span: object = None) -> PrimExpr:
         return binary(name, op, a, b)
 
@@ -105,8 +162,18 @@ def _division(name: str, op: str, summary: str) -> Callable[..., PrimExpr]:
     return function
 
 
-div = _division("div", "Div", "The quotient, truncated on integers.")
-truncdiv = _division("truncdiv", "Div", "The quotient of integers, rounded toward zero.")
-truncmod = _division("truncmod", "truncmod", "The remainder, with the sign of the dividend.")
-floordiv = _division("floordiv", "floordiv", "The quotient, rounded down.")
-floormod = _division("floormod", "floormod", "The remainder, with the sign of the divisor.")
+div = _operator("div", "Div", "The quotient, truncated on integers.")
+truncdiv = _operator("truncdiv", "Div", "The quotient of integers, rounded toward zero.")
+truncmod = _operator("truncmod", "truncmod", "The remainder, with the sign of the dividend.")
+floordiv = _operator("floordiv", "floordiv", "The quotient, rounded down.")
+floormod = _operator("floormod", "floormod", "The remainder, with the sign of the divisor.")
+indexdiv = _operator("indexdiv", "floordiv", "The quotient, rounded down.")
+indexmod = _operator("indexmod", "floormod", "The remainder, with the sign of the divisor.")
+add = _operator("add", "Add", "a + b")
+subtract = _operator("subtract", "Sub", "a - b")
+multiply = _operator("multiply", "Mul", "a * b")
+bitwise_and = _operator("bitwise_and", "bitwise_and", "a & b")
+bitwise_or = _operator("bitwise_or", "bitwise_or", "a | b")
+bitwise_xor = _operator("bitwise_xor", "bitwise_xor", "a ^ b")
+shift_left = _operator("shift_left", "shift_left", "a << b")
+shift_right = _operator("shift_right", "shift_right", "a >> b")

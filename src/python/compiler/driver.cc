@@ -5,6 +5,7 @@
 
 #include "codegen/codegen.h"
 #include "driver/compile.h"
+#include "driver/default_schedule.h"
 #include "lower/lower.h"
 #include "python/compiler/bindings.h"
 #include "python/runtime/interruptible.h"
@@ -45,6 +46,8 @@ void BindDriver(py::module_& module) {
       .def_readonly("gpu_features", &Report::gpu_features)
       .def_readonly("slow_paths", &Report::slow_paths);
   module.def("compile", Compile);
+  module.def("apply_default_schedule", driver::ApplyDefaultSchedule,
+             py::call_guard<Interruptible>());
   module.def("listing_formats", codegen::ListingFormats);
   module.def("verify_after_each_pass", lower::VerifyAfterEachPass);
 }

@@ -1,0 +1,71 @@
+"""The layers of neural networks."""
+
+from tvm.topi.nn._activation import flatten, leaky_relu, log_softmax, prelu, relu, softmax
+from tvm.topi.nn._convolution import (
+    conv,
+    conv1d,
+    conv1d_ncw,
+    conv1d_nwc,
+    conv2d,
+    conv2d_hwcn,
+    conv2d_nchw,
+    conv2d_nhwc,
+    conv3d_ncdhw,
+    conv3d_ndhwc,
+    depthwise_conv2d_nchw,
+    depthwise_conv2d_nhwc,
+    group_conv2d_nchw,
+    group_conv2d_nhwc,
+)
+from tvm.topi.nn._dense import batch_matmul, dense, matmul
+from tvm.topi.nn._normalization import (
+    batch_norm,
+    group_norm,
+    instance_norm,
+    layer_norm,
+    lrn,
+    rms_norm,
+)
+from tvm.topi.nn._padding import circular_pad, get_pad_tuple, pad, reflect_pad, replicate_pad
+from tvm.topi.nn._pooling import global_pool, pool1d, pool2d, pool3d
+
+__all__ = [
+    "batch_matmul",
+    "batch_norm",
+    "circular_pad",
+    "conv",
+    "conv1d",
+    "conv1d_ncw",
+    "conv1d_nwc",
+    "conv2d",
+    "conv2d_hwcn",
+    "conv2d_nchw",
+    "conv2d_nhwc",
+    "conv3d_ncdhw",
+    "conv3d_ndhwc",
+    "dense",
+    "depthwise_conv2d_nchw",
+    "depthwise_conv2d_nhwc",
+    "flatten",
+    "get_pad_tuple",
+    "global_pool",
+    "group_conv2d_nchw",
+    "group_conv2d_nhwc",
+    "group_norm",
+    "instance_norm",
+    "layer_norm",
+    "leaky_relu",
+    "log_softmax",
+    "lrn",
+    "matmul",
+    "pad",
+    "pool1d",
+    "pool2d",
+    "pool3d",
+    "prelu",
+    "reflect_pad",
+    "relu",
+    "replicate_pad",
+    "rms_norm",
+    "softmax",
+]
