@@ -1,5 +1,6 @@
 #include "runtime/library.h"
 
+#include "runtime/device_api.h"
 #include "runtime/kernel_function.h"
 #include "runtime/model/model_functions.h"
 #include "runtime/services.h"
@@ -22,6 +23,11 @@ class LibraryModuleNode : public ModuleNode {
       if (function.name == name || (is_entry && name == kEntryFunction)) {
         return KernelFunction(library_, function);
       }
+    }
+    if (name == "__gpu_kind" && library_->gpu() != nullptr) {
+      return PackedFunc([kind = library_->gpu()->code().device](TVMArgs, Value* result) {
+        *result = std::string(DeviceKindName(kind));
+      });
     }
     return FindModelFunction(library_, name);
   }

@@ -42,7 +42,8 @@ class Library {
   mutable std::optional<SharedObject> code_;
 };
 
-/// The module of an artifact: the manifest's functions, and those of its model.
+/// The module of an artifact: the manifest's functions, those of its model, and if it is for a GPU
+/// `__gpu_kind`, which gives a name such as "cuda".
 Module LibraryModule(std::shared_ptr<const Artifact> artifact);
 
 }  // namespace tvm::runtime

@@ -3,8 +3,21 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from tvm._runtime import Device, Module, PackedFunc, Tensor, from_dlpack, load_module, num_threads
-from tvm.runtime._device import cpu, cuda, device, list_devices, metal, opencl, rocm, vulkan
+from tvm._runtime import Device, PackedFunc, Tensor, from_dlpack, load_module, num_threads
+from tvm.runtime._device import (
+    cpu,
+    cuda,
+    device,
+    device_from_target,
+    enabled,
+    list_devices,
+    metal,
+    opencl,
+    rocm,
+    vulkan,
+)
+from tvm.runtime._module import Module
+from tvm.runtime._nesting import ShapeTuple
 from tvm.runtime._tensor import empty, tensor
 from tvm.runtime._timing import BenchmarkResult
 from tvm.runtime.executable import Executable
@@ -16,7 +29,7 @@ from tvm.runtime.params import (
 )
 
 if TYPE_CHECKING:
-    from tvm.runtime import profiling
+    from tvm.runtime import profiling, vm
 
 __all__ = [
     "BenchmarkResult",
@@ -24,11 +37,14 @@ __all__ = [
     "Executable",
     "Module",
     "PackedFunc",
+    "ShapeTuple",
     "Tensor",
     "cpu",
     "cuda",
     "device",
+    "device_from_target",
     "empty",
+    "enabled",
     "from_dlpack",
     "list_devices",
     "load_module",
@@ -42,11 +58,12 @@ __all__ = [
     "save_param_dict",
     "save_param_dict_to_file",
     "tensor",
+    "vm",
     "vulkan",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "profiling":
-        return importlib.import_module("tvm.runtime.profiling")
+    if name in ("profiling", "vm"):
+        return importlib.import_module(f"tvm.runtime.{name}")
     raise AttributeError(f"module 'tvm.runtime' has no attribute {name!r}")

@@ -1,9 +1,10 @@
-"""Sequences and optionals among a function's inputs and outputs.
+"""Sequences, optionals and other such values among a function's inputs and outputs.
 
 A compiled function takes and gives only tensors, and their names say which belong together.
 Stored libraries depend on those names, and docs/model-format.md describes them.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from tvm._runtime import Tensor
 from tvm.error import InvalidInputError
+from tvm.runtime._nesting import Leaf, flattened, nested, split_name
 from tvm.runtime._tensor import as_tensor, empty
 
 ELEMENTS = " (sequence elements)"
@@ -34,13 +36,17 @@ class ValueInfo(NamedTuple):
     """Of a sequence, that of its table of shapes."""
     is_sequence: bool = False
     is_optional: bool = False
+    leaves: tuple[Leaf, ...] = ()
+    """Of a tuple, a shape or a number. The dtype and shape are then its first tensor's."""
 
     @property
     def is_tensor(self) -> bool:
-        return not (self.is_sequence or self.is_optional)
+        return not (self.is_sequence or self.is_optional or self.leaves)
 
     def to_tensors(self, value: Any) -> list[Any]:
         """Takes a list for a sequence, and None for an empty optional."""
+        if self.leaves:
+            return flattened(value, self.leaves, f'input "{self.name}"')
         flag = [np.asarray(value is not None)] if self.is_optional else []
         if self.is_optional and value is None:
             sizes = [size if isinstance(size, int) else 0 for size in self.shape]
@@ -56,6 +62,8 @@ class ValueInfo(NamedTuple):
         convert_item: Callable[[NDArray[Any]], Any],
     ) -> Any:
         """The value that the next few of `tensors` stand for."""
+        if self.leaves:
+            return nested(tensors, self.leaves, convert)
         is_present = not self.is_optional or next(tensors).numpy()
         content = [next(tensors) for _ in range(1 + self.is_sequence)]
         if not is_present:
@@ -87,6 +95,10 @@ def group(tensors: Sequence[tuple[str, str, Sequence[int | str]]]) -> dict[int, 
     """The values that (name, dtype, shape) tensors make up, by the position of their first."""
     values, position = {}, 0
     while position < len(tensors):
+        if whole := _nested_value(tensors, position):
+            values[position] = whole
+            position += len(whole.leaves)
+            continue
         name = without_suffix(tensors[position][0])
         names = [each[0] for each in tensors[position : position + 3]]
         is_optional = names[0] == name + IS_PRESENT and name in map(without_suffix, names[1:2])
@@ -98,6 +110,22 @@ def group(tensors: Sequence[tuple[str, str, Sequence[int | str]]]) -> dict[int, 
         values[position] = ValueInfo(name, tensors[first][1], shape, is_sequence, is_optional)
         position = last + 1
     return values
+
+
+def _nested_value(
+    tensors: Sequence[tuple[str, str, Sequence[int | str]]], first: int
+) -> ValueInfo | None:
+    """The tuple, shape or number that begins there, if one does."""
+    name, leaf = split_name(*tensors[first][:2])
+    if name == tensors[first][0]:
+        return None
+    leaves = [leaf]
+    for tensor in itertools.islice(tensors, first + 1, None) if leaf.path else ():
+        owner, leaf = split_name(*tensor[:2])
+        if owner != name or not leaf.path:
+            break
+        leaves.append(leaf)
+    return ValueInfo(name, tensors[first][1], tuple(tensors[first][2]), leaves=tuple(leaves))
 
 
 def without_suffix(name: str) -> str:

@@ -1,10 +1,13 @@
 """Naming devices. A name may be of a device that is absent: see Device.exist."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tvm import _runtime
 from tvm._runtime import Device
 from tvm.error import InvalidInputError
+from tvm.runtime._registry import get_global_func
+
+_KINDS = ("cpu", "cuda", "metal", "opencl", "rocm", "vulkan")
 
 
 class DeviceListing(NamedTuple):
@@ -20,9 +23,27 @@ def list_devices() -> list[DeviceListing]:
     return [DeviceListing(*listing) for listing in _runtime.list_devices()]
 
 
-def device(device_type: str | Device, index: int | None = None) -> Device:
-    """The device of a name such as "cpu", "cuda:1" or "llvm"."""
-    kind, colon, number = str(device_type).partition(":")
+def enabled(target: str) -> bool:
+    """Whether this build can run code of a kind such as "llvm" or "cuda", given a device."""
+    kind = str(target).partition(" ")[0]
+    options = dict(get_global_func("support.GetLibInfo")())
+    is_gpu = kind in _KINDS and options.get(f"USE_{kind.upper()}", "OFF") != "OFF"
+    return is_gpu or kind in ("c", "cpu", "llvm")
+
+
+def device_from_target(target: Any, index: int | None = None) -> Device:
+    """A device of the kind that a target's code runs on."""
+    from tvm.target import Target
+
+    return device(Target(target).kind.name, index)
+
+
+def device(device_type: str | int | Device, index: int | None = None) -> Device:
+    """The device of a name such as "cpu" or "cuda:1", a target's text, or DLPack's number."""
+    if isinstance(device_type, int):
+        numbered = {Device(kind).dlpack_device_type(): kind for kind in _KINDS}
+        device_type = numbered.get(device_type, device_type)
+    kind, colon, number = str(device_type).partition(" -")[0].partition(":")
     if not colon:
         return Device(kind, index or 0)
     if not number.isdecimal() or index not in (None, int(number)):

@@ -89,7 +89,7 @@ class Signature:
 
 
 def _as_array_of(info: ValueInfo, value: Any) -> Any:
-    if type(value) not in (list, tuple, int, float, bool):
+    if info.leaves or type(value) not in (list, tuple, int, float, bool):
         return value
     try:
         return np.array(value, info.dtype)

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from tvm._runtime import Module, PackedFunc
+from tvm.runtime._module import refuse_relinking
 
 __all__ = ["Executable"]
 
@@ -18,13 +19,14 @@ class Executable:
     def __init__(self, mod: Module) -> None:
         self.mod = mod
 
-    def jit(self) -> Module:
+    def jit(self, *, force_recompile: bool = False, **options: Any) -> Module:
         """The module that runs in this process. It holds the very code that is exported."""
+        refuse_relinking("jit", **options)
         return self.mod
 
-    def export_library(self, file_name: str | os.PathLike[str]) -> None:
+    def export_library(self, file_name: str | os.PathLike[str], **options: Any) -> None:
         """Writes a file for `load_module`. If that fails, a file already there is left whole."""
-        self.mod.export_library(file_name)
+        self.mod.export_library(file_name, **options)
 
     def __getitem__(self, name: str) -> PackedFunc:
         self._refuse_graph_function(name)

@@ -9,6 +9,7 @@ from tvm._runtime import Device, Module, Tensor
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.runtime._containers import ALONE_IN_TUPLE
 from tvm.runtime._signature import Signature
+from tvm.runtime._stateful_calls import StatefulCalls
 from tvm.runtime._timing import BenchmarkResult
 from tvm.runtime.executable import Executable
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 __all__ = ["VirtualMachine"]
 
 
-class VirtualMachine:
+class VirtualMachine(StatefulCalls):
     """An executor for a compiled or loaded model, with scratch memory and state of its own.
 
     `vm["main"](*inputs, **inputs_by_name)` returns a new tensor, or a tuple of them if the function
@@ -53,6 +54,7 @@ class VirtualMachine:
             )
         if not module.implements_function("__vm"):
             raise InvalidInputError("this library holds only kernels, and no model")
+        super().__init__()
         self._device = device
         self._module: Module = module["__vm"](device)
         if profile:
@@ -68,6 +70,11 @@ class VirtualMachine:
         except KeyError:
             raise self._no_function(func_name) from None
 
+    @property
+    def module(self) -> "VirtualMachine":
+        """Itself: Apache TVM's programs look functions up, and time them, here too."""
+        return self
+
     def time_evaluator(
         self,
         func_name: str,
@@ -79,19 +86,33 @@ class VirtualMachine:
         repeats_to_cooldown: int = 1,
         f_preproc: str = "",
     ) -> Callable[..., BenchmarkResult]:
-        """A function that times the named one on its arguments, as `Module.time_evaluator` does."""
+        """A function that times the named one on its arguments, as `Module.time_evaluator` does.
+
+        A saved function takes no arguments, and "invoke_stateful" takes a function's name.
+        """
+
+        def timed(name: str, inputs: Sequence[Any]) -> BenchmarkResult:
+            return self._packed[name].time_evaluator(
+                dev,
+                number=number,
+                repeat=repeat,
+                min_repeat_ms=min_repeat_ms,
+                cooldown_interval_ms=cooldown_interval_ms,
+                repeats_to_cooldown=repeats_to_cooldown,
+                f_preproc=f_preproc,
+            )(*self._signature(name).arrange(inputs, {}))
+
+        if func_name in self._saved:
+            return lambda: timed(*self._saved[func_name])
+        if func_name == "invoke_stateful":
+
+            def timed_stateful(name: str) -> BenchmarkResult:
+                self.invoke_stateful(name)
+                return timed(name, self._inputs[name])
+
+            return timed_stateful
         signature = self._signature(func_name)
-        evaluate = self._module.time_evaluator(
-            func_name,
-            dev,
-            number=number,
-            repeat=repeat,
-            min_repeat_ms=min_repeat_ms,
-            cooldown_interval_ms=cooldown_interval_ms,
-            repeats_to_cooldown=repeats_to_cooldown,
-            f_preproc=f_preproc,
-        )
-        return lambda *args, **kwargs: evaluate(*signature.arrange(args, kwargs))
+        return lambda *args, **kwargs: timed(func_name, signature.order(args, kwargs))
 
     def profile(self, func_name: str, /, *args: Any, **kwargs: Any) -> "Report":
         """Each kernel's time and speed. It makes six calls, and each updates any state."""
@@ -129,7 +150,7 @@ class VirtualMachine:
         return self._signatures[func_name]
 
     def _no_function(self, func_name: str) -> AttributeError:
-        names = ", ".join(f'"{name}"' for name in self._signatures)
+        names = ", ".join(f'"{name}"' for name in self._functions)
         return AttributeError(f'the model has no function "{func_name}". It has {names}')
 
     def _wrap(self, func_name: str) -> Callable[..., Any]:

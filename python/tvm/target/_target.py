@@ -10,6 +10,9 @@ from tvm.error import InvalidInputError, UnsupportedError
 
 _entered: ContextVar[tuple["Target", ...]] = ContextVar("entered_targets", default=())
 
+#: Apache TVM picks its schedules and LLVM's effort by these, so they change no result.
+_LABELS = ("device", "keys", "model", "opt-level")
+
 
 class TargetKind(NamedTuple):
     """A way to generate code."""
@@ -32,8 +35,11 @@ class Target(_compiler.Target):
     ) -> None:
         self._kind, self._options = _describe(target)
         host = self._options.pop("host", host)
+        for label in _LABELS:
+            self._options.pop(label, None)
         super().__init__(self._kind, self._options)
-        if host is not None and Target(host).mtriple != self.mtriple:
+        self.host = None if host is None else Target(host)
+        if self.host is not None and self.host.mtriple != self.mtriple:
             raise UnsupportedError(
                 f'the target "{self}" cannot have the host "{host}", which is another machine'
             )
@@ -72,6 +78,24 @@ class Target(_compiler.Target):
         """Every feature that the code may use, as in "+avx2"."""
         return [f"+{feature}" for feature in self._features]
 
+    @property
+    def keys(self) -> list[str]:
+        """The families that it is in, such as "cpu", or "cuda" and "gpu"."""
+        return [self._kind, "gpu"] if self._gpu else ["cpu"]
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        """The options that were given, and a GPU's limits."""
+        given = {name: value for name, value in self.export().items() if name != "kind"}
+        return {**self._gpu, **given}
+
+    def with_host(self, host: "str | Mapping[str, Any] | Target | None" = None) -> "Target":
+        return Target(self, host)
+
+    def get_target_device_type(self) -> int:
+        """DLPack's number for the kind of device that runs its code."""
+        return self._device().dlpack_device_type()
+
     def export(self) -> dict[str, Any]:
         """A dict from which an equal Target can be made."""
         options = {name: _from_text(name, text) for name, text in self._options.items()}
@@ -85,6 +109,10 @@ class Target(_compiler.Target):
         if not allow_none:
             raise InvalidInputError("there is no current target. Use `with Target(...):`.")
         return None
+
+    @staticmethod
+    def list_kinds() -> list[str]:
+        return ["c", "cuda", "llvm", "opencl", "rocm", "vulkan"]
 
     @staticmethod
     def from_device(device: str | runtime.Device) -> "Target":

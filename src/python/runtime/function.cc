@@ -62,22 +62,27 @@ std::vector<double> TimeFunction(const PackedFunc& function, const py::tuple& ar
 void BindModules(py::module_& module) {
   py::class_<Module>(module, "Module", "A set of named functions, such as a compiled library.")
       .def_property_readonly("kind", [](const Module& self) { return self->type_key(); })
-      .def("get_function", GetFunction, py::arg("name"))
+      // A library imports no other, so `query_imports` makes no difference.
+      .def(
+          "get_function",
+          [](const Module& self, const std::string& name, bool /*query_imports*/) {
+            return GetFunction(self, name);
+          },
+          py::arg("name"), py::arg("query_imports") = false)
       .def("__getitem__", GetFunction)
       .def(
           "implements_function",
-          [](const Module& self, const std::string& name) {
+          [](const Module& self, const std::string& name, bool /*query_imports*/) {
             return self.GetFunction(name).defined();
           },
-          py::arg("name"))
+          py::arg("name"), py::arg("query_imports") = false)
       .def("__call__",
            [](const Module& self, const py::args& arguments) {
              return Call(GetFunction(self, runtime::kEntryFunction), arguments);
            })
       .def(
-          "export_library", [](const Module& self, const Path& path) { self->ExportLibrary(path); },
-          py::arg("file_name"), py::call_guard<Interruptible>(),
-          "Writes a file for load_module. If that fails, a file already there is left whole.")
+          "_write_library", [](const Module& self, const Path& path) { self->ExportLibrary(path); },
+          py::call_guard<Interruptible>())
       .def(
           "inspect_source",
           [](const Module& self, const std::string& format) { return self->GetSource(format); },

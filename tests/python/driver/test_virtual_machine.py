@@ -4,6 +4,7 @@ import re
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from onnx import helper
 from small_models import TABLE, add_constant, compiled, lookup, main_of, make_model
 
 import tvm
@@ -140,3 +141,52 @@ def test_timing():
     launches = vm._time_launches("main", IDS, BIAS)
     assert any('Gather "embed"' in sources for _, sources, _ in launches)
     assert all(kernel and seconds > 0 for kernel, _, seconds in launches)
+
+
+def test_stateful_calls():
+    vm = tvm.relax.VirtualMachine(compiled(lookup), tvm.cpu())
+    with pytest.raises(InvalidInputError, match="Call set_input first"):
+        vm.invoke_stateful("main")
+    ids, bias = tvm.runtime.tensor(IDS), BIAS.copy()
+    vm.set_input("main", ids, file=bias)
+    vm.save_function("main", "saved", IDS, bias)
+    vm.save_function("main", "silent", IDS, bias, include_return=False)
+    bias[:] = 0
+    vm.invoke_stateful("main")
+    assert_right(vm.get_outputs("main"))
+    assert_right(vm["saved"]())
+    assert vm["silent"]() is None
+    assert vm.time_evaluator("saved", tvm.cpu())().mean > 0
+    assert vm.module.time_evaluator("invoke_stateful", tvm.cpu())("main").mean > 0
+
+    ids.copyfrom(IDS + 9)
+    with pytest.raises(InvalidInputError, match="Gather"):
+        vm.invoke_stateful("main")
+    with pytest.raises(InvalidInputError, match="no outputs until"):
+        vm.get_outputs("main")
+    with pytest.raises(InvalidInputError, match='a function "main" already'):
+        vm.save_function("main", "main", IDS, BIAS)
+
+
+def test_names_that_stand_for_tuples_shapes_and_numbers():
+    types = {
+        "(item 0)": ("float32", [2]),
+        "(item 1) (item 0) (shape)": ("int64", [2]),
+        "(item 1) (item 1) (number)": ("int32", []),
+        "(item 2) (empty tuple)": ("bool", [0]),
+    }
+    nodes = [helper.make_node("Identity", [f"x {part}"], [f"output {part}"]) for part in types]
+    inputs = {f"x {part}": type_ for part, type_ in types.items()}
+    model = make_model(nodes, inputs, [f"output {part}" for part in types])
+    echo = main_of(tvm.compile(from_onnx(model)))
+    array, (shape, number), empty = echo(x=(BIAS[0, :2], ([3, 4], 5), ()))
+    assert (array.numpy().tolist(), shape, number, empty) == ([1, 2], (3, 4), 5, ())
+    assert (type(shape), type(number)) == (tvm.runtime.ShapeTuple, int)
+    for wrong, message in [
+        (array, 'input "x" must be a tuple'),
+        ((array, (shape,), ()), 'item 1 of input "x" must have 2 items'),
+        ((array, ([0.5, 1], 5), ()), "must be a shape"),
+        ((array, (shape, 0.5), ()), "must be a number of type int32"),
+    ]:
+        with pytest.raises(InvalidInputError, match=message):
+            echo(wrong)
