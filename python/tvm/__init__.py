@@ -4,6 +4,7 @@ Importing the package loads only the runtime. The compiler is loaded on first us
 """
 
 import importlib
+import pkgutil
 from typing import TYPE_CHECKING, Any
 
 from tvm import _installation
@@ -17,7 +18,7 @@ from tvm.runtime import cpu, cuda, device, metal, opencl, rocm, vulkan
 from tvm.runtime._registry import get_global_func, register_global_func
 
 if TYPE_CHECKING:
-    from tvm import driver, ir, relax, target, te, tir
+    from tvm import contrib, driver, instrument, ir, relax, target, te, testing, tir, transform
     from tvm._session import InferenceSession
     from tvm.driver import build, compile
     from tvm.ir import IRModule
@@ -28,12 +29,14 @@ __all__ = [
     "TVMError",
     "build",
     "compile",
+    "contrib",
     "cpu",
     "cuda",
     "device",
     "driver",
     "error",
     "get_global_func",
+    "instrument",
     "ir",
     "metal",
     "opencl",
@@ -44,12 +47,13 @@ __all__ = [
     "support",
     "target",
     "te",
+    "testing",
     "tir",
+    "transform",
     "vulkan",
 ]
 __version__ = support.libinfo()["TVM_VERSION"]
 
-_LAZY_MODULES = ("driver", "ir", "relax", "target", "te", "tir")
 _LAZY_NAMES = {
     "IRModule": "ir",
     "InferenceSession": "_session",
@@ -59,12 +63,16 @@ _LAZY_NAMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in _LAZY_MODULES:
-        return importlib.import_module(f"tvm.{name}")
     if name in _LAZY_NAMES:
         return getattr(importlib.import_module(f"tvm.{_LAZY_NAMES[name]}"), name)
+    if name in _submodules():
+        return importlib.import_module(f"tvm.{name}")
     raise AttributeError(f"module 'tvm' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, "__version__"])
+    return sorted({*__all__, *_submodules(), "__version__"})
+
+
+def _submodules() -> list[str]:
+    return [each.name for each in pkgutil.iter_modules(__path__[:1]) if each.name[0] != "_"]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import tvm
+from tvm.driver._user_passes import Pipeline, run_lower_passes, run_pipelines
 from tvm.error import InvalidInputError
 from tvm.runtime import Executable, Module
 
@@ -22,17 +23,29 @@ if TYPE_CHECKING:
 Progress = Callable[[str, float | None], None]
 
 
-def compile(mod: IRModule | PrimFunc, target: TargetLike = None) -> Executable:
+def compile(
+    mod: IRModule | PrimFunc,
+    target: TargetLike = None,
+    *,
+    relax_pipeline: Pipeline = "default",
+    tir_pipeline: Pipeline = "default",
+) -> Executable:
     """Compiles a module's graph functions and kernels, or one kernel, into a library.
 
-    With no target, it is the current one, or else this machine. Ctrl-C stops it.
+    With no target, it is the current one, or else this machine. A pipeline is a pass, or the name
+    of one, that runs ahead of the compiler's own steps. Ctrl-C stops it.
     """
-    return Executable(compile_with_report(mod, target)[0])
+    module = as_module(mod)
+    with _chosen(target) as chosen:
+        module = run_lower_passes(run_pipelines(module, relax_pipeline, tir_pipeline))
+    return Executable(compile_with_report(module, chosen)[0])
 
 
-def build(mod: IRModule | PrimFunc, target: TargetLike = None) -> Module:
-    """As `compile`, but gives the library's module."""
-    return compile(mod, target).mod
+def build(
+    mod: IRModule | PrimFunc, target: TargetLike = None, pipeline: Pipeline = "default"
+) -> Module:
+    """As `compile`, with `pipeline` for its `tir_pipeline`, but gives the library's module."""
+    return compile(mod, target, tir_pipeline=pipeline).mod
 
 
 def compile_with_report(
@@ -44,12 +57,20 @@ def compile_with_report(
     """With a path, the library is written straight there, and never held in memory."""
     from tvm import _compiler
 
+    return _compiler.compile(as_module(mod), _chosen(target), path, progress)
+
+
+def as_module(mod: IRModule | PrimFunc) -> IRModule:
     if isinstance(mod, tvm.tir.PrimFunc):
-        mod = tvm.IRModule.from_expr(mod)
+        return tvm.IRModule.from_expr(mod)
     if not isinstance(mod, tvm.IRModule):
         raise InvalidInputError(
             f"compile takes an IRModule or a PrimFunc, but was given a {type(mod).__name__}"
         )
+    return mod
+
+
+def _chosen(target: TargetLike) -> Target:
     if target is None:
-        target = tvm.target.Target.current() or "llvm"
-    return _compiler.compile(mod, tvm.target.Target(target), path, progress)
+        return tvm.target.Target.current() or tvm.target.Target("llvm")
+    return tvm.target.Target(target)

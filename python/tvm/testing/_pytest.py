@@ -1,0 +1,127 @@
+"""Marks and parameters for pytest. They need no plugin."""
+
+import importlib.util
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NoReturn
+
+import pytest
+
+import tvm
+from tvm.testing._targets import chosen_targets, device_enabled, kind_of
+
+__all__ = [
+    "exclude_targets",
+    "fixture",
+    "known_failing_targets",
+    "main",
+    "parameter",
+    "parametrize_targets",
+    "requires_cuda",
+    "requires_gpu",
+    "requires_llvm",
+    "requires_metal",
+    "requires_opencl",
+    "requires_package",
+    "requires_rocm",
+    "requires_vulkan",
+    "uses_gpu",
+]
+
+Test = Callable[..., Any]
+
+
+def main() -> NoReturn:
+    """Runs the tests of the calling file, with the command line's options, and exits."""
+    sys.exit(pytest.main([inspect.stack()[1].filename, *sys.argv[1:]]))
+
+
+class _Requirement:
+    """A mark that skips a test unless one of some kinds of device is enabled."""
+
+    def __init__(self, *kinds: str) -> None:
+        self._kinds = kinds
+
+    def marks(self) -> list[pytest.MarkDecorator]:
+        is_absent = not any(map(device_enabled, self._kinds))
+        return [pytest.mark.skipif(is_absent, reason=f"needs {' or '.join(self._kinds)}")]
+
+    def __call__(self, test: Test | None = None) -> Any:
+        return self if test is None else self.marks()[0](test)
+
+
+requires_llvm = _Requirement("llvm")
+requires_cuda = _Requirement("cuda")
+requires_metal = _Requirement("metal")
+requires_opencl = _Requirement("opencl")
+requires_rocm = _Requirement("rocm")
+requires_vulkan = _Requirement("vulkan")
+requires_gpu = _Requirement("cuda", "opencl", "rocm", "vulkan")
+
+
+def uses_gpu(test: Test) -> Test:
+    """Says that a test uses a GPU if there is one, and so skips nothing."""
+    return test
+
+
+def requires_package(*packages: str) -> pytest.MarkDecorator:
+    """Skips a test unless these are installed."""
+    missing = [each for each in packages if importlib.util.find_spec(each) is None]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
+
+
+def parametrize_targets(*targets: Any) -> Any:
+    """Runs a test for each target, or with none for each chosen one.
+
+    The test takes `target`, `dev` or both. It is skipped for a target that is not enabled.
+    """
+    if len(targets) == 1 and callable(targets[0]):
+        return parametrize_targets()(targets[0])
+    return lambda test: _for_targets(test, targets or chosen_targets())
+
+
+def exclude_targets(*excluded: Any) -> Callable[[Test], Test]:
+    """Runs a test for each chosen target but those of these kinds."""
+    kinds = set(map(kind_of, excluded))
+    return lambda test: _for_targets(test, [x for x in chosen_targets() if kind_of(x) not in kinds])
+
+
+def known_failing_targets(*failing: Any) -> Callable[[Test], Test]:
+    """Runs a test for each chosen target, and expects it to fail for these kinds."""
+    return lambda test: _for_targets(test, chosen_targets(), set(map(kind_of, failing)))
+
+
+def _for_targets(test: Test, targets: Iterable[Any], failing: Iterable[str] = ()) -> Test:
+    names = [name for name in ("target", "dev") if name in inspect.signature(test).parameters]
+    cases = []
+    for target in targets:
+        kind, is_enabled = kind_of(target), device_enabled(target)
+        values = {"target": target, "dev": tvm.device(kind) if is_enabled else None}
+        marks = [
+            pytest.mark.skipif(not is_enabled, reason=f"needs {kind}"),
+            pytest.mark.xfail(kind in failing, reason=f"known to fail on {kind}"),
+        ]
+        cases.append(pytest.param(*map(values.get, names), marks=marks, id=str(target)))
+    return pytest.mark.parametrize(names, cases)(test)
+
+
+def parameter(
+    *values: Any, ids: Sequence[str] | None = None, by_dict: Mapping[str, Any] | None = None
+) -> Any:
+    """A fixture that takes each value in turn. It has the name that it is assigned to."""
+    if by_dict is not None:
+        if values or ids:
+            raise tvm.error.InvalidInputError("parameter takes by_dict, or else values and ids")
+        ids, values = list(by_dict), tuple(by_dict.values())
+
+    @pytest.fixture(params=values, ids=ids, scope="session")
+    def each_value(request: pytest.FixtureRequest) -> Any:
+        return request.param
+
+    return each_value
+
+
+def fixture(func: Test | None = None, *, cache_return_value: bool = False) -> Any:
+    """pytest's fixture. Its value is made anew for each test, whatever `cache_return_value` is."""
+    return pytest.fixture(func) if func else pytest.fixture
