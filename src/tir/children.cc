@@ -1,6 +1,8 @@
 #include <optional>
 
+#include "tir/admit.h"
 #include "tir/builder.h"
+#include "tir/external_call.h"
 #include "tir/fields.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
@@ -103,7 +105,10 @@ Expr Rebuild(Ramp node) { return MakeRamp(node.base, node.stride, node.dtype.lan
 Expr Rebuild(Broadcast node) { return MakeBroadcast(node.value, node.dtype.lanes()); }
 
 Expr Rebuild(Call node) {
-  if (node.op == Intrinsic::kReinterpret) return Reinterpret(node.dtype.element_of(), node.args[0]);
+  if (IsExternal(node.op)) return node;
+  if (node.op == Intrinsic::kReinterpret && node.args.size() == 1) {
+    return Reinterpret(node.dtype.element_of(), node.args[0]);
+  }
   return MakeCall(node.op, std::move(node.args));
 }
 
@@ -140,6 +145,10 @@ void ForEachChild(const Expr& expr, const ExprVisitor& visit) {
 
 void ForEachChild(const Stmt& stmt, const StmtVisitor& visit_stmt, const ExprVisitor& visit_expr) {
   stmt.Visit([&](const auto& node) { ChildVisitor{&visit_stmt, visit_expr}.Visit(node); });
+}
+
+Expr Reconstruct(const Expr& expr) {
+  return IsLeaf(expr) ? expr : expr.Visit([](const auto& node) -> Expr { return Rebuild(node); });
 }
 
 Expr MapChildren(const Expr& expr, const ExprRewriter& rewrite) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <set>
 #include <string_view>
 #include <unordered_map>
@@ -13,6 +14,9 @@ namespace tvm::tir {
 namespace {
 
 bool IsName(const char* field) { return std::string_view(field) == "name"; }
+
+/// Text does not show a NaN's sign or payload, so neither counts.
+uint64_t BitsOf(double value) { return std::isnan(value) ? ~0ULL : std::bit_cast<uint64_t>(value); }
 
 class Comparer {
  public:
@@ -37,7 +41,7 @@ class Comparer {
 
   bool Equal(const Var& a, const Var& b) { return EqualNodes(a, b) && Pair(a.get(), b.get()); }
   bool Equal(const Buffer& a, const Buffer& b) { return Correspond(a.get(), b.get()); }
-  bool Equal(double a, double b) { return std::bit_cast<int64_t>(a) == std::bit_cast<int64_t>(b); }
+  bool Equal(double a, double b) { return BitsOf(a) == BitsOf(b); }
 
   bool Equal(const Param& a, const Param& b) {
     if (a.index() != b.index()) return false;
@@ -124,7 +128,7 @@ class Hasher {
 
   uint64_t Hash(const Stmt& stmt) { return HashNode(stmt); }
   uint64_t Hash(const std::string& text) { return HashBytes(text); }
-  uint64_t Hash(double value) { return std::bit_cast<uint64_t>(value); }
+  uint64_t Hash(double value) { return BitsOf(value); }
   uint64_t Hash(DataType dtype) { return dtype.code() | dtype.bits() << 8 | dtype.lanes() << 16; }
   uint64_t Hash(const Var& var) { return Hash(static_cast<const Expr&>(var)); }
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/operand.h"
 #include "tir/verifier.h"
@@ -74,6 +75,7 @@ bool IsValid(const Ramp& node) {
 bool IsValid(const Broadcast& node) { return Has(node.value, node.dtype.element_of()); }
 
 bool IsValid(const Call& node) {
+  if (IsExternal(node.op)) return IsValidExternal(node);
   const std::vector<Expr>& args = node.args;
   if (!HasArity(node.op, args.size()) || !args[0].defined()) return false;
   const bool names_element = args[0].As<Load>() != nullptr;

@@ -1,5 +1,7 @@
-"""Names of element types, and which one an operation on two of them has."""
+"""Names of types, and which one an operation on two of them has."""
 
+import re
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,19 +14,47 @@ _BITS = {
     **{f"float{bits}": bits for bits in (16, 32, 64)},
     "bfloat16": 16,
 }
+ELEMENT_TYPES = tuple(_BITS)
+_SHORT_NAMES = {"int": "int32", "uint": "uint32", "float": "float32", "uint1": "bool"}
+_MOST_LANES = 2**16 - 1
+
+
+@lru_cache(maxsize=256)
+def _split(dtype: str) -> tuple[str, int]:
+    vector = re.fullmatch(r"(\w+)x([1-9][0-9]{0,4})", dtype)
+    return (vector[1], int(vector[2])) if vector else (dtype, 1)
 
 
 def name_of(dtype: Any) -> str:
-    """`dtype` is a name or a NumPy type."""
+    """`dtype` is a name, a NumPy type, or a type of TVMScript such as `T.float32`."""
     name = np.dtype(dtype).name if isinstance(dtype, type) else str(dtype)
-    name = {"int": "int32", "uint": "uint32", "float": "float32"}.get(name, name)
-    if name not in _BITS:
+    scalar, count = _split(name)
+    scalar = _SHORT_NAMES.get(scalar, scalar)
+    if name != "handle" and (scalar not in _BITS or count > _MOST_LANES):
         raise InvalidInputError(f"{name!r} is not an element type. Use one of {', '.join(_BITS)}")
-    return name
+    return with_lanes(scalar, count)
+
+
+def element(dtype: str) -> str:
+    return _split(dtype)[0]
+
+
+def lanes(dtype: str) -> int:
+    return _split(dtype)[1]
+
+
+def with_lanes(dtype: str, count: int) -> str:
+    return element(dtype) if count == 1 else f"{element(dtype)}x{count}"
+
+
+def is_numeric(dtype: str) -> bool:
+    """False for a handle, and for the type of no value."""
+    return element(dtype) in _BITS
 
 
 def bits(dtype: str) -> int:
-    return _BITS[dtype]
+    """Of one lane."""
+    return _BITS.get(element(dtype), 64 if dtype == "handle" else 0)
 
 
 def is_float(dtype: str) -> bool:
@@ -43,6 +73,12 @@ def range_of(dtype: str) -> range:
 
 def promote(a: str, b: str) -> str:
     """Floats win over integers, then the wider type, then the unsigned one."""
-    if {a, b} == {"float16", "bfloat16"}:
-        return "float32"
-    return max(a, b, key=lambda dtype: (is_float(dtype), bits(dtype), dtype.startswith("u")))
+    if a == b:
+        return a
+    counts = {lanes(a), lanes(b)} - {1} or {1}
+    if len(counts) > 1 or not is_numeric(a) or not is_numeric(b):
+        raise InvalidInputError(f"{a} and {b} have no common type")
+    if {element(a), element(b)} == {"float16", "bfloat16"}:
+        return with_lanes("float32", *counts)
+    winner = max(a, b, key=lambda dtype: (is_float(dtype), bits(dtype), dtype.startswith("u")))
+    return with_lanes(winner, *counts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,10 +12,7 @@ import numpy as np
 from tvm import _compiler
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.tir import _dtype
-from tvm.tir._node import Object, node_class
-
-# Passes recurse over expressions, and a deeper one could overflow the stack.
-_MOST_LEVELS = 2048
+from tvm.tir._node import MOST_LEVELS, Buffer, Object, make, node_class, nodes_in
 
 
 def _operator(name: str, op: str) -> tuple[Callable[..., PrimExpr], Callable[..., PrimExpr]]:
@@ -22,12 +20,11 @@ def _operator(name: str, op: str) -> tuple[Callable[..., PrimExpr], Callable[...
     return (lambda a, b: binary(name, op, a, b)), (lambda a, b: binary(name, op, b, a))
 
 
-@node_class("PrimExpr")
 class PrimExpr(Object):
-    """A scalar expression. Python's operators build larger ones."""
+    """An expression. Python's operators build larger ones."""
 
     dtype: str
-    _levels = 1
+    _start_of: Buffer | None = None  # The buffer whose `data` this is.
     _tensors: Mapping[int, Any] = {}  # The te tensors that it reads, by their ids.
     __array_ufunc__ = None  # NumPy's scalars then leave their operators to ours.
     __hash__ = Object.__hash__
@@ -46,6 +43,14 @@ class PrimExpr(Object):
     __lt__, __gt__ = _operator("<", "LT")
     __le__, __ge__ = _operator("<=", "LE")
 
+    @cached_property
+    def _levels(self) -> int:
+        return _compiler.measure(self)[0] if "_node" in vars(self) else 1
+
+    def equal(self, other: Any, span: object = None) -> PrimExpr:
+        """The comparison `self == other`."""
+        return binary("==", "EQ", self, other)
+
     def __eq__(self, other: object) -> Any:
         return _equality("EQ", self, other)
 
@@ -61,13 +66,16 @@ class PrimExpr(Object):
         )
 
     def __invert__(self) -> PrimExpr:
-        if _dtype.is_float(self.dtype):
+        if _dtype.is_float(self.dtype) or not _dtype.is_numeric(self.dtype):
             raise InvalidInputError(f"~ does not apply to {self}, which is {self.dtype}")
         return self ^ _compiler.make_int(self.dtype, -1)
 
     def astype(self, dtype: Any, span: object = None) -> PrimExpr:
         """The value converted to `dtype`. A float is truncated, and saturates."""
-        return derived(_compiler.make_cast(_dtype.name_of(dtype), as_expr(self)), [self])
+        name, value = _dtype.name_of(dtype), as_expr(self)
+        if _dtype.lanes(name) > 1:
+            value = make_expr("Broadcast", dtype=name, value=value)
+        return make_expr("Cast", dtype=name, value=value)
 
     def __bool__(self) -> bool:
         raise InvalidInputError(
@@ -105,7 +113,8 @@ class IntImm(_Constant):
     """An integer or bool constant."""
 
     def __init__(self, dtype: Any, value: int, span: object = None) -> None:
-        if _dtype.is_float(_dtype.name_of(dtype)):
+        name = _dtype.name_of(dtype)
+        if _dtype.is_float(name) or _dtype.lanes(name) > 1:
             raise InvalidInputError(f"IntImm cannot have the type {dtype}")
         self._node = const(value, dtype)._node
 
@@ -126,7 +135,8 @@ class FloatImm(_Constant):
     """A floating-point constant."""
 
     def __init__(self, dtype: Any, value: float, span: object = None) -> None:
-        if not _dtype.is_float(_dtype.name_of(dtype)):
+        name = _dtype.name_of(dtype)
+        if not _dtype.is_float(name) or _dtype.lanes(name) > 1:
             raise InvalidInputError(f"FloatImm cannot have the type {dtype}")
         self._node = const(value, dtype)._node
 
@@ -139,7 +149,7 @@ class Var(PrimExpr):
         name: str
 
     def __init__(self, name: str, dtype: Any, span: object = None) -> None:
-        self._node = _compiler.make_var(str(name), _dtype.name_of(dtype), False)._node
+        self._node = make("Variable", name=str(name), dtype=_dtype.name_of(dtype))._node
 
 
 def derived(expr: PrimExpr, operands: Sequence[PrimExpr]) -> PrimExpr:
@@ -148,12 +158,18 @@ def derived(expr: PrimExpr, operands: Sequence[PrimExpr]) -> PrimExpr:
         return expr
     expr._tensors = {key: tensor for x in operands for key, tensor in x._tensors.items()}
     expr._levels = 1 + max((x._levels for x in operands), default=0)
-    if expr._levels > _MOST_LEVELS:
+    if expr._levels > MOST_LEVELS:
         raise UnsupportedError(
-            f"an expression is nested more than {_MOST_LEVELS} deep. Use te.sum over a "
+            f"an expression is nested more than {MOST_LEVELS} deep. Use te.sum over a "
             "te.reduce_axis, or several calls of te.compute"
         )
     return expr
+
+
+def make_expr(kind: str, /, **fields: Any) -> PrimExpr:
+    """An expression from the compiler's own fields."""
+    operands = [part for part in nodes_in(fields.values()) if isinstance(part, PrimExpr)]
+    return derived(make(kind, **fields), operands)
 
 
 def _is_number(value: object) -> bool:
@@ -177,6 +193,13 @@ def _type_of(value: object) -> str:
     raise InvalidInputError(f"expected an expression or a number, but got {value!r}")
 
 
+def _as_float(value: Any) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        raise InvalidInputError("the constant is too large for any float") from None
+
+
 def const(value: Any, dtype: Any = None, span: object = None) -> PrimExpr:
     """A constant. An integer type must be able to hold it."""
     if isinstance(value, _Constant):
@@ -185,7 +208,7 @@ def const(value: Any, dtype: Any = None, span: object = None) -> PrimExpr:
         raise InvalidInputError(f"a constant must be a number, not {value!r}")
     name = _type_of(value) if dtype is None else _dtype.name_of(dtype)
     if _dtype.is_float(name):
-        return _compiler.make_float(name, float(value))
+        return _compiler.make_float(name, _as_float(value))
     is_whole = isinstance(value, int) or float(value).is_integer()
     if not is_whole or (integer := int(value)) not in _dtype.range_of(name):
         raise InvalidInputError(f"{name} cannot hold the constant {value}")
@@ -199,13 +222,22 @@ def as_expr(value: Any) -> PrimExpr:
     return const(value, _type_of(value))
 
 
+def converted(value: Any, dtype: str) -> PrimExpr:
+    """The value with the element type of `dtype`, and its own lanes."""
+    element = _dtype.element(dtype)
+    # By way of float32, a Python float would lose digits that float64 has.
+    if isinstance(value, float):
+        value = const(value, element if _dtype.is_float(element) else "float64")
+    expr = as_expr(value)
+    return expr if _dtype.element(expr.dtype) == element else expr.astype(element)
+
+
 def promoted(*values: Any) -> list[PrimExpr]:
     """The operands, converted to their common type."""
     dtype = _type_of(values[0])
     for value in values[1:]:
         dtype = _dtype.promote(dtype, _type_of(value))
-    # By way of float32, a Python float would lose digits that float64 has.
-    exprs = [const(x, dtype) if isinstance(x, float) else as_expr(x) for x in values]
+    exprs = [converted(x, dtype) for x in values]
     return [x if x.dtype == dtype else x.astype(dtype) for x in exprs]
 
 
@@ -217,8 +249,10 @@ def binary(name: str, op: str, a: Any, b: Any) -> PrimExpr:
     is_logical = op.startswith("bitwise")
     if _dtype.is_float(a.dtype):
         applies = not is_logical and not op.startswith("shift")
+    elif _dtype.element(a.dtype) == "bool":
+        applies = is_logical or op in ("min", "max", "EQ", "NE", "LT", "LE")
     else:
-        applies = a.dtype != "bool" or is_logical or op in ("min", "max", "EQ", "NE", "LT", "LE")
+        applies = _dtype.is_integer(a.dtype) or a.dtype == "handle" and op in ("EQ", "NE")
     if not applies:
         raise InvalidInputError(f"{name} does not apply to {a} and {b}, which are {a.dtype}")
     return derived(_compiler.make_binary(op, a, b), [a, b])

@@ -3,7 +3,10 @@
 
 #include "python/compiler/bindings.h"
 #include "python/compiler/tir_casters.h"
+#include "python/compiler/tir_construction.h"
 #include "support/error.h"
+#include "tir/admit.h"
+#include "tir/closure.h"
 #include "tir/equality.h"
 #include "tir/printer.h"
 #include "tir/spelling.h"
@@ -91,46 +94,25 @@ std::string ScriptOf(const Node& node) {
   return Text("T.Buffer(", ListText(buffer->shape), ", \"", buffer->dtype, "\")");
 }
 
-tir::PrimFunc WithAttribute(const tir::PrimFunc& func, const std::string& key,
-                            const py::object& value) {
-  tir::PrimFuncNode copy = *func.get();
-  if (py::isinstance<py::str>(value)) {
-    copy.attrs[key] = value.cast<std::string>();
-  } else if (PyIndex_Check(value.ptr()) != 0) {
-    copy.attrs[key] = int64_t{py::int_(value)};
-    if (PyErr_Occurred() != nullptr) throw py::error_already_set();
-  } else {
-    throw InvalidInput("with_attr: the value of \"", key, "\" must be an integer or a string, not ",
-                       std::string(py::repr(value)));
-  }
-  return copy;
-}
+using Attributes = decltype(tir::PrimFuncNode::attrs);
 
+/// Python's tvm.tir._function gives the class the rest of its interface.
 void BindPrimFunc(py::module_& module) {
-  const auto script = [](const tir::PrimFunc& func) { return tir::Script(func); };
-  py::class_<tir::PrimFunc> type(module, "PrimFunc", "A function of the loop IR.");
-  type.attr("__module__") = "tvm.tir";
-  std::apply(
-      [&](auto... field) {
-        (type.def_property_readonly(
-             field.name,
-             [field](const tir::PrimFunc& func) { return ToPython(func.get()->*field.member); }),
-         ...);
-      },
-      tir::PrimFuncNode::Fields());
-  type.def("with_attr", WithAttribute, py::arg("attr_key_or_dict"), py::arg("attr_value"))
-      .def(
-          "with_attr",
-          [](tir::PrimFunc func, const std::map<std::string, py::object>& attrs) {
-            for (const auto& [key, value] : attrs) func = WithAttribute(func, key, value);
-            return func;
-          },
-          py::arg("attr_key_or_dict"))
+  py::class_<tir::PrimFunc>(module, "PrimFunc", "A function of the loop IR.")
+      .def(py::init([](std::vector<tir::Param> params, tir::Stmt body, Attributes attrs) {
+        return tir::Admit(tir::PrimFuncNode{std::move(params), std::move(body), std::move(attrs)});
+      }))
+      .def_property_readonly("params",
+                             [](const tir::PrimFunc& func) { return ToPython(func->params); })
+      .def_property_readonly("body", [](const tir::PrimFunc& func) { return func->body; })
+      .def_property_readonly("_attrs", [](const tir::PrimFunc& func) { return func->attrs; })
+      .def("_with_attrs",
+           [](const tir::PrimFunc& func, Attributes attrs) -> tir::PrimFunc {
+             return tir::PrimFuncNode{func->params, func->body, std::move(attrs)};
+           })
+      .def("_script", tir::Script)
       .def("same_as", [](const tir::PrimFunc& a, const tir::PrimFunc& b) { return a.same_as(b); })
-      .def("__deepcopy__", [](const tir::PrimFunc& func, const py::object&) { return func; })
-      .def("script", script)
-      .def("__repr__", script)
-      .def("show", [](const tir::PrimFunc& func) { py::print(tir::Script(func)); });
+      .attr("__module__") = "tvm.tir";
 }
 
 template <typename T>
@@ -162,6 +144,8 @@ void BindTir(py::module_& module) {
       .def("script", ScriptOf);
   module.def("node_kinds", NodeKinds);
   BindPrimFunc(module);
+  BindTirConstruction(module);
+  module.def("closure", tir::Closure);
   BindEquality<tir::Expr>(module);
   BindEquality<tir::Stmt>(module);
   BindEquality<tir::PrimFunc>(module);

@@ -1,9 +1,11 @@
 #include "tir/printer/expr_printer.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "support/text.h"
+#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/spelling.h"
 #include "tir/traverse.h"
@@ -15,33 +17,55 @@ namespace {
 /// the text of a graph could grow exponentially.
 constexpr int64_t kLargestRepeated = 32;
 
-std::unordered_map<const ExprNode*, std::string> FindRecurring(const Expr& root) {
+/// Python refuses 200 nested brackets, and a level may open two.
+constexpr int64_t kMostLevels = 64;
+
+struct NamedParts {
+  std::unordered_map<const ExprNode*, std::string> names;
+  bool is_too_deep = false;
+};
+
+NamedParts FindPartsToName(const Expr& root) {
   struct Usage {
     int64_t size = 1;
+    int64_t levels = 1;
     int parents = 0;
   };
   std::unordered_map<const ExprNode*, Usage> usage;
-  std::unordered_map<const ExprNode*, std::string> recurring;
+  NamedParts parts;
   VisitExprs(root, [&](const Expr& node) {
     int64_t size = 1;
+    int64_t levels = 1;
     ForEachChild(node, [&](const Expr& child) {
       Usage& use = usage[child.get()];
       size += use.size;
-      if (++use.parents > 1 && use.size > kLargestRepeated) recurring[child.get()];
+      const bool is_too_deep = use.levels == kMostLevels;
+      if ((++use.parents > 1 && use.size > kLargestRepeated) || is_too_deep) {
+        parts.names[child.get()];
+      }
+      parts.is_too_deep |= is_too_deep;
+      if (!is_too_deep) levels = std::max(levels, use.levels + 1);
     });
     usage[node.get()].size = std::min(size, kLargestRepeated + 1);
+    usage[node.get()].levels = levels;
   });
-  return recurring;
+  return parts;
 }
+
+bool IsBare(const Expr& expr) { return expr.As<IntImm>() != nullptr && expr.dtype() == kIndexType; }
 
 /// The shortest digits that read back as the same number.
 std::string FloatText(DataType dtype, double value) {
   if (std::isnan(value)) return R"("nan")";
   if (std::isinf(value)) return value > 0 ? R"("inf")" : R"("-inf")";
   char digits[32];
-  char* end = dtype.bits() == 64
-                  ? std::to_chars(digits, std::end(digits), value).ptr
-                  : std::to_chars(digits, std::end(digits), static_cast<float>(value)).ptr;
+  char* end = std::to_chars(digits, std::end(digits), static_cast<float>(value)).ptr;
+  // Python reads them as a double, and the second rounding can go astray.
+  double read = 0;
+  std::from_chars(digits, end, read);
+  if (dtype.bits() == 64 || static_cast<float>(read) != value) {
+    end = std::to_chars(digits, std::end(digits), value).ptr;
+  }
   const std::string text(digits, end);
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
@@ -50,8 +74,15 @@ std::string FloatText(DataType dtype, double value) {
 
 std::string ExprPrinter::Print(const Expr& expr) {
   if (!expr.defined()) return "None";
-  recurring_ = FindRecurring(expr);
-  return Operand(expr);
+  NamedParts parts = FindPartsToName(expr);
+  named_ = std::move(parts.names);
+  steps_ = parts.is_too_deep ? std::optional(std::vector<std::string>()) : std::nullopt;
+  const std::string text = Operand(expr);
+  return steps_ ? Text("(", Join(*steps_), ", ", text, ")[-1]") : text;
+}
+
+std::string ExprPrinter::Typed(const Expr& expr) {
+  return IsBare(expr) ? Values({expr}) : Print(expr);
 }
 
 std::string ExprPrinter::List(const std::vector<Expr>& exprs) {
@@ -64,21 +95,37 @@ std::string ExprPrinter::Tuple(const std::vector<Expr>& exprs) {
   return "(" + List(exprs) + (exprs.size() == 1 ? ",)" : ")");
 }
 
-std::string ExprPrinter::Element(const Buffer& buffer, const std::vector<Expr>& indices) {
-  const std::string name = Name(buffer);
-  return name + "[" + (indices.empty() ? "()" : List(indices)) + "]";
+std::string ExprPrinter::Subscripted(const Buffer& buffer, const std::vector<Expr>& indices,
+                                     const Expr& mask) {
+  const auto is_wide = [](const Expr& index) { return index.dtype().element_of() == kIndexType; };
+  if (mask.defined()) return "";
+  if (indices.size() == buffer->shape.size() &&
+      std::all_of(indices.begin(), indices.end(), is_wide)) {
+    return Name(buffer);
+  }
+  return indices.size() == 1 ? Name(buffer) + ".flat" : "";
 }
 
 std::string ExprPrinter::Operand(const Expr& expr, int least_precedence) {
   if (!expr.defined()) return "None";
-  const auto recurring = recurring_.find(expr.get());
-  if (recurring != recurring_.end() && !recurring->second.empty()) return recurring->second;
+  const auto named = named_.find(expr.get());
+  if (named != named_.end() && !named->second.empty()) return named->second;
   const Fragment fragment = expr.Visit([&](const auto& node) { return Spell(node); });
-  if (recurring != recurring_.end()) {
-    recurring->second = names_.Fresh("t");
-    return "(" + recurring->second + " := " + fragment.text + ")";
+  if (named == named_.end()) {
+    return fragment.precedence < least_precedence ? "(" + fragment.text + ")" : fragment.text;
   }
-  return fragment.precedence < least_precedence ? "(" + fragment.text + ")" : fragment.text;
+  named->second = names_.Fresh("t");
+  const std::string definition = named->second + " := " + fragment.text;
+  if (!steps_) return "(" + definition + ")";
+  steps_->push_back(definition);
+  return named->second;
+}
+
+std::string ExprPrinter::Values(const std::vector<Expr>& exprs) {
+  if (!std::all_of(exprs.begin(), exprs.end(), IsBare)) return Operands(exprs);
+  std::vector<std::string> texts;
+  for (const Expr& expr : exprs) texts.push_back(Text("T.int64(", *AsInt(expr), ")"));
+  return Join(texts);
 }
 
 std::string ExprPrinter::Operands(const std::vector<Expr>& exprs) {
@@ -136,32 +183,47 @@ ExprPrinter::Fragment ExprPrinter::Spell(const Binary& node) {
 }
 
 ExprPrinter::Fragment ExprPrinter::Spell(const Select& node) {
-  return {"T.Select(" + Operands({node.condition, node.true_value, node.false_value}) + ")"};
+  const std::string condition = Operand(node.condition);
+  return {"T.Select(" + condition + ", " + Values({node.true_value, node.false_value}) + ")"};
 }
 
 ExprPrinter::Fragment ExprPrinter::Spell(const Load& node) {
-  const std::string name = Name(node.buffer);
-  const std::string indices = node.indices.empty() ? "()" : Operands(node.indices);
-  if (!node.mask.defined()) return {name + "[" + indices + "]"};
-  return {name + ".vload([" + indices + "], predicate=" + Operand(node.mask) + ")"};
+  const std::string subscripted = Subscripted(node.buffer, node.indices, node.mask);
+  const std::string indices = Operands(node.indices);
+  if (!subscripted.empty()) return {subscripted + "[" + (indices.empty() ? "()" : indices) + "]"};
+  const std::string mask = Operand(node.mask.defined() ? node.mask : BoolConst(true));
+  return {Name(node.buffer) + ".vload([" + indices + "], predicate=" + mask + ")"};
 }
 
 ExprPrinter::Fragment ExprPrinter::Spell(const Ramp& node) {
-  return {"T.Ramp(" + Operands({node.base, node.stride, node.dtype.lanes()}) + ")"};
+  return {Text("T.Ramp(", Values({node.base, node.stride}), ", ", node.dtype.lanes(), ")")};
 }
 
 ExprPrinter::Fragment ExprPrinter::Spell(const Broadcast& node) {
-  return {"T.Broadcast(" + Operands({node.value, node.dtype.lanes()}) + ")"};
+  return {Text("T.Broadcast(", Values({node.value}), ", ", node.dtype.lanes(), ")")};
 }
 
 ExprPrinter::Fragment ExprPrinter::Spell(const Call& node) {
-  const std::string type = node.op == Intrinsic::kReinterpret ? Text('"', node.dtype, "\", ") : "";
-  return {Text("T.", NameOf(node.op), "(", type, Operands(node.args), ")")};
+  if (node.op == Intrinsic::kReinterpret) {
+    return {Text("T.reinterpret(\"", node.dtype, "\", ", Values(node.args), ")")};
+  }
+  if (IsExternal(node.op)) {
+    // A bare integer would be an int32 here.
+    std::vector<std::string> args;
+    if (node.op <= kCallPureExtern) args.push_back(Text('"', node.dtype, '"'));
+    for (const Expr& arg : node.args) args.push_back(Values({arg}));
+    return {Text("T.", NameOfExternal(node.op), "(", Join(args), ")")};
+  }
+  if (node.op == Intrinsic::kIfThenElse && node.args.size() == 3) {
+    const std::string condition = Operand(node.args[0]);
+    return {"T.if_then_else(" + condition + ", " + Values({node.args[1], node.args[2]}) + ")"};
+  }
+  return {Text("T.", NameOf(node.op), "(", Operands(node.args), ")")};
 }
 
 ExprPrinter::Fragment ExprPrinter::Spell(const Let& node) {
   const std::string name = Name(node.var);
-  const std::string body = Operand(node.body);
+  const std::string body = Values({node.body});
   return {"T.Let(" + body + ", where={" + name + ": " + Operand(node.value) + "})"};
 }
 

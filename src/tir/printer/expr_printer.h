@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -17,8 +18,11 @@ class ExprPrinter {
   std::string List(const std::vector<Expr>& exprs);
   /// "(a, b)" or "(a,)"
   std::string Tuple(const std::vector<Expr>& exprs);
-  /// "A[i, j]"
-  std::string Element(const Buffer& buffer, const std::vector<Expr>& indices);
+  /// As `Print`, where a bare integer would not be taken for an index.
+  std::string Typed(const Expr& expr);
+  /// What stands before the "[" of an access: "A", or "A.flat" for one index that counts elements
+  /// or is narrow. Empty if the access has to be written as a call of vload or vstore.
+  std::string Subscripted(const Buffer& buffer, const std::vector<Expr>& indices, const Expr& mask);
 
   /// A new name for a variable or buffer that is being bound.
   template <typename Object>
@@ -57,11 +61,16 @@ class ExprPrinter {
   Fragment Spell(const Call& node);
   Fragment Spell(const Let& node);
   std::string Operands(const std::vector<Expr>& exprs);
+  /// Operands that give their type to the result.
+  std::string Values(const std::vector<Expr>& exprs);
 
   ir::NameSupply names_;
   std::unordered_map<const void*, std::string> declared_;
-  /// The large subexpressions that recur in the current one, and their names once they have them.
-  std::unordered_map<const ExprNode*, std::string> recurring_;
+  /// The parts of the current expression that get names, and those names once they have them.
+  std::unordered_map<const ExprNode*, std::string> named_;
+  /// If the expression is too deep for Python, the definitions of those parts, which then precede
+  /// it.
+  std::optional<std::vector<std::string>> steps_;
 };
 
 }  // namespace tvm::tir

@@ -5,17 +5,35 @@
 #include "tir/op.h"
 #include "tir/printer.h"
 #include "tir/printer/expr_printer.h"
+#include "tir/printer/signature.h"
 #include "tir/spelling.h"
 #include "tir/traverse.h"
 
 namespace tvm::tir {
 namespace {
 
-bool IsPlain(const For& loop) { return loop.kind == ForKind::kSerial && IsInt(loop.min, 0); }
+bool HasPlainVariable(const For& loop) {
+  return loop.var.dtype() == kIndexType && !HasRange(loop.var);
+}
 
-bool HasStaticShape(const Buffer& buffer) {
-  return std::all_of(buffer->shape.begin(), buffer->shape.end(),
-                     [](const Expr& extent) { return AsInt(extent).has_value(); });
+bool IsPlain(const For& loop) {
+  return loop.kind == ForKind::kSerial && IsInt(loop.min, 0) && HasPlainVariable(loop);
+}
+
+/// The parser takes `start + x` to mean the extent x, and any other end to mean `end - start`.
+Expr EndOf(const For& loop) {
+  const auto* difference = loop.extent.As<Binary>();
+  if (difference != nullptr && difference->op == BinaryOp::kSub &&
+      StructuralEqual(difference->b, loop.min) && difference->a.As<Variable>() != nullptr &&
+      !StructuralEqual(difference->a, loop.min)) {
+    return difference->a;
+  }
+  return loop.min + loop.extent;
+}
+
+/// Whether the statement's text would also take in the statements after it.
+bool IsOpenEnded(const Stmt& stmt) {
+  return stmt.As<Bind>() != nullptr || stmt.As<Allocate>() != nullptr || stmt.As<View>() != nullptr;
 }
 
 class StmtPrinter {
@@ -28,66 +46,16 @@ class StmtPrinter {
   }
 
   std::string Function(const PrimFunc& func, std::string_view name) {
-    std::vector<std::string> declarations;
-    const std::string params = Signature(func, declarations);
-    Line("@T.prim_func");
-    Nested(Text("def ", ir::NameSupply().Fresh(name), "(", params, ")"), [&] {
-      Attributes(func);
-      for (const std::string& declaration : declarations) Line(declaration);
+    const Signature signature = SpellSignature(func, name, exprs_);
+    Line(signature.decorator);
+    Nested(signature.header, [&] {
+      for (const std::string& declaration : signature.declarations) Line(declaration);
       Print(func->body);
     });
     return Join(lines_, "\n");
   }
 
  private:
-  /// Symbolic shapes cannot be annotations, so they go to `declarations`.
-  std::string Signature(const PrimFunc& func, std::vector<std::string>& declarations) {
-    ir::IdentitySet<Var> declared;
-    for (const Param& param : func->params) {
-      std::visit([&](const auto& object) { exprs_.Name(object); }, param);
-      if (const auto* var = std::get_if<Var>(&param)) declared.insert(*var);
-    }
-    std::vector<std::string> params;
-    for (const Param& param : func->params) {
-      if (const auto* var = std::get_if<Var>(&param)) {
-        params.push_back(Text(exprs_.Name(*var), ": T.", var->dtype()));
-        continue;
-      }
-      const Buffer& buffer = std::get<Buffer>(param);
-      if (HasStaticShape(buffer)) {
-        params.push_back(Text(exprs_.Name(buffer), ": T.Buffer(", Describe(buffer), ")"));
-        continue;
-      }
-      for (const Expr& extent : buffer->shape) {
-        for (const Var& var : FreeVars(extent)) {
-          if (!declared.insert(var).second) continue;
-          declarations.push_back(Text(exprs_.Name(var), " = T.", var.dtype(), "()"));
-        }
-      }
-      const std::string handle = exprs_.names().Fresh("var_" + buffer->name);
-      params.push_back(handle + ": T.handle");
-      declarations.push_back(
-          Text(exprs_.Name(buffer), " = T.match_buffer(", handle, ", ", Describe(buffer), ")"));
-    }
-    return Join(params);
-  }
-
-  void Attributes(const PrimFunc& func) {
-    std::vector<std::string> entries;
-    for (const auto& [key, value] : func->attrs) {
-      const auto* text = std::get_if<std::string>(&value);
-      entries.push_back(ir::Quoted(key) + ": " +
-                        (text != nullptr ? ir::Quoted(*text) : Text(std::get<int64_t>(value))));
-    }
-    if (!entries.empty()) Line("T.func_attr({", Join(entries), "})");
-  }
-
-  std::string Describe(const Buffer& buffer) {
-    const std::string scope =
-        buffer->scope == Scope::kGlobal ? "" : ", scope=" + ir::Quoted(NameOf(buffer->scope));
-    return Text(exprs_.Tuple(buffer->shape), ", \"", buffer->dtype, '"', scope);
-  }
-
   template <typename... Parts>
   void Line(const Parts&... parts) {
     lines_.push_back(Text(std::string(4 * depth_, ' '), parts...));
@@ -110,18 +78,24 @@ class StmtPrinter {
   }
 
   void Write(const Store& node) {
-    if (!node.mask.defined()) {
-      const std::string element = exprs_.Element(node.buffer, node.indices);
-      return Line(element, " = ", exprs_.Print(node.value));
-    }
-    const std::string name = exprs_.Name(node.buffer);
+    const std::string subscripted = exprs_.Subscripted(node.buffer, node.indices, node.mask);
     const std::string indices = exprs_.List(node.indices);
     const std::string value = exprs_.Print(node.value);
-    Line(name, ".vstore([", indices, "], ", value, ", predicate=", exprs_.Print(node.mask), ")");
+    if (!subscripted.empty()) {
+      return Line(subscripted, "[", indices.empty() ? "()" : indices, "] = ", value);
+    }
+    const std::string mask = exprs_.Print(node.mask.defined() ? node.mask : BoolConst(true));
+    Line(exprs_.Name(node.buffer), ".vstore([", indices, "], ", value, ", predicate=", mask, ")");
   }
 
   void Write(const Sequence& node) {
-    for (const Stmt& stmt : node.stmts) Print(stmt);
+    for (const Stmt& stmt : node.stmts) {
+      if (IsOpenEnded(stmt) && &stmt != &node.stmts.back()) {
+        Nested("with T.scope()", [&] { Print(stmt); });
+      } else {
+        Print(stmt);
+      }
+    }
   }
 
   void Write(const For& node) {
@@ -140,14 +114,16 @@ class StmtPrinter {
       vars.push_back(exprs_.Declare(loop->var));
       if (IsInt(loop->min, 0)) extents_[loop->var] = loop->extent;
     }
-    if (!IsInt(node.min, 0)) limits = {node.min, node.min + node.extent};
-    const std::string range = nest.size() > 1                 ? "T.grid"
-                              : node.kind == ForKind::kSerial ? "range"
-                              : IsGpuLoop(node.kind)          ? "T.thread_binding"
-                                                              : Text("T.", NameOf(node.kind));
-    const std::string axis =
-        IsGpuLoop(node.kind) ? ", thread=" + ir::Quoted(NameOf(node.kind)) : "";
-    Nested(Text("for ", Join(vars), " in ", range, "(", exprs_.List(limits), axis, ")"),
+    if (!IsInt(node.min, 0)) limits = {node.min, EndOf(node)};
+    const std::string range = nest.size() > 1        ? "T.grid"
+                              : IsGpuLoop(node.kind) ? "T.thread_binding"
+                              : node.kind == ForKind::kSerial && HasPlainVariable(node)
+                                  ? "range"
+                                  : Text("T.", NameOf(node.kind));
+    std::string arguments = exprs_.List(limits);
+    if (IsGpuLoop(node.kind)) arguments += ", thread=" + ir::Quoted(NameOf(node.kind));
+    if (!HasPlainVariable(node)) arguments += ", var=" + SpellVariable(node.var);
+    Nested(Text("for ", Join(vars), " in ", range, "(", arguments, ")"),
            [&] { Print(nest.back()->body); });
     exprs_.names().Release(mark);
   }
@@ -163,30 +139,33 @@ class StmtPrinter {
 
   void Write(const Bind& node) {
     const std::string value = exprs_.Print(node.value);
-    Line(exprs_.Declare(node.var), ": T.", node.var.dtype(), " = ", value);
+    Line(exprs_.Declare(node.var), ": ", SpellAnnotation(node.var), " = ", value);
     Print(node.body);
   }
 
   void Write(const Allocate& node) {
-    const std::string description = Describe(node.buffer);
+    const std::string description = SpellBufferType(node.buffer, exprs_);
     Line(exprs_.Declare(node.buffer), " = T.alloc_buffer(", description, ")");
     Print(node.body);
   }
 
   void Write(const View& node) {
-    const std::string description = Describe(node.buffer);
+    const std::string description = SpellBufferType(node.buffer, exprs_);
     const std::string address = exprs_.Print(node.address);
     Line(exprs_.Declare(node.buffer), " = T.decl_buffer(", description, ", data=", address, ")");
     Print(node.body);
   }
 
-  void Write(const Evaluate& node) { Line("T.evaluate(", exprs_.Print(node.value), ")"); }
+  void Write(const Evaluate& node) { Line("T.evaluate(", exprs_.Typed(node.value), ")"); }
 
   void Write(const Assert& node) {
     const std::string condition = exprs_.Print(node.condition);
-    const std::string values =
-        node.values.empty() ? "" : ".format(" + exprs_.List(node.values) + ")";
-    Line("assert ", condition, ", ", ir::Quoted(node.message), values);
+    std::string message = ir::Quoted(node.message);
+    if (!node.values.empty() || node.message.find('{') != std::string::npos) {
+      message += ".format(" + exprs_.List(node.values) + ")";
+    }
+    if (node.error == ErrorKind::kInvalidInput) return Line("assert ", condition, ", ", message);
+    Line("assert ", condition, ", (", ir::Quoted(NameOf(node.error)), ", ", message, ")");
   }
 
   void Write(const Block& node) {

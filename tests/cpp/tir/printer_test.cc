@@ -57,7 +57,8 @@ TEST(Printer, WritesTvmScript) {
     code.If(
         i < 2, [&] { code.Store(y, {i}, local({})); }, [] {});
   });
-  EXPECT_EQ(Script(PrimFuncNode{{x, y}, code.Finish(), {{kNoAlias, int64_t{1}}}}), R"(@T.prim_func
+  EXPECT_EQ(Script(PrimFuncNode{{x, y}, code.Finish(), {{kNoAlias, int64_t{1}}}}),
+            R"(@T.prim_func(private=True)
 def main(var_x: T.handle, y: T.Buffer((4,), "float32")):
     T.func_attr({"tir.noalias": 1})
     n = T.int64()

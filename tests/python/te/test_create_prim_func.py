@@ -54,7 +54,7 @@ def test_provable_reads_need_no_check():
     halved = te.compute((n // 2,), lambda i: window[n - 1 - i] + window[2 * i + 1])
     script = te.create_prim_func([a, halved]).script()
     assert "checked_index" not in script
-    assert "int32" not in script
+    assert "Cast" not in script
 
 
 def test_modules_and_attributes():
