@@ -1,0 +1,1 @@
+"""The dialect of the loop IR. tvm.script.tir gathers its public names."""
