@@ -25,6 +25,7 @@ class PrimExpr(Object):
 
     dtype: str
     _start_of: Buffer | None = None  # The buffer whose `data` this is.
+    _is_identity = False  # Whether it is `x == x`, as a dictionary asks of its key.
     _tensors: Mapping[int, Any] = {}  # The te tensors that it reads, by their ids.
     __array_ufunc__ = None  # NumPy's scalars then leave their operators to ours.
     __hash__ = Object.__hash__
@@ -78,6 +79,8 @@ class PrimExpr(Object):
         return make_expr("Cast", dtype=name, value=value)
 
     def __bool__(self) -> bool:
+        if self._is_identity:
+            return True
         raise InvalidInputError(
             f"{self} has no value until the function runs, so Python's if, and, or, not, min and "
             "max cannot use it. Use te.if_then_else, te.all, te.any, ~, te.min and te.max"
@@ -262,6 +265,10 @@ def _equality(op: str, a: PrimExpr, b: object) -> Any:
     if not _is_number(b) and not hasattr(b, "_as_operand"):
         return NotImplemented
     # This lets shapes be compared and variables be keys. A NaN, though, differs from itself.
-    if not _dtype.is_float(a.dtype) and a._as_operand().same_as(b):
+    is_itself = a._as_operand().same_as(b)
+    if is_itself and not _dtype.is_float(a.dtype):
         return const(op == "EQ")
-    return binary("==" if op == "EQ" else "!=", op, a, b)
+    comparison = binary("==" if op == "EQ" else "!=", op, a, b)
+    if is_itself and op == "EQ" and isinstance(a, Var):
+        comparison._is_identity = True
+    return comparison
