@@ -32,7 +32,7 @@ class Axis(Var):
 
     @property
     def dom(self) -> Any:
-        return None if self._end is None else tvm.tir.Range(self._begin, self._end)
+        return None if self._end is None else tvm.ir.Range(self._begin, self._end)
 
 
 class ReduceAxis(Axis):

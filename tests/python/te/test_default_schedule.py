@@ -6,6 +6,7 @@ from default_schedule_cases import CASES, matmul_of, normal
 
 import tvm
 from tvm import _compiler, te, tir
+from tvm.script import tir as T
 
 
 def device_of(target):
@@ -68,3 +69,71 @@ def test_arguments_may_alias_and_are_still_checked():
         kernel(given, normal(40, 41), x)
     with pytest.raises(ValueError, match="is an output, but is read-only"):
         kernel(x, x, given)
+
+
+@T.prim_func
+def updates(
+    a: T.Buffer((20, 12), "float32"),
+    b: T.Buffer((12, 33), "float32"),
+    c: T.Buffer((20, 33), "float32"),
+    d: T.Buffer((33, 20), "float32"),
+):
+    # It reads c before c changes, and stores transposed.
+    for i, j in T.grid(20, 33):
+        with T.block("before"):
+            vi, vj = T.axis.remap("SS", [i, j])
+            d[vj, vi] = c[vi, vj]
+    for i, k, j in T.grid(20, 12, 33):
+        with T.block("accumulate"):
+            vi, vj, vk = T.axis.remap("SSR", [i, j, k])
+            c[vi, vj] = c[vi, vj] + a[vi, vk] * b[vk, vj]
+    for i, j, k in T.grid(20, 33, 12):
+        with T.block("start_from_itself"):
+            vi, vj, vk = T.axis.remap("SSR", [i, j, k])
+            with T.init():
+                c[vi, vj] = c[vi, vj] * T.float32(0.5)
+            c[vi, vj] = a[vi, vk] + c[vi, vj]
+    for i, j in T.grid(20, 32):
+        with T.block("running_sum"):
+            vi, vj = T.axis.remap("SS", [i, j])
+            d[vj + 1, vi] = d[vj + 1, vi] + d[vj, vi]
+    for i, j in T.grid(19, 12):
+        with T.block("all_rows_but_one"):
+            vi, vj = T.axis.remap("SS", [i, j])
+            a[vi, vj] = T.float32(1)
+    for k, j in T.grid(12, 33):
+        with T.block("in_place"):
+            vk, vj = T.axis.remap("SS", [k, j])
+            b[vk, vj] = -b[vk, vj]
+
+
+def test_buffers_that_are_both_read_and_written(target):
+    a, b, c, d = normal(20, 12), normal(12, 33), normal(20, 33), normal(33, 20)
+    tensors = [tvm.runtime.tensor(x, device_of(target)) for x in (a, b, c, d)]
+    tvm.compile(updates, target)(*tensors)
+    expected = [
+        np.concatenate([np.ones((19, 12)), a[19:]]),
+        -b,
+        (c + a @ b) * 0.5 + a.sum(1, keepdims=True),
+        c.T.cumsum(0),
+    ]
+    for tensor, wanted in zip(tensors, expected, strict=True):
+        np.testing.assert_allclose(tensor.numpy(), wanted, atol=1e-5)
+
+
+def test_a_symbolic_script_is_a_matmul():
+    @T.prim_func
+    def matmul(x: T.handle, y: T.handle, z: T.handle):
+        m, n = T.int32(), T.int64()
+        a, b, c = T.match_buffer(x, (m, 64)), T.match_buffer(y, (64, n)), T.match_buffer(z, (m, n))
+        for i, j, k in T.grid(m, n, 64):
+            with T.block("c"):
+                vi, vj, vk = T.axis.remap("SSR", [i, j, k])
+                with T.init():
+                    c[vi, vj] = 0.0
+                c[vi, vj] += a[vi, vk] * b[vk, vj]
+
+    assert "T.vectorized" in scheduled(matmul).script()
+    x, y, z = normal(7, 64), normal(64, 19), normal(7, 19)
+    tvm.compile(matmul, "llvm")(x, y, z)
+    np.testing.assert_allclose(z, x @ y, atol=2e-5)

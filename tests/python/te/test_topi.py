@@ -1,0 +1,217 @@
+"""tvm.topi against NumPy. Each table is one compiled function."""
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+from test_default_schedule import device_of
+
+import tvm
+from tvm import te, topi
+from tvm.error import InvalidInputError, UnsupportedError
+from tvm.topi import nn
+
+RANDOM = np.random.default_rng(0)
+
+
+def normal(*shape):
+    return RANDOM.normal(size=shape).astype("float32")
+
+
+def windows(x, extents, stride, pads, dilation=1, fill=0):
+    """[batch, channel, position..., offset...]"""
+    rank = len(extents)
+    border = [(0, 0), (0, 0), *zip(pads[:rank], pads[rank:], strict=True)]
+    spans = [(extent - 1) * dilation + 1 for extent in extents]
+    padded = np.pad(x, border, constant_values=fill)
+    every = sliding_window_view(padded, spans, tuple(range(2, x.ndim)))
+    steps = [slice(None, None, step) for step in [stride] * rank + [dilation] * rank]
+    return every[(..., *steps)]
+
+
+def conv(x, w, stride, pads, dilation=1, groups=1):
+    rank = x.ndim - 2
+    pairs = zip(np.split(x, groups, 1), np.split(w, groups), strict=True)
+    summed = [1, *range(2 + rank, 2 + 2 * rank)], range(1, 2 + rank)
+    parts = [
+        np.tensordot(windows(a, w.shape[2:], stride, pads, dilation), b, summed) for a, b in pairs
+    ]
+    return np.moveaxis(np.concatenate(parts, -1), -1, 1)
+
+
+def standardized(x, axes):
+    return (x - x.mean(axes, keepdims=True)) / np.sqrt(x.var(axes, keepdims=True) + 1e-5)
+
+
+def elementwise(t):
+    x, row, whole = normal(3, 5), normal(5), RANDOM.integers(1, 9, (3, 5), "int32")
+    yield t(x) + t(row), x + row
+    yield 1 - t(x) / 2.0 * -t(row), 1 - x / 2 * -row
+    yield t(whole) // 2 + t(whole) % 3, whole // 2 + whole % 3
+    yield t(whole) * t(x), whole.astype("float32") * x
+    yield np.float32(2) * t(x).astype("float64"), 2 * x.astype("float64")
+    yield topi.power(t(whole), 2), whole**2
+    yield topi.not_equal(t(whole), 3), whole != 3
+    yield topi.logical_and(topi.greater(t(x), 0), topi.less(t(row), 0)), (x > 0) & (row < 0)
+    yield topi.left_shift(t(whole), 2), whole << 2
+    yield topi.where(t(whole - 3), t(x), 0.0), np.where(whole - 3, x, 0)
+    yield topi.clip(topi.exp(t(x)), 0.5, 2), np.exp(x).clip(0.5, 2)
+    yield topi.maximum(topi.sign(t(x)), t(row)), np.maximum(np.sign(x), row)
+    yield topi.elemwise_sum([t(x), topi.full_like(t(x), 2)]), x + 2
+    yield nn.leaky_relu(t(x), 0.25), np.where(x < 0, x / 4, x)
+    yield nn.prelu(t(x), t(row[:3]), 0), np.where(x < 0, x * row[:3, None], x)
+    yield topi.arange(1, 8, 2, "int32"), np.arange(1, 8, 2, "int32")
+
+
+def reductions(t):
+    x = normal(3, 4, 5)
+    yield topi.sum(t(x)), x.sum()
+    yield topi.max(t(x), (0, -1), keepdims=True), x.max((0, 2), keepdims=True)
+    yield topi.prod(t(x), 1), x.prod(1)
+    yield topi.any(t(x > 1), 2), (x > 1).any(2)
+    yield topi.argmax(t(x), 1), x.argmax(1).astype("int32")
+    flat = x.transpose(1, 0, 2).reshape(4, 15).argmin(1).astype("int32")
+    yield topi.argmin(t(x), (0, 2), keepdims=True), flat.reshape(1, 4, 1)
+    weights = np.exp(x) / np.exp(x).sum(1, keepdims=True)
+    yield nn.softmax(t(x), 1), weights
+    yield nn.log_softmax(t(x), 1), np.log(weights)
+
+
+def movements(t):
+    x, picks = normal(3, 1, 6), np.int32([[2, 0], [1, 2]])
+    yield topi.reshape(t(x), (-1, 9)), x.reshape(-1, 9)
+    yield topi.transpose(t(x), (2, 0, 1)), x.transpose(2, 0, 1)
+    yield topi.expand_dims(topi.squeeze(t(x)), -1, 2), x.reshape(3, 6, 1, 1)
+    yield topi.concatenate([t(x), t(-x), t(x)], -1), np.concatenate([x, -x, x], -1)
+    yield topi.stack([t(x), t(-x)], 1), np.stack([x, -x], 1)
+    yield from zip(topi.split(t(x), [1, 4], 2), np.split(x, [1, 4], 2), strict=True)
+    yield topi.strided_slice(t(x), [-2, 1], [-99, 2**63 - 1], [-2], [2, 0]), x[1:, :, -2::-2]
+    yield topi.flip(t(x), 2), x[..., ::-1]
+    yield topi.tile(t(x), (2, 1, 1, 2)), np.tile(x, (2, 1, 1, 2))
+    yield topi.repeat(t(x), 3, 0), x.repeat(3, 0)
+    yield topi.broadcast_to(t(x), (3, 2, 6)), np.broadcast_to(x, (3, 2, 6))
+    yield topi.take(t(x), t(picks), 2), x.take(picks, 2)
+    yield topi.take(t(x), t(picks * 11 - 1), mode="clip"), x.take(picks * 11 - 1, mode="clip")
+    yield topi.gather(t(x[:2, 0]), 1, t(picks)), np.take_along_axis(x[:2, 0], picks, 1)
+    yield topi.gather_nd(t(x[:, 0]), t(picks)), x[picks[0], 0, picks[1]]
+    yield topi.trilu(t(x[:, 0]), 1, True), np.triu(x[:, 0], 1)
+    yield (
+        nn.pad(t(x), [0, 1, 2], [1, 0, 0], 7),
+        np.pad(x, [(0, 1), (1, 0), (2, 0)], constant_values=7),
+    )
+    yield nn.reflect_pad(t(x), [1, 0, 2]), np.pad(x, [(1, 1), (0, 0), (2, 2)], "reflect")
+
+
+def products(t):
+    a, b, bias = normal(2, 5, 7), normal(2, 9, 7), normal(9)
+    yield topi.matmul(t(a[0].T), t(b[0].T), transp_a=True), a[0] @ b[0].T
+    yield nn.relu(nn.dense(t(a[0]), t(b[0]), t(bias))), np.maximum(a[0] @ b[0].T + bias, 0)
+    yield nn.batch_matmul(t(a[:1]), t(b)), a[:1] @ b.transpose(0, 2, 1)
+    narrow = RANDOM.integers(-128, 128, (4, 20), "int8")
+    yield nn.dense(t(narrow), t(narrow), None, "int32"), narrow.astype("int32") @ narrow.T
+
+
+def convolutions(t):
+    x, w, each = normal(2, 4, 7, 6), normal(6, 4, 3, 2), normal(4, 2, 3, 3)
+    last = (0, 2, 3, 1)
+    yield nn.conv2d(t(x), t(w), 2, (1, 0, 2, 1), 1), conv(x, w, 2, (1, 0, 2, 1))
+    yield (
+        nn.conv2d_nhwc(t(x.transpose(last)), t(w.transpose(2, 3, 1, 0)), 1, "SAME", 1),
+        conv(x, w, 1, (1, 1, 1, 0)).transpose(last),
+    )
+    yield nn.group_conv2d_nchw(t(x), t(w[:, :2]), 1, 1, 2, 2), conv(x, w[:, :2], 1, [1] * 4, 2, 2)
+    depthwise = conv(x, each.reshape(8, 1, 3, 3), 1, [1] * 4, groups=4)
+    yield nn.depthwise_conv2d_nchw(t(x), t(each), 1, 1, 1), depthwise
+    yield (
+        nn.depthwise_conv2d_nhwc(t(x.transpose(last)), t(each.transpose(2, 3, 0, 1)), 1, 1, 1),
+        depthwise.transpose(last),
+    )
+    yield nn.conv1d(t(x[..., 0]), t(w[..., 0]), 1, (2, 1)), conv(x[..., 0], w[..., 0], 1, (2, 1))
+    volume, cube = x.reshape(2, 2, 2, 7, 6), w.reshape(6, 2, 2, 3, 2)
+    yield nn.conv3d_ncdhw(t(volume), t(cube), 1, 0, 1, 1), conv(volume, cube, 1, [0] * 6)
+
+
+def pools_and_norms(t):
+    x, gamma, beta = normal(2, 4, 6, 5), normal(4), normal(4)
+    cells = windows(x, (3, 3), 2, [1] * 4, fill=np.nan)
+    pool = ((3, 3), (2, 2), (1, 1), (1, 1, 1, 1))
+    yield nn.pool2d(t(x), *pool, "max"), np.nanmax(cells, (4, 5))
+    yield nn.pool2d(t(x), *pool, "avg"), np.nansum(cells, (4, 5)) / 9
+    yield (
+        nn.pool2d(t(x.transpose(0, 2, 3, 1)), *pool, "avg", False, "NHWC", False),
+        np.nanmean(cells, (4, 5)).transpose(0, 2, 3, 1),
+    )
+    yield nn.global_pool(t(x), "avg"), x.mean((2, 3), keepdims=True)
+    scale, shift = gamma[:, None, None], beta[:, None, None]
+    yield nn.layer_norm(t(x), t(gamma), t(beta), [1]), standardized(x, 1) * scale + shift
+    root = np.sqrt((x * x).mean(3, keepdims=True) + 1e-5)
+    yield nn.rms_norm(t(x), t(x[0, 0, 0]), [-1]), x / root * x[0, 0, 0]
+    grouped = standardized(x.reshape(2, 2, -1), 2).reshape(x.shape)
+    yield nn.group_norm(t(x), t(gamma), t(beta), 2, 1, [2, 3]), grouped * scale + shift
+    each = standardized(x, (2, 3))
+    yield nn.instance_norm(t(x), t(gamma), t(beta), 1, [2, 3]), each * scale + shift
+    normed = nn.batch_norm(t(x), t(gamma), t(beta), t(beta), t(gamma**2 + 1))[0]
+    yield normed, (x - shift) / np.sqrt(scale**2 + 1 + 1e-5) * scale + shift
+    squares = sliding_window_view(np.pad(x * x, [(0, 0), (1, 1), (0, 0), (0, 0)]), 3, 1)
+    yield nn.lrn(t(x), 3, alpha=0.5), x / (2 + 0.5 * squares.mean(-1)) ** 0.75
+
+
+TABLES = [elementwise, reductions, movements, products, convolutions, pools_and_norms]
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_operators(table, target):
+    inputs = {}
+
+    def tensor(array):
+        placeholder = te.placeholder(array.shape, array.dtype)
+        inputs[placeholder] = np.ascontiguousarray(array)
+        return placeholder
+
+    results, expected = zip(*table(tensor), strict=True)
+    device = device_of(target)
+    outputs = [tvm.runtime.tensor(np.full(y.shape, 99, y.dtype), device) for y in expected]
+    kernel = tvm.compile(te.create_prim_func([*inputs, *results]), target)
+    kernel(*(tvm.runtime.tensor(x, device) for x in inputs.values()), *outputs)
+    for row, (output, wanted) in enumerate(zip(outputs, expected, strict=True)):
+        np.testing.assert_allclose(output.numpy(), wanted, 1e-5, 1e-5, err_msg=f"row {row}")
+
+
+def test_symbolic_sizes_are_kept_and_checked():
+    n, m = te.var("n"), te.var("m")
+    a, b = te.placeholder((n, 4, 3)), te.placeholder((m, 12))
+    product = nn.dense(nn.flatten(a), b)
+    assert product.shape[0].same_as(n) and topi.utils.get_const_tuple(a.shape)[1:] == (4, 3)
+    func = te.create_prim_func([a, b, topi.concatenate([product, product])])
+    assert "checked_index" not in func.script()
+    x, y, z = normal(5, 4, 3), normal(2, 12), normal(10, 2)
+    tvm.compile(func, "llvm")(x, y, z)
+    np.testing.assert_allclose(z, np.tile(x.reshape(5, 12) @ y.T, (2, 1)), atol=1e-5)
+
+    c, d = te.placeholder((2, n)), te.placeholder((m, 2))
+    kernel = tvm.compile(te.create_prim_func([c, d, topi.matmul(c, d)]), "llvm")
+    with pytest.raises(InvalidInputError, match=r"inner dimensions of \[2, 3\] and \[4, 2\]"):
+        kernel(normal(2, 3), normal(4, 2), normal(2, 2))
+
+
+def test_a_convolution_has_the_blocks_that_schedules_name():
+    x, w = te.placeholder((1, 3, 8, 8)), te.placeholder((4, 3, 3, 3))
+    y = nn.conv2d(x, w, 1, 1, 1)
+    padded, filters = y.op.input_tensors
+    assert (y.name, padded.name, filters) == ("conv2d_nchw", "pad_temp", w)
+    assert len(tvm.tir.Schedule(te.create_prim_func([x, w, y])).get_loops("conv2d_nchw")) == 7
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error", "message"),
+    [
+        (lambda x: x + te.placeholder((4,)), InvalidInputError, "do not broadcast"),
+        (lambda x: topi.sum(x, 2), InvalidInputError, "no axis 2"),
+        (lambda x: topi.reshape(x, (4, -1)), InvalidInputError, "same number of elements"),
+        (lambda x: topi.squeeze(x, 0), InvalidInputError, "do not all have length 1"),
+        (lambda x: nn.conv2d(x, x, 1, 0, 1), InvalidInputError, "spatial axes"),
+        (lambda x: topi.take(x, x, batch_dims=1), UnsupportedError, "batch_dims"),
+    ],
+)
+def test_mistakes_are_named(mistake, error, message):
+    with pytest.raises(error, match=message):
+        mistake(te.placeholder((2, 3)))
