@@ -1,5 +1,6 @@
 #include "lower/lower.h"
 
+#include "lower/align_storage.h"
 #include "lower/chunk_parallel_loops.h"
 #include "lower/compact_buffers.h"
 #include "lower/expand_math.h"
@@ -17,6 +18,7 @@
 #include "lower/vectorize_loops.h"
 #include "lower/version_vector_loops.h"
 #include "support/error.h"
+#include "tir/spelling.h"
 #include "tir/traverse.h"
 #include "tir/verifier.h"
 
@@ -31,7 +33,9 @@ struct Pass {
 };
 
 constexpr Pass kPasses[] = {
+    {"RemoveOuterBlocks", RemoveOuterBlocks},
     {"CompactBuffers", CompactBuffers},
+    {"AlignStorage", AlignStorage},
     {"HoistInits", HoistInits},
     {"RemoveBlocks", RemoveBlocks},
     {"FlattenIndices", FlattenIndices},
@@ -60,6 +64,10 @@ void RefuseGpuCode(const tir::Stmt& stmt) {
   if (const auto* allocate = stmt.As<tir::Allocate>();
       allocate && allocate->buffer->scope >= tir::Scope::kShared) {
     throw InvalidInput("the buffer ", allocate->buffer->name, " is shared by a GPU block", kRemedy);
+  }
+  if (const auto* instruction = stmt.As<tir::Instruction>();
+      instruction && instruction->op != tir::InstructionOp::kLaunch) {
+    throw InvalidInput("the function has the instruction ", NameOf(instruction->op), kRemedy);
   }
   if (stmt.As<tir::Tile>()) throw InvalidInput("the function has a tile statement", kRemedy);
 }

@@ -12,6 +12,7 @@ namespace tvm::lower {
 namespace {
 
 std::atomic<bool> verifies = false;
+std::atomic<void (*)(const char*, const tir::PrimFunc&)> pass_observer = nullptr;
 
 }  // namespace
 
@@ -26,7 +27,12 @@ tir::PrimFunc Finished(const char* pass, tir::PrimFunc result) {
   } catch (const Error& error) {
     throw Error(error.kind(), Text(error.what(), "\nafter the pass ", pass));
   }
+  if (const auto observer = pass_observer.load()) observer(pass, result);
   return result;
+}
+
+void ObservePasses(void (*observer)(const char* pass, const tir::PrimFunc& result)) {
+  pass_observer = observer;
 }
 
 tir::PrimFunc Simplify(const tir::PrimFunc& func) {

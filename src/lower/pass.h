@@ -13,6 +13,9 @@ bool VerifiesEachPass();
 /// compilation can be interrupted.
 tir::PrimFunc Finished(const char* pass, tir::PrimFunc result);
 
+/// For tests: `observer` sees the result of each pass, on any thread. Null removes it.
+void ObservePasses(void (*observer)(const char* pass, const tir::PrimFunc& result));
+
 tir::PrimFunc Simplify(const tir::PrimFunc& func);
 
 }  // namespace tvm::lower

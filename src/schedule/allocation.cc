@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/text.h"
 #include "tir/traverse.h"
 
 namespace tvm::schedule {
@@ -15,15 +16,6 @@ size_t InnermostDepth(const std::vector<arith::Access>& accesses) {
   size_t depth = 0;
   while (depth < limit && accesses[0].loops[depth]->kind != ForKind::kVectorized) ++depth;
   return depth;
-}
-
-Stmt AllocateIn(const Stmt& body, const Var& loop_var, const Buffer& buffer) {
-  return RewriteStmts(WithoutAllocation(body, buffer), [&](const Stmt& stmt) -> Stmt {
-    if (!stmt.As<For>() || !stmt.As<For>()->var.same_as(loop_var)) return stmt;
-    For loop = *stmt.As<For>();
-    loop.body = Allocate{{}, buffer, loop.body};
-    return loop;
-  });
 }
 
 std::vector<Buffer> AllocatedBuffers(const Stmt& body) {
@@ -46,6 +38,15 @@ Stmt WithoutAllocation(const Stmt& body, const Buffer& buffer) {
   return RewriteStmts(body, [&](const Stmt& stmt) {
     const auto* allocate = stmt.As<Allocate>();
     return allocate && allocate->buffer.same_as(buffer) ? allocate->body : stmt;
+  });
+}
+
+Stmt AllocateIn(const Stmt& body, const Var& loop_var, const Buffer& buffer) {
+  return RewriteStmts(WithoutAllocation(body, buffer), [&](const Stmt& stmt) -> Stmt {
+    if (!stmt.As<For>() || !stmt.As<For>()->var.same_as(loop_var)) return stmt;
+    For loop = *stmt.As<For>();
+    loop.body = Allocate{{}, buffer, loop.body};
+    return loop;
   });
 }
 
@@ -82,6 +83,10 @@ Stmt SinkAllocations(const Stmt& body) {
     }
   }
   return result;
+}
+
+std::string AlignmentPrefix(const Buffer& buffer, int64_t axis) {
+  return Text("tir.storage_align.", buffer->name, ".", axis, ".");
 }
 
 }  // namespace tvm::schedule

@@ -11,9 +11,8 @@
 
 #include <algorithm>
 
-#include "schedule/allocation.h"
+#include "schedule/copies.h"
 #include "schedule/dataflow.h"
-#include "schedule/dependence.h"
 #include "schedule/nest.h"
 #include "tir/spelling.h"
 
@@ -22,14 +21,6 @@ namespace {
 
 using namespace tir;
 using arith::Access;
-
-Buffer BufferAt(const Step& step, const std::vector<Buffer>& buffers, int64_t index,
-                const char* verb) {
-  if (index >= 0 && index < std::ssize(buffers)) return buffers[index];
-  std::vector<std::string> names;
-  for (const Buffer& buffer : buffers) names.push_back(buffer->name);
-  step.Refuse("there is no buffer ", index, ": the block ", verb, " ", ListText(names), ".");
-}
 
 Buffer MakeCache(const Stmt& body, const Buffer& buffer, Scope scope) {
   std::string name = Text(buffer->name, "_", NameOf(scope));
@@ -51,15 +42,6 @@ std::vector<Access> ReadsIn(const Step& step, std::vector<Access> reads, const B
   return reads;
 }
 
-void Commit(const Step& step, PrimFunc& func, Stmt body, const Buffer& buffer,
-            const Buffer& cache) {
-  if (IsAllocated(body, buffer)) body = PlaceAllocation(body, buffer);
-  body = PlaceAllocation(body, cache);
-  RequireFinalValues(step, step.Accesses(body), {buffer, cache});
-  RequireIndependentLoops(step, body);
-  func = func.WithBody(body);
-}
-
 }  // namespace
 
 BlockRef CacheRead(PrimFunc& func, const BlockRef& name, int64_t index, Scope scope,
@@ -68,7 +50,7 @@ BlockRef CacheRead(PrimFunc& func, const BlockRef& name, int64_t index, Scope sc
   const Block& block = *step.Find(func->body, name).back().As<Block>();
   step.RequireBlockForm(func->body);
   std::vector<Access> accesses = step.Accesses(func->body);
-  Buffer buffer = BufferAt(step, BuffersOf(accesses, block, false), index, "reads");
+  Buffer buffer = BufferAt(step, accesses, block, {index, false});
   RequireFinalValues(step, accesses, {buffer});
   std::vector<Access> reads = ConsumerReads(accesses, buffer);
   std::vector<BlockRef> readers = BlocksOf(reads);
@@ -77,26 +59,9 @@ BlockRef CacheRead(PrimFunc& func, const BlockRef& name, int64_t index, Scope sc
   }
   reads = ReadsIn(step, reads, buffer, consumers.empty() ? readers : consumers);
 
-  // The copy goes as far out as the buffer's writers allow.
-  size_t depth = 0;
-  for (const Access& access : arith::AccessesOf(accesses, buffer)) {
-    if (access.is_write) depth = std::max(depth, arith::SharedDepth(access, reads[0]));
-  }
-  for (const Access& read : reads) depth = std::min(depth, arith::SharedDepth(read, reads[0]));
-  std::vector<const For*> outer = reads[0].OuterLoops(depth).loops;
-
   Buffer cache = MakeCache(func->body, buffer, scope);
-  Stmt copy = Nest(arith::TouchedBox(reads, depth), true)
-                  .Around(CopyBlock(cache->name, buffer, cache), {}, outer);
   Stmt body = Redirect(func->body, BlocksOf(reads), buffer, cache);
-  body = InsertBefore(body, outer, BlocksOf(reads), copy);
-  if (IsAllocated(body, buffer)) {
-    std::vector<Access> after = step.Accesses(body);
-    for (const Access& read : ReadsIn(step, ConsumerReads(after, buffer), buffer, {cache->name})) {
-      RequireWritten(step, after, read);
-    }
-  }
-  Commit(step, func, body, buffer, cache);
+  func = func.WithBody(CopyIn(step, body, CopyBlock(cache->name, buffer, cache), buffer, cache));
   return cache->name;
 }
 
@@ -106,33 +71,19 @@ BlockRef CacheWrite(PrimFunc& func, const BlockRef& name, int64_t index, Scope s
   const Block& block = *step.Find(func->body, name).back().As<Block>();
   step.RequireBlockForm(func->body);
   std::vector<Access> accesses = step.Accesses(func->body);
-  Buffer buffer = BufferAt(step, BuffersOf(accesses, block, true), index, "writes");
-  Producer producer = RequireProducer(step, accesses, block);
+  Buffer buffer = BufferAt(step, accesses, block, {index, true});
+  RequireProducer(step, accesses, block);
   RequireFinalValues(step, accesses, {buffer});
   std::vector<Access> reads = ConsumerReads(accesses, buffer);
   for (const Access& read : ReadsIn(step, reads, buffer, consumers)) {
     RequireWritten(step, accesses, read);
   }
 
-  // The copy goes as far out as the buffer's readers allow.
-  size_t depth = 0;
-  for (const Access& read : reads) {
-    depth = std::max(depth, arith::SharedDepth(producer.first_write, read));
-  }
-  std::vector<const For*> outer = producer.first_write.OuterLoops(depth).loops;
-  std::optional<arith::Region> region = arith::WrittenRegion(producer.first_write, depth);
-  if (!region) {
-    step.Refuse("it cannot be shown which elements ", producer.first_write, " writes.");
-  }
-
   Buffer cache = MakeCache(func->body, buffer, scope);
-  Nest nest(region->box, true);
-  Stmt copy = nest.Around(CopyBlock(cache->name, cache, buffer),
-                          region->ConditionsAt(nest.values()), outer);
   std::vector<BlockRef> users = consumers;
   users.push_back(name);
-  Stmt body = InsertAfter(Redirect(func->body, users, buffer, cache), outer, {name}, copy);
-  Commit(step, func, body, buffer, cache);
+  Stmt body = Redirect(func->body, users, buffer, cache);
+  func = func.WithBody(CopyOut(step, body, CopyBlock(cache->name, cache, buffer), buffer, cache));
   return cache->name;
 }
 

@@ -12,6 +12,7 @@
 
 #include "arith/analyzer.h"
 #include "schedule/allocation.h"
+#include "schedule/block_axes.h"
 #include "schedule/dataflow.h"
 #include "schedule/dependence.h"
 #include "schedule/nest.h"
@@ -136,7 +137,7 @@ const Load* FirstLoad(const Block& block, const Buffer& buffer) {
 void ComputeAt(PrimFunc& func, const BlockRef& name, const LoopRef& loop,
                bool preserve_unit_loops) {
   Step step("compute_at", name, loop);
-  Move move(step, func->body, name, loop);
+  Move move(step, WithAxesOfStore(step, func->body, name), name, loop);
   const Buffer& output = move.moved.output();
   if (!IsAllocated(func->body, output)) {
     step.Refuse(output->name, " is an output of the function, so all of it must be computed. ",

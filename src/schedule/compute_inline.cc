@@ -9,9 +9,11 @@
 
 #include "arith/analyzer.h"
 #include "schedule/allocation.h"
+#include "schedule/block_axes.h"
 #include "schedule/dataflow.h"
 #include "schedule/dependence.h"
 #include "tir/equality.h"
+#include "tir/op.h"
 #include "tir/traverse.h"
 
 namespace tvm::schedule {
@@ -76,7 +78,7 @@ VarMap MatchAxes(const Step& step, const Producer& consumer, const Producer& pro
       const IterVar& source = producer.block->iters[producer.iter_of_dimension[dimension]];
       for (const IterVar& iter : iters) {
         if (iter.var.same_as(load->indices[dimension]) &&
-            arith::CanProveEqual(iter.extent, source.extent) &&
+            arith::CanProve(iter.extent <= source.extent) &&
             axes.try_emplace(iter.var, source.var).first->second.same_as(source.var)) {
           matched[iter.var] = source.var;
         }
@@ -90,13 +92,26 @@ VarMap MatchAxes(const Step& step, const Producer& consumer, const Producer& pro
   return axes;
 }
 
+/// The producer, where it runs only for the elements that the consumer reads.
+Block Clipped(Block producer, const Block& consumer, const VarMap& axes) {
+  for (const IterVar& iter : consumer.iters) {
+    for (IterVar& source : producer.iters) {
+      if (!axes.at(iter.var).same_as(source.var)) continue;
+      if (arith::CanProveEqual(iter.extent, source.extent)) continue;
+      source.extent = iter.extent;
+      producer.predicate = arith::Conjunction({producer.predicate, source.value < iter.extent});
+    }
+  }
+  return producer;
+}
+
 }  // namespace
 
 void ComputeInline(PrimFunc& func, const BlockRef& name) {
   Step step("compute_inline", name);
-  Path path = step.Find(func->body, name);
   step.RequireBlockForm(func->body);
-  std::vector<Access> accesses = step.Accesses(func->body);
+  Path path = step.Find(WithAxesOfStore(step, func->body, name), name);
+  std::vector<Access> accesses = step.Accesses(path.front());
   Producer producer = RequireElementwise(step, accesses, *path.back().As<Block>());
   RequireFinalValues(step, accesses, producer.Buffers());
   RequireRemovable(step, func->body, accesses, producer.output());
@@ -124,9 +139,9 @@ void ReverseComputeInline(PrimFunc& func, const BlockRef& name) {
   RequireWholeDomain(step, producer);
   RequireWholeDomain(step, consumer);
 
-  Block merged = *producer.block;
-  merged.body = InlineLoads(
-      Substitute(consumer.block->body, MatchAxes(step, consumer, producer, reads[0])), producer);
+  VarMap axes = MatchAxes(step, consumer, producer, reads[0]);
+  Block merged = Clipped(*producer.block, *consumer.block, axes);
+  merged.body = InlineLoads(Substitute(consumer.block->body, axes), producer);
   Stmt body = Replace(path, {});
   body = Replace(step.Find(body, merged.name), merged);
   std::vector<Buffer> buffers = consumer.Buffers();

@@ -162,6 +162,16 @@ std::vector<Buffer> BuffersOf(const std::vector<Access>& accesses, const Block& 
   return buffers;
 }
 
+Buffer BufferAt(const Step& step, const std::vector<Access>& accesses, const Block& block,
+                BufferRef ref) {
+  std::vector<Buffer> buffers = BuffersOf(accesses, block, ref.is_written);
+  if (ref.index >= 0 && ref.index < std::ssize(buffers)) return buffers[ref.index];
+  std::vector<std::string> names;
+  for (const Buffer& buffer : buffers) names.push_back(buffer->name);
+  step.Refuse("there is no buffer ", ref.index, ": the block ",
+              ref.is_written ? "writes " : "reads ", ListText(names), ".");
+}
+
 std::vector<Access> ConsumerReads(const std::vector<Access>& accesses, const Buffer& buffer) {
   std::vector<Access> writes = WritesOf(accesses, buffer);
   std::vector<Access> reads = arith::AccessesOf(accesses, buffer);

@@ -36,6 +36,9 @@ Producer RequireProducer(const Step& step, const std::vector<arith::Access>& acc
 std::vector<tir::Buffer> BuffersOf(const std::vector<arith::Access>& accesses,
                                    const tir::Block& block, bool written);
 
+tir::Buffer BufferAt(const Step& step, const std::vector<arith::Access>& accesses,
+                     const tir::Block& block, BufferRef ref);
+
 /// The loads of `buffer` outside the blocks that write it.
 std::vector<arith::Access> ConsumerReads(const std::vector<arith::Access>& accesses,
                                          const tir::Buffer& buffer);

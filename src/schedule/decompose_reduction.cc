@@ -6,73 +6,16 @@
 //           C[j] += A[k, j]                  for j in range(n):
 //                                                C[j] += A[k, j]
 
-#include <algorithm>
-#include <utility>
-
-#include "arith/interval.h"
 #include "schedule/allocation.h"
 #include "schedule/dataflow.h"
 #include "schedule/dependence.h"
 #include "schedule/reduction.h"
 #include "tir/builder.h"
-#include "tir/op.h"
-#include "tir/traverse.h"
 
 namespace tvm::schedule {
-namespace {
 
 using namespace tir;
 using arith::Access;
-
-/// The init, in copies of those loops at `depth` and beyond that pick the element.
-Stmt InitNest(const Step& step, const Access& store, size_t depth, const BlockRef& name) {
-  const Block& block = *store.block;
-  Block init{{}, name, {}, {}, {}, block.init};
-  bool has_elements = true;
-  std::vector<Expr> has_terms;
-  for (const IterVar& iter : block.iters) {
-    if (iter.kind == IterKind::kSpatial) {
-      init.iters.push_back(iter);
-      has_elements &= !IsInt(iter.extent, 0);
-    } else if (!AsInt(iter.extent)) {
-      has_terms.push_back(iter.extent > 0);
-    }
-  }
-
-  arith::AccessAnalyzer analyzer(store);
-  std::vector<For> loops;
-  VarMap values;
-  for (size_t index = depth; index < store.loops.size(); ++index) {
-    For loop = *store.loops[index];
-    if (!analyzer.IsInvariant(loop.min + loop.extent, depth)) {
-      step.Refuse("the bounds of ", loop.var->name, " are not fixed.");
-    }
-    if (!arith::Feeds(loop, block, IterKind::kReduce) || !has_elements) {
-      Var copy(loop.var->name + "_init");
-      values[std::exchange(loop.var, copy)] = copy;
-      loops.push_back(loop);
-    } else {
-      values[loop.var] = loop.min;
-    }
-  }
-
-  // A guard on the reduction's own extent would keep an empty reduction from its init.
-  std::vector<Expr> guards = arith::Conjuncts(Substitute(block.predicate, values));
-  Access nowhere;
-  arith::AccessAnalyzer outside(nowhere);
-  outside.AssumingAll(has_terms, [&] {
-    std::erase_if(guards, [&](const Expr& guard) { return outside.CanProve(guard); });
-  });
-  init.predicate = arith::Conjunction(guards);
-
-  Stmt nest = RenewBindings(Substitute(Stmt(init), values));
-  for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
-    nest = For{{}, loop->var, loop->min, loop->extent, loop->kind, nest};
-  }
-  return nest;
-}
-
-}  // namespace
 
 Decomposition DecomposeReduction(PrimFunc& func, const BlockRef& name, const LoopRef& loop) {
   Step step("decompose_reduction", name, loop);

@@ -123,4 +123,36 @@ Stmt Redirect(const Stmt& body, const std::vector<BlockRef>& blocks, const Buffe
   });
 }
 
+Stmt Relocate(const Stmt& stmt, const Buffer& from, const Buffer& to, const IndexRewriter& place) {
+  Stmt loads_moved = RewriteExprs(stmt, [&](const Expr& expr) {
+    const auto* load = expr.As<Load>();
+    if (!load || !load->buffer.same_as(from)) return expr;
+    return MakeLoad(to, place(load->indices), load->mask);
+  });
+  return RewriteStmts(loads_moved, [&](const Stmt& part) -> Stmt {
+    if (const auto* store = part.As<Store>(); store && store->buffer.same_as(from)) {
+      return Store{{}, to, place(store->indices), store->value, store->mask};
+    }
+    const auto* allocate = part.As<Allocate>();
+    return allocate && allocate->buffer.same_as(from) ? Allocate{{}, to, allocate->body} : part;
+  });
+}
+
+Stmt RemoveBlock(const Block& block) {
+  VarMap values;
+  Expr is_first = BoolConst(true);
+  for (const IterVar& iter : block.iters) {
+    values[iter.var] = iter.value;
+    if (iter.kind == IterKind::kReduce) is_first = is_first && Equal(iter.value, 0);
+  }
+  Builder code;
+  code.If(block.predicate.defined() ? block.predicate : BoolConst(true), [&] {
+    if (block.init.defined()) {
+      code.If(is_first, [&] { code.Append(Substitute(block.init, values)); });
+    }
+    code.Append(Substitute(block.body, values));
+  });
+  return code.Finish();
+}
+
 }  // namespace tvm::schedule

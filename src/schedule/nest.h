@@ -45,4 +45,14 @@ std::vector<BlockRef> BlocksOf(const std::vector<arith::Access>& accesses);
 tir::Stmt Redirect(const tir::Stmt& body, const std::vector<BlockRef>& blocks,
                    const tir::Buffer& from, const tir::Buffer& to);
 
+using IndexRewriter = std::function<std::vector<tir::Expr>(std::vector<tir::Expr>)>;
+
+/// Puts `to` in place of `from`, also where that is allocated, with `place` of the old indices.
+tir::Stmt Relocate(const tir::Stmt& stmt, const tir::Buffer& from, const tir::Buffer& to,
+                   const IndexRewriter& place);
+
+/// The block's body under its predicate, after its init under a test that every reduction axis is
+/// 0. Leaves the blocks inside it.
+tir::Stmt RemoveBlock(const tir::Block& block);
+
 }  // namespace tvm::schedule

@@ -24,4 +24,9 @@ std::optional<std::string> WhyLoopsAreMixed(const arith::Access& store, size_t d
 /// Refuses unless a reduction's loops give each element every term, once.
 void RequireEveryTerm(const Step& step, const arith::Access& store);
 
+/// The init as a block `name`, in copies of those loops at `depth` and beyond that pick the
+/// element.
+tir::Stmt InitNest(const Step& step, const arith::Access& store, size_t depth,
+                   const BlockRef& name);
+
 }  // namespace tvm::schedule

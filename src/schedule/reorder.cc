@@ -16,15 +16,11 @@ namespace {
 
 using namespace tir;
 
-bool Contains(const std::vector<LoopRef>& refs, const Var& var) {
-  return std::any_of(refs.begin(), refs.end(), [&](const Var& ref) { return ref.same_as(var); });
-}
-
 /// The loops from the end of `path` down to the last of `refs`.
 std::vector<const For*> ChainOf(const Step& step, const Path& path,
                                 const std::vector<LoopRef>& refs) {
   std::vector<const For*> chain{path.back().As<For>()};
-  for (size_t found = 1; found < refs.size(); found += Contains(refs, chain.back()->var)) {
+  for (size_t found = 1; found < refs.size(); found += Has(refs, chain.back()->var)) {
     const For* next = chain.back()->body.As<For>();
     if (!next) {
       step.Refuse("the loops are not one nest: ", chain.back()->var->name,
@@ -87,17 +83,13 @@ void Reorder(PrimFunc& func, const std::vector<LoopRef>& refs) {
   std::vector<const For*> order = chain;
   auto next = named.begin();
   for (const For*& loop : order) {
-    if (Contains(refs, loop->var)) loop = *next++;
+    if (Has(refs, loop->var)) loop = *next++;
   }
   if (order == chain) return;
   RequireBoundsInScope(step, order);
   RequireSameResults(step, path, chain, order);
 
-  Stmt nest = chain.back()->body;
-  for (auto loop = order.rbegin(); loop != order.rend(); ++loop) {
-    nest = For{{}, (*loop)->var, (*loop)->min, (*loop)->extent, (*loop)->kind, nest};
-  }
-  Stmt body = Replace(path, nest);
+  Stmt body = Replace(path, InLoops(order, chain.back()->body));
   RequireIndependentLoops(step, body);
   func = func.WithBody(body);
 }

@@ -60,11 +60,7 @@ class Factoring {
       block.init = Store{{}, partial_, indices, te::IdentityOf(reduction_.op, partial_->dtype)};
       block.body = Store{{}, partial_, indices, MakeBinary(reduction_.op, partial_(indices), term)};
     }
-    Stmt nest = block;
-    for (auto loop = loops_.rbegin(); loop != loops_.rend(); ++loop) {
-      nest = For{{}, (*loop)->var, (*loop)->min, (*loop)->extent, (*loop)->kind, nest};
-    }
-    return nest;
+    return InLoops(loops_, block);
   }
 
   Stmt FinalResult() const {

@@ -28,12 +28,11 @@ std::vector<Path> PathsTo(const Stmt& body, const std::function<bool(const Stmt&
   return found;
 }
 
-std::vector<std::string> BlockNames(const Stmt& body) {
-  std::vector<std::string> names;
-  VisitStmts(body, [&](const Stmt& stmt) {
-    if (const auto* block = stmt.As<Block>()) names.push_back(block->name);
-  });
-  return names;
+std::string UnusedName(const std::vector<std::string>& names, const std::string& base) {
+  std::string name = base;
+  for (int suffix = 1; std::ranges::count(names, name) > 0; ++suffix)
+    name = Text(base, "_", suffix);
+  return name;
 }
 
 }  // namespace
@@ -46,6 +45,11 @@ Step::Step(const char* primitive, const std::vector<LoopRef>& loops) {
 
 Step::Step(const char* primitive, const BlockRef& block, const LoopRef& loop)
     : name_(Text(primitive, "(\"", block, '"', loop.defined() ? ", " + loop->name : "", ")")) {}
+
+Step Step::At(const char* primitive, const BlockOrLoop& target) {
+  const auto* block = std::get_if<BlockRef>(&target);
+  return block ? Step(primitive, *block) : Step(primitive, {std::get<LoopRef>(target)});
+}
 
 Path Step::Find(const Stmt& body, const LoopRef& loop) const {
   std::vector<Path> paths = PathsTo(
@@ -66,6 +70,10 @@ Path Step::Find(const Stmt& body, const BlockRef& block) const {
   }
   if (paths.size() > 1) Refuse(paths.size(), " blocks have the name \"", block, "\".");
   return paths[0];
+}
+
+Path Step::FindEither(const Stmt& body, const BlockOrLoop& target) const {
+  return std::visit([&](const auto& ref) { return Find(body, ref); }, target);
 }
 
 std::vector<arith::Access> Step::Accesses(const Stmt& body) const {
@@ -102,6 +110,9 @@ void Step::RequireBlockForm(const Stmt& body) const {
     ForEachChildStmt(stmt, visit);
   };
   visit(body);
+  for (const arith::Access& access : arith::CollectAccesses(body)) {
+    if (access.indices.size() != access.buffer->shape.size()) Refuse(access, " has a flat index.");
+  }
 }
 
 void Step::RequireStableBounds(const For& loop) const {
@@ -121,6 +132,16 @@ void Step::RequireStableBounds(const For& loop) const {
 void Step::RequireSerial(const For& loop) const {
   if (loop.kind == ForKind::kSerial) return;
   Refuse(loop.var->name, " is already ", DescribeKind(loop.kind), ". Do this step first.");
+}
+
+void Step::RequireFunctionOf(const PrimFunc& func, const Expr& expr,
+                             const std::vector<Var>& own) const {
+  if (arith::ReadsMemory(expr)) Refuse(expr, " reads memory.");
+  for (const Var& var : FreeVars(expr)) {
+    if (!Has(own, var) && !Has(GetSymbols(func), var)) {
+      Refuse(expr, " uses ", var, ", which is no size of the function.");
+    }
+  }
 }
 
 std::string DescribeKind(ForKind kind) {
@@ -154,13 +175,34 @@ Stmt Replace(const Path& path, Stmt replacement) {
   return replacement.defined() ? replacement : Sequence{};
 }
 
-BlockRef UnusedBlockName(const Stmt& body, const std::string& base) {
-  std::vector<std::string> names = BlockNames(body);
-  std::string name = base;
-  for (int suffix = 1; std::find(names.begin(), names.end(), name) != names.end(); ++suffix) {
-    name = Text(base, "_", suffix);
+Stmt InLoops(const std::vector<const For*>& loops, Stmt body) {
+  for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
+    body = For{{}, (*loop)->var, (*loop)->min, (*loop)->extent, (*loop)->kind, body};
   }
-  return name;
+  return body;
+}
+
+std::vector<BlockRef> BlockNames(const Stmt& body) {
+  std::vector<BlockRef> names;
+  VisitStmts(body, [&](const Stmt& stmt) {
+    if (const auto* block = stmt.As<Block>()) names.push_back(block->name);
+  });
+  return names;
+}
+
+BlockRef UnusedBlockName(const Stmt& body, const std::string& base) {
+  return UnusedName(BlockNames(body), base);
+}
+
+PrimFunc WithUniqueBlockNames(const PrimFunc& func) {
+  std::vector<BlockRef> names = BlockNames(func->body);
+  const Stmt body = RewriteStmts(func->body, [&](const Stmt& stmt) -> Stmt {
+    if (!stmt.As<Block>() || std::ranges::count(names, stmt.As<Block>()->name) == 1) return stmt;
+    Block block = *stmt.As<Block>();
+    block.name = names.emplace_back(UnusedName(names, block.name));
+    return block;
+  });
+  return body.same_as(func->body) ? func : func.WithBody(body);
 }
 
 }  // namespace tvm::schedule

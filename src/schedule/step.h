@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ class Step {
   /// Shown as `primitive(operands)`.
   Step(const char* primitive, const std::vector<LoopRef>& loops);
   Step(const char* primitive, const BlockRef& block, const LoopRef& loop = {});
+  static Step At(const char* primitive, const BlockOrLoop& target);
 
   template <typename... Parts>
   [[noreturn]] void Refuse(const Parts&... parts) const {
@@ -27,6 +29,7 @@ class Step {
 
   Path Find(const tir::Stmt& body, const LoopRef& loop) const;
   Path Find(const tir::Stmt& body, const BlockRef& block) const;
+  Path FindEither(const tir::Stmt& body, const BlockOrLoop& target) const;
   /// Refuses a body in which two buffers may be the same memory.
   std::vector<arith::Access> Accesses(const tir::Stmt& body) const;
   /// Refuses a body that has anything but loops and allocations around its blocks.
@@ -34,6 +37,10 @@ class Step {
   /// Refuses a loop whose bounds could change if they were evaluated inside it.
   void RequireStableBounds(const tir::For& loop) const;
   void RequireSerial(const tir::For& loop) const;
+  /// Refuses an expression that reads memory, or uses a variable that is neither one of `own` nor a
+  /// symbol of the function.
+  void RequireFunctionOf(const tir::PrimFunc& func, const tir::Expr& expr,
+                         const std::vector<tir::Var>& own = {}) const;
 
  private:
   std::string name_;
@@ -48,6 +55,18 @@ std::vector<const tir::For*> LoopsOn(const Path& path);
 /// The body with `replacement` at the end of `path`. If that is undefined, loops and
 /// allocations that are left empty go too.
 tir::Stmt Replace(const Path& path, tir::Stmt replacement);
+
+/// `loops` around `body`, in place of their own bodies. The first is outermost.
+tir::Stmt InLoops(const std::vector<const tir::For*>& loops, tir::Stmt body);
+
+/// Of all blocks in `body`, inner ones first.
+std::vector<BlockRef> BlockNames(const tir::Stmt& body);
+
+/// Whether `items` has this very variable or buffer.
+template <typename Handle>
+bool Has(const std::vector<Handle>& items, const Handle& item) {
+  return std::ranges::any_of(items, [&](const Handle& other) { return other.same_as(item); });
+}
 
 /// `base`, or `base_1` and so on if a block has that name.
 BlockRef UnusedBlockName(const tir::Stmt& body, const std::string& base);

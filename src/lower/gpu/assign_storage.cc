@@ -6,6 +6,8 @@
 #include "lower/gpu/divergence.h"
 #include "lower/gpu/map_threads.h"
 #include "lower/gpu/thread_hazards.h"
+#include "schedule/nest.h"
+#include "schedule/shrink.h"
 #include "support/error.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
@@ -41,19 +43,10 @@ BufferSet DividedBuffers(const Grid& grid) {
 
 /// Moves the accesses of `from` to one part of `to`, which has one more dimension.
 Stmt Redirect(const Stmt& stmt, const Buffer& from, const Buffer& to, const Expr& part) {
-  const auto place = [&](std::vector<Expr> indices) {
+  return schedule::Relocate(stmt, from, to, [&](std::vector<Expr> indices) {
     if (indices.size() != from->shape.size()) indices = Unflatten(indices[0], from->shape);
     indices.insert(indices.begin(), part);
     return indices;
-  };
-  const Stmt loads_moved = RewriteExprs(stmt, [&](const Expr& expr) {
-    const auto* load = expr.As<Load>();
-    return load && load->buffer.same_as(from) ? to(place(load->indices)) : expr;
-  });
-  return RewriteStmts(loads_moved, [&](const Stmt& inner) -> Stmt {
-    const auto* store = inner.As<Store>();
-    if (!store || !store->buffer.same_as(from)) return inner;
-    return Store{{}, to, place(store->indices), store->value};
   });
 }
 
@@ -116,7 +109,7 @@ class Rescoper {
 };
 
 Grid Shrink(const Grid& grid, const std::function<bool(const Buffer&)>& picks) {
-  return Grid::Of(ShrinkAllocations(grid.Nest(), picks));
+  return Grid::Of(schedule::ShrinkAllocations(grid.Nest(), picks));
 }
 
 /// Shares those of `to_share` that are not shared yet, and makes the other global buffers local.

@@ -1,5 +1,6 @@
 #include "lower/gpu/lower_gpu.h"
 
+#include "lower/align_storage.h"
 #include "lower/flatten_indices.h"
 #include "lower/gpu/assign_storage.h"
 #include "lower/gpu/find_grid.h"
@@ -53,6 +54,7 @@ Grid LowerKernel(PrimFunc kernel, const target::GpuFacts& gpu, FailureReport& re
   run("MapThreadsAndStorage", [&](const PrimFunc& func) {
     return func.WithBody(MapThreadsAndStorage(FindGrid(func->body, gpu.limits), gpu).Nest());
   });
+  run("AlignStorage", AlignStorage);
   run("HoistInits", HoistInits);
   run("RemoveBlocks", RemoveBlocks);
   run("PlaceBarriers", PlaceBarriers);
@@ -82,12 +84,14 @@ GpuProgram LowerForGpu(const std::string& name, const PrimFunc& func,
   const target::GpuFacts& gpu = *target.gpu;
   RefuseWhatGpusLack(Finished("that made the function", func));
   PrimFunc whole = Finished("LowerTiles", LowerTiles(func, gpu));
+  whole = Finished("RemoveOuterBlocks", RemoveOuterBlocks(whole));
   whole = Finished("PlaceAllocations", PlaceAllocations(whole));
 
   GpuProgram program;
   whole = SplitHost(whole, [&](const PrimFunc& kernel) {
     FailureReport report;
-    const Grid grid = LowerKernel(kernel, gpu, report);
+    const Grid grid =
+        LowerKernel(PrimFuncNode{kernel->params, kernel->body, func->attrs}, gpu, report);
     return LaunchVersions(grid, report, gpu.limits, program.kernels);
   });
   program.host = Lower(whole, target);

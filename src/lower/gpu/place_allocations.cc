@@ -5,6 +5,7 @@
 #include "lower/compact_buffers.h"
 #include "lower/gpu/grid.h"
 #include "schedule/allocation.h"
+#include "schedule/shrink.h"
 #include "tir/builder.h"
 #include "tir/traverse.h"
 
@@ -57,8 +58,8 @@ PrimFunc PlaceAllocations(const PrimFunc& func) {
   ir::IdentitySet<Buffer> of_host;
   if (!HasBlocks(func->body)) return func.WithBody(PlaceOutsideKernels(func->body, of_host));
   const Stmt body = PlaceOutsideKernels(schedule::SinkAllocations(func->body), of_host);
-  return func.WithBody(
-      ShrinkAllocations(body, [&](const Buffer& buffer) { return of_host.contains(buffer); }));
+  return func.WithBody(schedule::ShrinkAllocations(
+      body, [&](const Buffer& buffer) { return of_host.contains(buffer); }));
 }
 
 }  // namespace tvm::lower

@@ -3,7 +3,7 @@
 #include "arith/scoped_rewrite.h"
 #include "arith/summarize.h"
 #include "lower/gpu/grid.h"
-#include "lower/remove_blocks.h"
+#include "schedule/nest.h"
 #include "support/error.h"
 #include "te/definition.h"
 #include "tir/builder.h"
@@ -28,9 +28,10 @@ bool IsKernel(const Stmt& stmt) {
 }
 
 Expr OnHost(const Expr& expr) {
-  VisitExprs(expr, [](const Expr& part) {
-    if (const auto* load = part.As<Load>()) RefuseHostAccess(load->buffer);
-  });
+  if (const auto* load = expr.As<Load>()) RefuseHostAccess(load->buffer);
+  const auto* call = expr.As<Call>();
+  // The host may pass on an element's address, which reads only its indices.
+  ForEachChild(call && call->op == Intrinsic::kAddressOf ? call->args[0] : expr, OnHost);
   return expr;
 }
 
@@ -49,7 +50,7 @@ class Splitter {
   Stmt Rewrite(const Stmt& stmt) {
     if (IsKernel(stmt)) return Launch(stmt);
     if (const auto* store = stmt.As<Store>()) RefuseHostAccess(store->buffer);
-    if (const auto* block = stmt.As<Block>()) return Rewrite(RemoveBlock(*block));
+    if (const auto* block = stmt.As<Block>()) return Rewrite(schedule::RemoveBlock(*block));
     // Behind a name, a kernel could not see that a size is a multiple of a vector.
     if (const auto* bind = stmt.As<Bind>();
         bind && bind->var.dtype() == kIndexType && !arith::ReadsMemory(bind->value)) {

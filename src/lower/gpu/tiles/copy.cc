@@ -31,7 +31,8 @@ bool IsAlignedRun(const Expr& value, const tir::Var& element, int64_t run,
                   arith::Analyzer& analyzer) {
   const auto* load = value.As<tir::Load>();
   if (load == nullptr || load->buffer->scope != tir::Scope::kGlobal) return false;
-  Expr position = tir::Flatten(load->indices, load->buffer->shape);
+  Expr position = load->indices.size() == 1 ? load->indices[0]
+                                            : tir::Flatten(load->indices, load->buffer->shape);
   Expr start = analyzer.Simplify(run == 1 ? position : position - element);
   return IsHarmless(start) && !tir::Uses(start, element) &&
          analyzer.CanProve(tir::Equal(start % run, 0));
