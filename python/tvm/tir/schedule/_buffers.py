@@ -130,7 +130,7 @@ class BufferSteps(State):
         return index_map._substituted(self._samples)
 
     def _map_of_axes(self, program: Program, block: str, index_map: _Map) -> IndexMap:
-        return self._index_map(index_map, len(getattr(program.get_block(block), "iters", ())))
+        return self._index_map(index_map, len(program.get_block(block).iter_values))
 
     def _padding(self, pad_value: Any, dtype: str, count: int) -> IndexMap | None:
         """The value as a map of the new indices, or of none."""

@@ -17,7 +17,7 @@ class Queries(State):
         else:
             program, (target,) = self._find(either=[rand_var_or_sref])
         if isinstance(target, str):
-            return program.nested().get_block(target)
+            return program.nested().get_block(target).block
         return program.nested().get_loop(target)
 
     @traced("GetBlock")
