@@ -93,7 +93,9 @@ std::vector<Expr> StayWithinInputs(const Move& move, const std::vector<Access>& 
     if (depth >= move.outer.size()) break;
     arith::Box box = BoxInUse(reads, depth);
     for (size_t dimension = 0; dimension < box.size(); ++dimension) {
-      const Expr& value = nest.values()[move.moved.iter_of_dimension[dimension]];
+      const std::optional<size_t> iter = move.moved.iter_of_dimension[dimension];
+      if (!iter) continue;
+      const Expr& value = nest.values()[*iter];
       conditions.push_back(box[dimension].min <= value);
       conditions.push_back(value < box[dimension].min + box[dimension].extent);
     }
@@ -151,7 +153,7 @@ void ComputeAt(PrimFunc& func, const BlockRef& name, const LoopRef& loop,
   }
   arith::Box needed = BoxInUse(reads, move.outer.size());
   for (size_t dimension = 0; dimension < needed.size(); ++dimension) {
-    move.box[move.moved.iter_of_dimension[dimension]] = needed[dimension];
+    if (auto iter = move.moved.iter_of_dimension[dimension]) move.box[*iter] = needed[dimension];
   }
   Nest nest(move.box, preserve_unit_loops);
   func = func.WithBody(move.Apply(nest, StayWithinInputs(move, reads, nest)));

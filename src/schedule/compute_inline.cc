@@ -46,8 +46,11 @@ Stmt InlineLoads(const Stmt& stmt, const Producer& producer) {
     const auto* load = expr.As<Load>();
     if (!load || !load->buffer.same_as(producer.output())) return expr;
     VarMap values;
+    for (const IterVar& iter : producer.block->iters) values[iter.var] = 0;
     for (size_t dimension = 0; dimension < load->indices.size(); ++dimension) {
-      values[Var::From(producer.store->indices[dimension])] = load->indices[dimension];
+      if (auto iter = producer.iter_of_dimension[dimension]) {
+        values[producer.block->iters[*iter].var] = load->indices[dimension];
+      }
     }
     return Substitute(RenewBindings(producer.store->value), values);
   });
@@ -68,23 +71,30 @@ void Commit(const Step& step, PrimFunc& func, Stmt body, const Buffer& removed,
 /// The consumer's axes in terms of the producer's, given that it reads one element for each.
 VarMap MatchAxes(const Step& step, const Producer& consumer, const Producer& producer,
                  const Access& read) {
+  const std::vector<IterVar>& iters = consumer.block->iters;
+  const std::vector<Expr> domain = producer.Domain();
   VarMap axes;
   VisitExprs(consumer.block->body, [&](const Expr& expr) {
     const auto* load = expr.As<Load>();
     if (!load || !load->buffer.same_as(producer.output())) return;
-    const std::vector<IterVar>& iters = consumer.block->iters;
     VarMap matched;
+    bool is_once = true;
     for (size_t dimension = 0; dimension < load->indices.size(); ++dimension) {
-      const IterVar& source = producer.block->iters[producer.iter_of_dimension[dimension]];
-      for (const IterVar& iter : iters) {
-        if (iter.var.same_as(load->indices[dimension]) &&
-            arith::CanProve(iter.extent <= source.extent) &&
-            axes.try_emplace(iter.var, source.var).first->second.same_as(source.var)) {
-          matched[iter.var] = source.var;
-        }
-      }
+      // Whatever the index, there is only one element to read.
+      if (IsInt(load->buffer->shape[dimension], 1) && IsInt(domain[dimension], 1)) continue;
+      const IterVar& source = producer.block->iters[*producer.iter_of_dimension[dimension]];
+      auto iter = std::ranges::find_if(
+          iters, [&](const IterVar& axis) { return axis.var.same_as(load->indices[dimension]); });
+      is_once &= iter != iters.end() && arith::CanProve(iter->extent <= source.extent) &&
+                 matched.emplace(iter->var, source.var).second;
     }
-    if (matched.size() != iters.size() || matched.size() != load->indices.size()) {
+    for (const IterVar& iter : iters) {
+      if (IsInt(iter.extent, 1)) matched.emplace(iter.var, 0);
+      is_once &= matched.contains(iter.var) &&
+                 StructuralEqual(axes.emplace(iter.var, matched.at(iter.var)).first->second,
+                                 matched.at(iter.var));
+    }
+    if (!is_once) {
       step.Refuse("block \"", consumer.block->name, "\" does not read each element of ",
                   read.buffer->name, " once, at its own axes: it reads ", expr, ".");
     }

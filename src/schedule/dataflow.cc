@@ -24,9 +24,14 @@ std::vector<Access> WritesOf(const std::vector<Access>& accesses, const Buffer& 
   return writes;
 }
 
-std::optional<std::vector<size_t>> IterOfEachDimension(const Block& block, const Store& store) {
-  std::vector<size_t> result;
+std::optional<std::vector<std::optional<size_t>>> IterOfEachDimension(const Block& block,
+                                                                      const Store& store) {
+  std::vector<std::optional<size_t>> result;
   for (const Expr& index : store.indices) {
+    if (IsInt(index, 0) && IsInt(store.buffer->shape[result.size()], 1)) {
+      result.emplace_back();
+      continue;
+    }
     auto iter = std::find_if(block.iters.begin(), block.iters.end(), [&](const IterVar& iter) {
       return iter.kind == IterKind::kSpatial && iter.var.same_as(index);
     });
@@ -38,6 +43,7 @@ std::optional<std::vector<size_t>> IterOfEachDimension(const Block& block, const
   }
   for (size_t position = 0; position < block.iters.size(); ++position) {
     if (block.iters[position].kind == IterKind::kSpatial &&
+        !IsInt(block.iters[position].extent, 1) &&
         !std::count(result.begin(), result.end(), position)) {
       return std::nullopt;
     }
@@ -133,7 +139,9 @@ std::vector<Buffer> Producer::Buffers() const {
 
 std::vector<Expr> Producer::Domain() const {
   std::vector<Expr> extents;
-  for (size_t iter : iter_of_dimension) extents.push_back(block->iters[iter].extent);
+  for (std::optional<size_t> iter : iter_of_dimension) {
+    extents.push_back(iter ? block->iters[*iter].extent : 1);
+  }
   return extents;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "schedule/step.h"
@@ -17,7 +18,8 @@ struct Producer {
   const tir::Store* store;
   /// The first store to each element: the init's, if there is one.
   arith::Access first_write;
-  std::vector<size_t> iter_of_dimension;
+  /// Nothing for the index 0 in a dimension of 1. An axis of extent 1 need have no dimension.
+  std::vector<std::optional<size_t>> iter_of_dimension;
   std::vector<tir::Buffer> inputs;  ///< In order of first use.
 
   const tir::Buffer& output() const { return store->buffer; }

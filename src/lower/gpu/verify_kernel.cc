@@ -6,6 +6,7 @@
 #include "lower/gpu/hoist_collectives.h"
 #include "lower/gpu/split_host.h"
 #include "support/error.h"
+#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/scalar.h"
 #include "tir/traverse.h"
@@ -25,13 +26,14 @@ bool IsHalf(const Expr& expr) { return expr.dtype().is_floating() && expr.dtype(
 
 void VerifyScalar(const Expr& root) {
   VisitExprs(root, [](const Expr& expr) {
-    Require(expr.dtype().is_scalar(), "only copies have vectors", expr);
+    Require(expr.dtype().lanes() <= 1, "only copies have vectors", expr);
     if (const auto* load = expr.As<Load>()) {
       Require(load->indices.size() == 1 && !load->mask.defined(), "accesses are flat", expr);
     } else if (const auto* binary = expr.As<Binary>()) {
       Require(!IsHalf(binary->a), "halves are promoted", expr);
     } else if (const auto* call = expr.As<Call>()) {
-      Require(call->op <= Intrinsic::kIfThenElse, "it has only arithmetic intrinsics", expr);
+      Require(call->op <= Intrinsic::kIfThenElse || IsExternal(call->op),
+              "it has only arithmetic intrinsics", expr);
       Require(!IsMath(call->op) || !IsHalf(expr), "halves are promoted", expr);
     }
   });

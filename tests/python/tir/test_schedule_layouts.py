@@ -142,6 +142,23 @@ def test_a_convolution_becomes_a_padded_matmul():
     verify_trace_roundtrip(sch, func, text_format=["json", "python"])
 
 
+def test_axes_of_one_element_do_not_get_in_the_way():
+    sch = Schedule(matmul(6, 7, 5))
+    for access, index, side in [("read", 0, "write"), ("read", 1, "write"), ("write", 0, "read")]:
+        sch.transform_layout(sch.reindex("C", (access, index)), (side, 0), lambda a, b: (0, a, b))
+    sch.transform_block_layout("C", lambda i, j, k: (0, i, j, k))
+    sch.pad_einsum("C", [1, 4, 4, 4])
+    _, i, _, _ = sch.get_loops("C")
+    tile = sch.cache_write("C", 0, "local")
+    sch.reverse_compute_at(tile, i)
+    for consumer in ("C_reindex_pad", "C_reindex"):
+        sch.reverse_compute_inline(consumer)
+    sch.compute_inline("A_reindex")
+    sch.compute_at("A_reindex_pad", i)
+    a, b = whole_numbers(6, 5), whole_numbers(5, 7)
+    np.testing.assert_array_equal(run(sch, a, b, shape=(6, 7)), a @ b)
+
+
 def test_padding_a_symbolic_matmul():
     sch = Schedule(matmul(te.var("m"), 3, te.var("p")))
     sch.pad_einsum("C", [4, 1, 8])

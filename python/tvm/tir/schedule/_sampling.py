@@ -110,7 +110,7 @@ class Sampling(State):
     def _extent(self, loop: LoopRV) -> int | None:
         """None unless it is a positive constant."""
         program, (var,) = self._find(loops=[loop])
-        extent = program.get_loop(var).extent
+        extent = program.get_loop(var)._node.field("extent")
         return extent.value if isinstance(extent, IntImm) and extent.value > 0 else None
 
     def _tiles(self, count: int) -> list[int]:
