@@ -208,7 +208,9 @@ std::optional<std::vector<Value>> FoldConstants(const Node& node) {
 
   if (node.procedure) {
     const bool is_small = CountOf(node.inputs) + CountOf(node.outputs) <= kMaxInterpretedSteps;
-    if (!has_data || !is_small || node.procedure->updates_in_place) return std::nullopt;
+    // A user's function may hold what the interpreter cannot run, such as a packed call.
+    const bool is_ours = !node.attributes.Has("function");
+    if (!has_data || !is_small || !is_ours || node.procedure->updates_in_place) return std::nullopt;
     return Interpreted(node, node.procedure->func);
   }
 

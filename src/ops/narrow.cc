@@ -110,7 +110,8 @@ Values EmitOnAnyType(Builder& builder, const Operator& op, Values inputs, Attrib
   const auto first = std::find_if(inputs.begin(), inputs.end(), is_narrow);
   const DataType dtype =
       first != inputs.end() ? first->dtype() : attributes.GetOr("dtype", DataType::Void());
-  if (!IsNarrow(dtype) || op.name == "convert" || op.name == "bitcast")
+  static const std::set<std::string> kConversions{"bitcast", "convert", "decode", "encode"};
+  if (!IsNarrow(dtype) || kConversions.contains(op.name))
     return builder.EmitAll(op, std::move(inputs), std::move(attributes));
   if (!OnlyMovesElements(op, attributes)) throw Unsupported(op.name, " cannot work on ", dtype);
 
@@ -128,7 +129,11 @@ Values EmitOnAnyType(Builder& builder, const Operator& op, Values inputs, Attrib
 }
 
 std::vector<Operator> NarrowOperators() {
-  return {{.name = "convert", .compose = Convert}, {.name = "bitcast", .compose = Bitcast}};
+  return {{.name = "convert", .compose = Convert},
+          {.name = "bitcast", .compose = Bitcast},
+          kEncode,
+          kDecode,
+          kReinterpret};
 }
 
 }  // namespace tvm::ops

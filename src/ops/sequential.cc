@@ -223,6 +223,7 @@ std::vector<Operator> SequentialOperators() {
       {.name = "cumprod", .procedure = Scan<BinaryOp::kMul>},
       {.name = "log_cumsum_exp", .procedure = LogCumSumExp},
       {.name = "top_k", .procedure = TopK},
+      kTrueIndices,
       {.name = "nonzero", .compose = ComposeNonzero},
       {.name = "update_slice", .procedure = UpdateSlice},
   };

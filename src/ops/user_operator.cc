@@ -187,6 +187,14 @@ class StageEmitter {
 
 }  // namespace
 
+bool FitsUserOperator(const tir::PrimFunc& func) {
+  const std::optional<te::Definition> definition = te::PlainDefinition(func);
+  return definition &&
+         std::all_of(definition->stages.begin(), definition->stages.end(), [](const Stage& stage) {
+           return IsSmall({&stage, 1});
+         });
+}
+
 std::vector<Value> EmitUserOperator(graph::Builder& builder, const tir::PrimFunc& func,
                                     const std::vector<Value>& inputs, const Exprs& sizes) {
   const te::Definition definition = te::ReadDefinition(func);

@@ -6,6 +6,9 @@
 
 namespace tvm::ops {
 
+/// Whether the function is a plain definition, of stages that are small enough to fuse.
+bool FitsUserOperator(const tir::PrimFunc& func);
+
 /// Applies a function that `te::CreatePrimFunc` made, and gives the tensors that it writes.
 /// `inputs` are the buffers that it only reads, and `sizes` are its scalar parameters, among which
 /// are all the variables in its shapes.

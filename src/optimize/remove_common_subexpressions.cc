@@ -62,6 +62,7 @@ class ConstantPool {
 };
 
 bool MayMerge(const Node& node) {
+  if (node.attributes.GetOr<int64_t>("has_effect", 0) != 0) return false;
   return node.op->define || node.op->procedure || node.op == &graph::kCheck;
 }
 

@@ -12,6 +12,7 @@ using graph::Value;
 
 /// Whether the node matters even if nothing reads its outputs.
 bool HasEffect(const Node& node) {
+  if (node.attributes.GetOr<int64_t>("has_effect", 0) != 0) return true;
   // Later nodes may use the symbols that an If or Loop binds without using its outputs.
   if (node.outputs.empty() || !node.attributes.GetOr<graph::Exprs>("symbols", {}).empty()) {
     return true;

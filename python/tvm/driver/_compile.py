@@ -56,8 +56,9 @@ def compile_with_report(
 ) -> tuple[Module, CompileReport]:
     """With a path, the library is written straight there, and never held in memory."""
     from tvm import _compiler
+    from tvm.relax._lower import to_compiler_module
 
-    return _compiler.compile(as_module(mod), _chosen(target), path, progress)
+    return _compiler.compile(to_compiler_module(as_module(mod)), _chosen(target), path, progress)
 
 
 def as_module(mod: IRModule | PrimFunc) -> IRModule:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from tvm import _compiler
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.ir import IRModule
+from tvm.relax._imported import ImportedFunction
+from tvm.relax._lower import lowered_functions
 
 __all__ = ["ToMixedPrecision"]
 
@@ -24,6 +26,10 @@ def ToMixedPrecision(
     def convert(mod: IRModule) -> IRModule:
         if not isinstance(mod, IRModule):
             raise InvalidInputError(f"a pass takes an IRModule, not a {type(mod).__name__}")
-        return _compiler.to_mixed_precision(mod, dtype)
+        functions: dict[str, object] = dict(lowered_functions(mod))
+        for name, function in functions.items():
+            if isinstance(function, _compiler.GraphFunction):
+                functions[name] = ImportedFunction(_compiler.to_mixed_precision(function, dtype))
+        return IRModule(functions, mod.attrs)
 
     return convert

@@ -156,7 +156,7 @@ def test_unnamed_dimensions_are_independent():
 
 def test_shapes_and_dtypes_can_be_replaced():
     mod = from_onnx(parse(ADD), {"x": [4]}, {"x": "int32", "y": "int32"})
-    assert "x: int32[4], %1.y: int32[4]" in mod.script()
+    assert "x: int32[4], %1.y: int32[4]" in repr(mod)
 
 
 def test_shape_arithmetic_stays_symbolic():
@@ -166,7 +166,7 @@ def test_shape_arithmetic_stays_symbolic():
             shape = Concat <axis = 0> (leading, heads)
             y = Reshape(x, shape) }""")
     )
-    assert "float32[b, n, 2, 3] = reshape" in mod.script()
+    assert "float32[b, n, 2, 3] = reshape" in repr(mod)
 
 
 def test_arithmetic_on_a_size_keeps_the_rules_of_its_dtype():

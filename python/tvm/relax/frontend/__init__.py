@@ -15,6 +15,6 @@ __all__ = ["detach_params", "onnx", "register_operator"]
 
 def __getattr__(name: str) -> Any:
     # An importer loads its framework, which is slow and may not be installed.
-    if name in ("onnx", "torch"):
+    if name in ("nn", "onnx", "torch"):
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

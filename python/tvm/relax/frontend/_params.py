@@ -1,6 +1,5 @@
 """The weights that an importer keeps beside a function whose inputs they are."""
 
-from tvm._compiler import GraphFunction
 from tvm.ir import IRModule
 from tvm.runtime import Tensor
 
@@ -10,11 +9,21 @@ def detach_params(mod: IRModule) -> tuple[IRModule, dict[str, list[Tensor]]]:
 
     Gives the module without them, and for each function the tensors to pass after its own inputs.
     """
-    functions = mod.functions
-    params = {}
-    for name, function in functions.items():
-        if isinstance(function, GraphFunction):
-            functions[name], weights = function._detach_weights()
+    # Relax itself is written in the importers' shared lowerings.
+    from tvm.relax._function import Function
+    from tvm.relax._imported import ImportedFunction
+
+    detached, params = mod.clone(), {}
+    for name, function in mod.functions_items():
+        if isinstance(function, ImportedFunction):
+            weights = [weight.to_tensor() for weight in function._graph.weights]
             if weights:
-                params[name] = weights
-    return IRModule(functions), params
+                detached[name] = ImportedFunction(function._graph.without_weights(), len(weights))
+        elif isinstance(function, Function):
+            weights = list(function.attrs.get("params", ()))
+            detached[name] = function.without_attr("params")
+        else:
+            continue
+        if weights:
+            params[name.name_hint] = weights
+    return detached, params

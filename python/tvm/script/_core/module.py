@@ -18,7 +18,7 @@ from tvm.error import InvalidInputError
 from tvm.ir import IRModule
 from tvm.script._core.decorator import FunctionDecorator, decorator_of
 from tvm.script._core.limits import BUILTINS, Limits, TextLimits, importable
-from tvm.script._core.parser import Parser, Captured, locals_around, source_not_found
+from tvm.script._core.parser import Captured, Parser, locals_around, source_not_found
 from tvm.script._core.source import DiagnosticError, Source, first_line, is_reading_text
 
 _open_module: ContextVar[ModuleScope | None] = ContextVar("module", default=None)

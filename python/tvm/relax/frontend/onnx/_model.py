@@ -7,6 +7,7 @@ import onnx
 
 from tvm._compiler import GraphBuilder
 from tvm.ir import IRModule
+from tvm.relax._imported import ImportedFunction
 from tvm.relax.frontend._lowering.randomness import Randomness
 from tvm.relax.frontend._survey import UnsupportedNodes, refuse_any
 from tvm.relax.frontend.onnx import _boundary, _inputs
@@ -74,7 +75,7 @@ def import_model(
             results.append(result)
     states, next_states = randomness.states()
     main = builder.finish(results + next_states, input_names, output_names, weights, states)
-    return IRModule({"main": main})
+    return IRModule({"main": ImportedFunction(main)})
 
 
 def is_supported(node: onnx.NodeProto) -> bool:

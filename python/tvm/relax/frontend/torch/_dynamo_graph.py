@@ -18,6 +18,7 @@ import tvm
 from tvm._compiler import GraphBuilder
 from tvm.error import UnsupportedError
 from tvm.ir import IRModule
+from tvm.relax._imported import ImportedFunction
 from tvm.relax.frontend._lowering.emitter import Emitter
 from tvm.relax.frontend._lowering.randomness import Randomness
 from tvm.relax.frontend._lowering.term import Term
@@ -98,7 +99,7 @@ class DynamoGraph:
         draws = bool(scope.randomness.states()[0])
         names = inputs.names + ["seed"] * draws
         function = builder.finish(results, names, [node.name for node in self._computed], [], [])
-        return IRModule({"main": function}), passed, draws
+        return IRModule({"main": ImportedFunction(function)}), passed, draws
 
     def _argument(self, node: Node, value: Any) -> Any:
         if node not in self._orders:

@@ -10,6 +10,7 @@ from torch.export.graph_signature import InputKind, OutputKind
 from tvm._compiler import GraphBuilder
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.ir import IRModule
+from tvm.relax._imported import ImportedFunction
 from tvm.relax.frontend._lowering.emitter import Emitter
 from tvm.relax.frontend._lowering.randomness import Randomness
 from tvm.relax.frontend._lowering.term import Term
@@ -86,7 +87,7 @@ def from_exported_program(
     names = output_names(len(results), unwrap_unit_return_tuple)
     first_states, last_states = scope.randomness.states()
     function = builder.finish(results + last_states, inputs.names, names, weights, first_states)
-    return IRModule({"main": function})
+    return IRModule({"main": ImportedFunction(function)})
 
 
 def output_names(count: int, unwrap: bool) -> list[str]:
