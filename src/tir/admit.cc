@@ -7,6 +7,7 @@
 
 #include "support/error.h"
 #include "tir/builder.h"
+#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/spelling.h"
 #include "tir/traverse.h"
@@ -17,6 +18,8 @@ namespace {
 
 /// No GPU has more threads in a block, or room for more stages of a pipeline.
 constexpr int64_t kLargestTileFactor = 1024;
+/// The size in bytes must not overflow.
+constexpr double kMostElements = 0x1p59;
 
 template <typename Check>
 auto BlamingTheUser(const Check& check) {
@@ -77,8 +80,34 @@ void Check(const Assert& node) {
   }
 }
 
+void Check(const Block& node) {
+  for (const IterVar& iter : node.iters) {
+    if (iter.var->min != Variable{}.min || iter.var->max != Variable{}.max) {
+      throw InvalidInput("the axis ", iter.var->name, " can only have the range of its extent");
+    }
+  }
+}
+
 template <typename Node>
 void Check(const Node&) {}
+
+/// Analyses tell a vector access by its last index.
+std::vector<Expr> WithLanesLast(std::vector<Expr> indices) {
+  int lanes = 1;
+  for (const Expr& index : indices) lanes = std::max(lanes, index.dtype().lanes());
+  if (lanes > 1) indices.back() = MakeBroadcast(indices.back(), lanes);
+  return indices;
+}
+
+/// A caller checks these before the function runs, with integer arithmetic.
+void CheckDimensions(const Buffer& param) {
+  for (const Expr& extent : param->shape) {
+    VisitExprs(extent, [&](const Expr& part) {
+      if (part.As<Load>() == nullptr && !part.dtype().is_floating()) return;
+      throw InvalidInput("the shape of ", param->name, " cannot depend on ", part);
+    });
+  }
+}
 
 class Measurer {
  public:
@@ -111,8 +140,14 @@ Expr Admit(const Expr& expr) {
     throw InvalidInput("the range of ", var->name, " is empty");
   }
   return BlamingTheUser([&] {
-    Expr built = Reconstruct(expr);
+    const auto* load = expr.As<Load>();
+    Expr built = load != nullptr ? MakeLoad(load->buffer, WithLanesLast(load->indices), load->mask)
+                                 : Reconstruct(expr);
     VerifyTypes(built);
+    if (const Call* choice = AsCallOf(built, Intrinsic::kIfThenElse);
+        choice != nullptr && !choice->args[0].dtype().is_scalar()) {
+      throw InvalidInput("if_then_else cannot choose lane by lane. Use Select");
+    }
     if (built.dtype().code() == DataType::kHandle && built.dtype().lanes() > 1) {
       throw InvalidInput("there are no vectors of handles");
     }
@@ -129,9 +164,9 @@ Stmt Admit(const Stmt& stmt) {
   stmt.Visit([](const auto& node) { Check(node); });
   return BlamingTheUser([&] {
     const auto* store = stmt.As<Store>();
-    Stmt built = store != nullptr
-                     ? MakeStore(store->buffer, store->indices, store->value, store->mask)
-                     : stmt;
+    Stmt built = store != nullptr ? MakeStore(store->buffer, WithLanesLast(store->indices),
+                                              store->value, store->mask)
+                                  : stmt;
     VerifyTypes(built);
     return built;
   });
@@ -141,9 +176,12 @@ Buffer Admit(const Buffer& buffer) {
   if (!buffer->dtype.is_scalar()) {
     throw InvalidInput("the elements of ", buffer->name, " cannot be ", buffer->dtype);
   }
+  double elements = 1;
   for (const Expr& extent : buffer->shape) {
-    const int64_t size = AsInt(extent).value_or(0);
-    if (extent.dtype() != kIndexType || size < 0 || size > Var::kMaxSize) {
+    const int64_t size = AsInt(extent).value_or(1);
+    elements *= static_cast<double>(size);
+    if (extent.dtype() != kIndexType || size < 0 || size > Var::kMaxSize ||
+        elements > kMostElements) {
       throw InvalidInput(buffer->name, " cannot have the size ", extent);
     }
   }
@@ -151,6 +189,9 @@ Buffer Admit(const Buffer& buffer) {
 }
 
 PrimFunc Admit(const PrimFunc& func) {
+  for (const Param& param : func->params) {
+    if (const auto* buffer = std::get_if<Buffer>(&param)) CheckDimensions(*buffer);
+  }
   try {
     Verify(func);
     return func;

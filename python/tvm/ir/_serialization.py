@@ -174,7 +174,7 @@ def _read(entry: Any, objects: list[Any]) -> Any:
             raise InvalidInputError(f"a {kind} has the fields {', '.join(FIELDS[kind])}")
         return make(kind, **fields)
     if kind.startswith("relax."):
-        importlib.import_module("tvm.relax")
+        importlib.import_module("tvm.relax.expr")
     if kind not in _readers:
         raise InvalidInputError(f"there is no kind of object called {kind!r}")
     return _readers[kind](**fields)

@@ -143,7 +143,7 @@ class Block(_BlockFields):
         axes, shifted = [], {}
         for axis in iter_vars:
             var = axis.var
-            if var.dtype != "int64" or not is_zero(axis.dom.min):
+            if not _is_plain_index(var) or not is_zero(axis.dom.min):
                 var = Var(var.name, "int64")
                 shifted[axis.var] = var + axis.dom.min
             axes.append(_axis(var, axis, as_index(0)))
@@ -185,6 +185,12 @@ class BlockRealize(_BlockFields):
     def block(self) -> Block:
         block: Block = wrap(self._node, Block)
         return block
+
+
+def _is_plain_index(var: Var) -> bool:
+    """An axis has its range from its extent alone."""
+    limits = var._node.field("min"), var._node.field("max")
+    return var.dtype == "int64" and limits == (-(2**63), 2**63 - 1)
 
 
 def _axis(var: Var, like: IterVar, value: PrimExpr) -> Any:

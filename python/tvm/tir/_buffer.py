@@ -41,6 +41,8 @@ def dot(indices: Sequence[Any], strides: Sequence[Any]) -> PrimExpr:
 
 def unflatten(position: Any, shape: Sequence[PrimExpr]) -> list[PrimExpr]:
     position, indices = as_index(position), []
+    if is_zero(position):
+        return [position] * len(shape)
     for extent in reversed(shape[1:]):
         position, index = position // extent, position % extent
         indices.append(index)
@@ -145,6 +147,7 @@ class FlatView:
     """What `buffer.flat` gives."""
 
     _buffer: Buffer
+    __iter__ = None  # Python would index it for ever.
 
     def __getitem__(self, position: Any) -> Any:
         if isinstance(self._buffer, Alias):

@@ -7,9 +7,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from tvm.error import InvalidInputError
+from tvm.error import InvalidInputError, UnsupportedError
 from tvm.tir._expr import Var
-from tvm.tir._node import Stmt
+from tvm.tir._node import MOST_STATEMENT_LEVELS, Stmt
 from tvm.tir._range import Range
 from tvm.tir._stmt import SeqStmt
 
@@ -52,7 +52,7 @@ class Builder:
     def __init__(self) -> None:
         self._suites = [_Suite(Scope(), ends_with_scope=False)]
         self._names: list[str] = []
-        self._introduced: list[Any] = []
+        self._introduced: dict[int, Any] = {}
         self._ranges: dict[Var, Range] = {}  # Of loops and axes.
 
     def __enter__(self) -> Any:
@@ -74,6 +74,10 @@ class Builder:
 
     def open(self, frame: Frame) -> Any:
         """Enters a frame that lasts as long as the scope around it."""
+        if len(self._suites) > MOST_STATEMENT_LEVELS:
+            raise UnsupportedError(
+                f"a scope cannot have {MOST_STATEMENT_LEVELS} values and buffers"
+            )
         self._suites.append(_Suite(frame, ends_with_scope=True))
         return frame._value
 
@@ -104,18 +108,18 @@ class Builder:
 
     def expect(self, names: list[str]) -> None:
         """Nodes never change, so what they will be assigned to must be known as they are made."""
-        self._names, self._introduced = names[::-1], []
+        self._names, self._introduced = names[::-1], {}
 
     def name(self, default: str) -> str:
         return self._names.pop() if self._names else default
 
     def introduce(self, value: Any) -> Any:
         """Marks a value that exists only to be given a name, such as an axis."""
-        self._introduced.append(value)
+        self._introduced[id(value)] = value
         return value
 
     def is_introduced(self, value: Any) -> bool:
-        return any(value is each for each in self._introduced)
+        return id(value) in self._introduced
 
 
 def current_or_none() -> Builder | None:

@@ -17,7 +17,12 @@ from tvm.tir._node import MOST_LEVELS, Buffer, Object, make, node_class, nodes_i
 
 def _operator(name: str, op: str) -> tuple[Callable[..., PrimExpr], Callable[..., PrimExpr]]:
     """The method for `a op b`, and the one for `b op a`."""
-    return (lambda a, b: binary(name, op, a, b)), (lambda a, b: binary(name, op, b, a))
+
+    def forward(a: PrimExpr, b: Any) -> Any:
+        is_tensor = hasattr(b, "_as_operand") and getattr(b, "ndim", 0) > 0
+        return NotImplemented if is_tensor else binary(name, op, a, b)
+
+    return forward, lambda a, b: binary(name, op, b, a)
 
 
 class PrimExpr(Object):

@@ -178,6 +178,9 @@ class Ramp(PrimExpr):
     """The vector base, base + stride, ..."""
 
     lanes = property(lambda self: _dtype.lanes(self.dtype))
+    if TYPE_CHECKING:
+        base: PrimExpr
+        stride: PrimExpr
 
     def __new__(cls, base: Any, stride: Any, lanes: Any, span: object = None) -> Any:
         base, stride = promoted(base, stride)

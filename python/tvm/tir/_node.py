@@ -19,6 +19,7 @@ _Class = TypeVar("_Class", bound="type[Object]")
 
 # Passes recurse over nodes, and a deeper one could overflow the stack.
 MOST_LEVELS = 2048
+MOST_STATEMENT_LEVELS = MOST_LEVELS + 128  # With its expressions.
 # A statement that is used twice is visited twice, so a few nodes could take for ever.
 _MOST_STATEMENTS = 1 << 20
 
@@ -122,8 +123,7 @@ def make(kind: str, /, **fields: Any) -> Any:
     inner = (part._levels - (kind == "Sequence" == part._node.kind()) for part in parts)
     levels = 1 + max(inner, default=0)
     statements = 1 + sum(part._statements for part in parts)
-    # A statement has room for the deepest expression, and for as many levels again.
-    most_levels = MOST_LEVELS if kind in _EXPRESSIONS else 2 * MOST_LEVELS
+    most_levels = MOST_LEVELS if kind in _EXPRESSIONS else MOST_STATEMENT_LEVELS
     if levels > most_levels:
         raise UnsupportedError(f"a {kind} is nested more than {most_levels} deep")
     if statements > _MOST_STATEMENTS:

@@ -9,7 +9,7 @@ from tvm import _compiler
 from tvm.error import InvalidInputError
 from tvm.tir import _dtype
 from tvm.tir._expr import IntImm, PrimExpr, as_expr, converted
-from tvm.tir._expr_kinds import Add, Mul, Sub
+from tvm.tir._expr_kinds import Add, Mul, Ramp, Sub
 
 # Beyond this a sum is left as it is, since its terms may be shared and so exponentially many.
 _MOST_LEVELS_TO_CANCEL = 8
@@ -20,6 +20,9 @@ def as_index(value: Any) -> PrimExpr:
     index = as_expr(value)
     if not _dtype.is_integer(index.dtype):
         raise InvalidInputError(f"{index} is {index.dtype}, but an index or a size is an integer")
+    # A run of elements must still look like one.
+    if isinstance(index, Ramp) and _dtype.element(index.dtype) != "int64":
+        return Ramp(as_index(index.base), as_index(index.stride), index.lanes)
     return converted(index, "int64")
 
 

@@ -1,6 +1,9 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <mutex>
+
+#include "lower/pass.h"
 #include "python/compiler/bindings.h"
 #include "python/compiler/tir_casters.h"
 #include "python/compiler/tir_construction.h"
@@ -115,6 +118,21 @@ void BindPrimFunc(py::module_& module) {
       .attr("__module__") = "tvm.tir";
 }
 
+using PassResults = std::vector<std::pair<std::string, tir::PrimFunc>>;
+
+/// For tests: starts or stops keeping the result of each lowering pass, and gives those kept.
+PassResults ObservePasses(bool enabled) {
+  static std::mutex mutex;
+  static PassResults results;
+  void (*keep)(const char*, const tir::PrimFunc&) = [](const char* pass, const tir::PrimFunc& f) {
+    const std::lock_guard lock(mutex);
+    results.emplace_back(pass, f);
+  };
+  lower::ObservePasses(enabled ? keep : nullptr);
+  const std::lock_guard lock(mutex);
+  return std::exchange(results, {});
+}
+
 template <typename T>
 void BindEquality(py::module_& module) {
   module.def("structural_equal", [](const T& a, const T& b) { return tir::StructuralEqual(a, b); });
@@ -145,6 +163,7 @@ void BindTir(py::module_& module) {
   module.def("node_kinds", NodeKinds);
   BindPrimFunc(module);
   BindTirConstruction(module);
+  module.def("observe_passes", ObservePasses);
   module.def("closure", tir::Closure);
   BindEquality<tir::Expr>(module);
   BindEquality<tir::Stmt>(module);

@@ -177,6 +177,8 @@ STORE = tir.BufferStore(A, X, [I, I])
         (lambda: tir.SeqStmt([STORE, X]), "expected a statement"),
         (lambda: tir.SeqStmt([tir.Block([tir.IterVar(4, I, 0)], [], [], "b", STORE)]), "Realize"),
         (lambda: tir.decl_buffer((-1,)), "size -1"),
+        (lambda: tir.decl_buffer((2**40, 2**40)), "cannot have the size"),
+        (lambda: tir.PrimFunc([X, tir.decl_buffer(X.astype("int64"))], STORE), "depend on x"),
         (lambda: tir.PrimFunc([A, I], STORE), "x is not in scope"),
         (lambda: tir.PrimFunc([I, X], STORE), "A is not in scope"),
         (lambda: tir.PrimFunc([A, I, X, X], STORE), "more than once"),

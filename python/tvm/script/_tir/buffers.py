@@ -149,7 +149,11 @@ def declare(description: types.Buffer, name: str) -> Buffer:
     is_alike = is_zero(offset) and not declared and structural_equal(face.shape, source.shape)
 
     def translate(indices: list[PrimExpr]) -> list[PrimExpr]:
-        return indices if is_alike else unflatten(offset + dot(indices, strides), source.shape)
+        if is_alike:
+            return indices
+        position = offset + dot(indices, strides)
+        # Divided among the axes, a run of elements would no longer look like one.
+        return unflatten(position, source.shape) if position.dtype == "int64" else [position]
 
     view: Any = Alias(face, source, translate)
     view.strides, view._real_strides = declared, strides

@@ -122,6 +122,8 @@ class MetaValue:
 class _Let:
     """The annotation `T.let` or `T.let[T.int32]`, of a value that is computed once."""
 
+    __iter__ = None  # Python would index it for ever.
+
     def __getitem__(self, dtype: Any) -> Any:
         return dtype
 
