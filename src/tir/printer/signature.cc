@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "support/text.h"
+#include "tir/builder.h"
 #include "tir/op.h"
 #include "tir/spelling.h"
 #include "tir/traverse.h"
@@ -27,9 +28,26 @@ std::string SpellSize(const Var& var) {
   return SpellVariable(var);
 }
 
+/// Passes leave such blocks, which in a user's text are mistakes.
+bool HasBlockThatUsesLoops(const Stmt& body) {
+  ir::IdentitySet<Var> loops;
+  std::vector<Var> used;
+  VisitStmts(body, [&](const Stmt& stmt) {
+    if (const auto* loop = stmt.As<For>()) loops.insert(loop->var);
+    if (const auto* block = stmt.As<Block>(); block != nullptr && !block->iters.empty()) {
+      const std::vector<Var> vars = FreeVars(MakeSequence({block->init, block->body}));
+      used.insert(used.end(), vars.begin(), vars.end());
+    }
+  });
+  return std::any_of(used.begin(), used.end(), [&](const Var& var) { return loops.contains(var); });
+}
+
 std::string SpellDecorator(const PrimFunc& func, std::string_view name, bool is_identifier) {
   std::vector<std::string> options;
   if (!func->attrs.contains(kGlobalSymbol)) options.emplace_back("private=True");
+  if (func->body.defined() && HasBlockThatUsesLoops(func->body)) {
+    options.emplace_back("check_well_formed=False");
+  }
   if (!is_identifier) options.push_back("name=" + ir::Quoted(name));
   return options.empty() ? "@T.prim_func" : Text("@T.prim_func(", Join(options), ")");
 }
