@@ -8,6 +8,7 @@ from tvm.relax._build import build
 from tvm.runtime.vm import VirtualMachine
 
 if TYPE_CHECKING:
+    from tvm.relax import analysis as analysis
     from tvm.relax import expr_functor as expr_functor
     from tvm.relax import frontend as frontend
     from tvm.relax import op as op
@@ -15,10 +16,12 @@ if TYPE_CHECKING:
     from tvm.relax.block_builder import *  # noqa: F403
     from tvm.relax.expr import *  # noqa: F403
     from tvm.relax.expr_functor import *  # noqa: F403
+    from tvm.relax.pipeline import *  # noqa: F403
     from tvm.relax.struct_info import *  # noqa: F403
 
 # Running a model must work without the compiler, which all of these need.
-_MODULES = ("block_builder", "expr", "expr_functor", "frontend", "op", "struct_info", "transform")
+_MODULES = """analysis block_builder expr expr_functor frontend op pipeline struct_info
+    transform""".split()
 _NAMES = {
     "block_builder": "BlockBuilder",
     "expr": """Binding BindingBlock Call Constant DataTypeImm DataflowBlock DataflowVar Expr
@@ -26,6 +29,7 @@ _NAMES = {
         TupleGetItem Var VarBinding const extern""",
     "expr_functor": "ExprFunctor PyExprMutator PyExprVisitor",
     "op": "call_dps_packed call_pure_packed call_tir call_tir_inplace",
+    "pipeline": "get_default_pipeline get_pipeline register_pipeline",
     "struct_info": """FuncStructInfo ObjectStructInfo PrimStructInfo ShapeStructInfo StructInfo
         TensorStructInfo TupleStructInfo""",
 }

@@ -1,0 +1,46 @@
+"""Finds what a piece of Relax holds, uses and does."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tvm.ir import GlobalVar
+from tvm.ir._node import Node
+from tvm.relax._expr import Call, Expr, Var
+from tvm.relax._function import Binding, Function, MatchCast
+
+
+def post_order(*roots: Any) -> Iterator[Any]:
+    """Each node once, after its parts. A whole model may be nested, so this does not recurse."""
+    seen, stack = set(), [(root, False) for root in reversed(roots)]
+    while stack:
+        node, has_parts = stack.pop()
+        if has_parts:
+            yield node
+        elif isinstance(node, Node) and id(node) not in seen:
+            seen.add(id(node))
+            stack += [(node, True), *((part, False) for part in reversed(node._parts()))]
+
+
+def variables_in(*roots: Any) -> list[Var]:
+    return [node for node in post_order(*roots) if isinstance(node, Var)]
+
+
+def functions_named_in(*roots: Any) -> list[GlobalVar]:
+    return list(dict.fromkeys(node for node in post_order(*roots) if isinstance(node, GlobalVar)))
+
+
+def variables_used_by(binding: Binding) -> list[Var]:
+    """A variable may also be the shape of a tensor, in an annotation."""
+    pattern = binding.struct_info if isinstance(binding, MatchCast) else None
+    return variables_in(binding.value, binding.var.struct_info, pattern)
+
+
+def is_impure(call: Call) -> bool:
+    is_pure = getattr(call.op.struct_info, "purity", False)
+    return not is_pure or bool(call.attrs.get("has_effect"))
+
+
+def has_effect(value: Expr) -> bool:
+    """Whether computing it matters even if nothing uses the result."""
+    calls = () if isinstance(value, Function) else post_order(value)
+    return any(isinstance(node, Call) and is_impure(node) for node in calls)

@@ -1,0 +1,61 @@
+"""Passes over the Relax functions of a module. `tvm.compile` needs none of them."""
+
+import difflib
+from typing import Any
+
+from tvm.relax.transform._binding import BindParams, BindSymbolicVars
+from tvm.relax.transform._cleanup import (
+    CanonicalizeBindings,
+    DeadCodeElimination,
+    EliminateCommonSubexpr,
+    Normalize,
+)
+from tvm.relax.transform._dataflow import ConvertToDataflow, ToNonDataflow
+from tvm.relax.transform._decompose import DecomposeOpsForInference
+from tvm.relax.transform._fold import FoldConstant
+from tvm.relax.transform._fuse_ops import FuseOps
+from tvm.relax.transform._fuse_tir import FuseTIR
+from tvm.relax.transform._legalize import LegalizeOps
+from tvm.relax.transform._pass import (
+    DataflowBlockPass,
+    FunctionPass,
+    dataflowblock_pass,
+    function_pass,
+)
+from tvm.relax.transform._patterns import AnnotateTIROpPattern
+from tvm.relax.transform._precision import ToMixedPrecision
+
+__all__ = [
+    "AnnotateTIROpPattern",
+    "BindParams",
+    "BindSymbolicVars",
+    "CanonicalizeBindings",
+    "ConvertToDataflow",
+    "DataflowBlockPass",
+    "DeadCodeElimination",
+    "DecomposeOpsForInference",
+    "EliminateCommonSubexpr",
+    "FoldConstant",
+    "FunctionPass",
+    "FuseOps",
+    "FuseTIR",
+    "LegalizeOps",
+    "Normalize",
+    "ToMixedPrecision",
+    "ToNonDataflow",
+    "dataflowblock_pass",
+    "function_pass",
+]
+
+_DONE_BY_COMPILE = """AttachGlobalSymbol CallTIRRewrite CombineParallelMatmul ComputePrimValue
+    ConvertLayout FuseTransposeMatmul InlinePrivateFunctions KillAfterLastUse LambdaLift
+    LowerAllocTensor LowerRuntimeBuiltin RemovePurityChecking RewriteCUDAGraph
+    RewriteDataflowReshape StaticPlanBlockMemory VMBuiltinLower VMShapeLower""".split()
+
+
+def __getattr__(name: str) -> Any:
+    nearest = difflib.get_close_matches(name, __all__, n=1)
+    advice = f"The nearest name is {nearest[0]}" if nearest else "docs/passes.md lists the passes"
+    if name in _DONE_BY_COMPILE or name.startswith("MetaSchedule"):
+        advice = "Leave it out: tvm.compile chooses kernels, layouts and storage by itself"
+    raise AttributeError(f"libtvm does not offer relax.transform.{name}. {advice}")
