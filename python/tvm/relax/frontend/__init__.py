@@ -7,10 +7,10 @@ from tvm.relax.frontend._params import detach_params
 from tvm.relax.frontend._registry import register_operator
 
 if TYPE_CHECKING:
-    from tvm.relax.frontend import onnx
+    from tvm.relax.frontend import nn, onnx
     from tvm.relax.frontend import torch as torch
 
-__all__ = ["detach_params", "onnx", "register_operator"]
+__all__ = ["detach_params", "nn", "onnx", "register_operator"]
 
 
 def __getattr__(name: str) -> Any:
