@@ -17,9 +17,8 @@ from tvm.relax._evaluation import Evaluation
 from tvm.relax._expr import Expr, Var
 from tvm.relax._function import Function
 from tvm.relax._inference import size_variables, with_sizes
-from tvm.relax._sizes import variables_of
 from tvm.relax._values import as_prim_expr
-from tvm.relax._walk import post_order
+from tvm.relax._walk import sizes_in
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.struct_info import ObjectStructInfo, StructInfo, TensorStructInfo, TupleStructInfo
 from tvm.tir import stmt_functor
@@ -72,11 +71,7 @@ def kernel_of(params: Sequence[Var], result: Expr, mod: IRModule) -> Kernel | No
 
 def _kernel_of(params: Sequence[Var], result: Expr, mod: IRModule) -> Kernel:
     frame = Evaluation(mod)
-    parts = (part for node in post_order(*params, result) for part in node._parts())
-    symbols = {
-        variable: SymbolicSize.like(variable)
-        for variable in variables_of(part for part in parts if isinstance(part, tir.PrimExpr))
-    }
+    symbols = {variable: SymbolicSize.like(variable) for variable in sizes_in(*params, result)}
     frame.symbols.update(symbols)
     originals: dict[Any, tir.Var] = {symbol.expr: each for each, symbol in symbols.items()}
     # A graph takes its sizes only from the shapes of its parameters.

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tvm import tir
 from tvm.ir import GlobalVar
 from tvm.ir._node import Node
 from tvm.relax._expr import Call, Expr, Var
 from tvm.relax._function import Binding, Function, MatchCast
+from tvm.relax._sizes import variables_of
 
 
 def post_order(*roots: Any) -> Iterator[Any]:
@@ -23,6 +25,11 @@ def post_order(*roots: Any) -> Iterator[Any]:
 
 def variables_in(*roots: Any) -> list[Var]:
     return [node for node in post_order(*roots) if isinstance(node, Var)]
+
+
+def sizes_in(*roots: Any) -> list[tir.Var]:
+    parts = (part for node in post_order(*roots) for part in node._parts())
+    return variables_of(part for part in parts if isinstance(part, tir.PrimExpr))
 
 
 def functions_named_in(*roots: Any) -> list[GlobalVar]:

@@ -13,7 +13,7 @@ from tvm.relax._substitution import substitute
 from tvm.relax._walk import functions_named_in, post_order
 from tvm.relax.block_builder import BlockBuilder
 from tvm.relax.transform._fuse_ops import PRIMITIVE
-from tvm.relax.transform._legalize import as_kernel_call
+from tvm.relax.transform._kernel_calls import KernelCalls
 from tvm.relax.transform._pass import relax_functions, without_orphans
 from tvm.relax.transform._patterns import is_scheduled
 from tvm.transform import ModulePass, Pass, PassContext, PassInfo
@@ -32,13 +32,14 @@ def _fused(mod: IRModule, context: PassContext) -> IRModule:
     # Without the groups, so that each kernel can have the name of its own.
     rest = IRModule({name: f for name, f in mod.functions_items() if name not in groups}, mod.attrs)
     builder = BlockBuilder(rest)
+    kernel_calls = KernelCalls(builder)
 
     def kernel_call(call: Expr) -> Expr | None:
         if not isinstance(call, Call) or call.op not in groups:
             return None
         name, group = call.op.name_hint, mod[call.op]
         expr = _inlined(group, call.args, sources)
-        made = None if expr is None else as_kernel_call(expr, name, builder)
+        made = None if expr is None else kernel_calls.of(expr, name)
         return made or call._with(op=builder.add_func(group, name))
 
     for name, function in relax_functions(rest):
