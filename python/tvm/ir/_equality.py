@@ -25,7 +25,7 @@ _PLAIN = (numbers.Real, str, type(None))
 def _parts(value: Any) -> tuple[str, list[Any]]:
     """What kind of container it is, and what it holds."""
     if isinstance(value, IRModule):
-        return "module", [value.functions, dict(getattr(value, "attrs", None) or {})]
+        return "module", [value.functions, dict(value.attrs)]
     if isinstance(value, Mapping):
         keys = sorted(value, key=str)
         return f"map {[str(key) for key in keys]}", [value[key] for key in keys]

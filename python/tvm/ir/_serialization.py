@@ -24,6 +24,8 @@ from tvm.tir._node import FIELDS, Object, make
 from tvm.tir._rewrite import fields_of
 
 _FORMAT, _VERSION = "libtvm.ir", 1
+# Whatever shape the data has, Python's own checks of it are enough.
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _Class = TypeVar("_Class", bound=type)
 
 
@@ -35,14 +37,9 @@ def _array(dtype: str, shape: list[int], data: str) -> np.ndarray:
     return np.frombuffer(base64.b64decode(data, validate=True), dtype).reshape(shape).copy()
 
 
-def _module(functions: dict[str, Any], attrs: dict[str, Any]) -> IRModule:
-    module_with: Any = IRModule
-    return module_with(functions, attrs) if attrs else IRModule(functions)
-
-
 _readers: dict[str, Callable[..., Any]] = {
     "PrimFunc": lambda params, body, attrs: PrimFunc(params, body, attrs=attrs),
-    "IRModule": _module,
+    "IRModule": IRModule,
     "ndarray": _array,
     "Tensor": lambda array: runtime.tensor(array),
 }
@@ -75,8 +72,8 @@ def _describe(value: Any) -> tuple[str, dict[str, Any]]:
     if isinstance(value, PrimFunc):
         return "PrimFunc", {"params": value.params, "body": value.body, "attrs": value.attrs}
     if isinstance(value, IRModule):
-        functions = {"".join(name): function for name, function in value.functions.items()}
-        return "IRModule", {"functions": functions, "attrs": getattr(value, "attrs", None) or {}}
+        functions = {name.name_hint: function for name, function in value.functions.items()}
+        return "IRModule", {"functions": functions, "attrs": dict(value.attrs)}
     if isinstance(value, runtime.Tensor):
         return "Tensor", {"array": value.numpy()}
     if isinstance(value, np.ndarray) and value.dtype.isnative and not value.dtype.hasobject:
@@ -199,8 +196,7 @@ def load_json(json_str: str) -> Any:
         raise type(error)(f"load_json: {where}: {error}") from None
     except TVMError:
         raise
-    # Whatever shape the data has, Python's own checks of it are enough.
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+    except _MALFORMED as error:
         raise InvalidInputError(f"load_json: {where} is malformed: {error!r}") from None
 
 

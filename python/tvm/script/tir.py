@@ -15,6 +15,7 @@ def _members(module: Any, names: str) -> dict[str, Any]:
 _EXPRESSIONS = {
     **{name: operations.intrinsic(name) for name in _compiler.intrinsic_names()},
     **{name: getattr(each, name) for each in (_math, _op, _reduction) for name in each.__all__},
+    **{name: operations.of_one_number(name) for name in "fabs floor ceil trunc nearbyint".split()},
     **_members(tir, "Add Sub Mul Div Mod FloorDiv FloorMod Min Max EQ NE LT LE GT GE And Or Not"),
     **_members(tir, "IntImm FloatImm StringImm Ramp Broadcast Call SizeVar BufferLoad address_of"),
     **_members(operations, "if_then_else Select reinterpret fma"),
@@ -43,6 +44,8 @@ _OTHER_SPELLINGS = {
     "sblock_alloc_buffer": "alloc_buffer",
     "decl_buffer": "alloc_buffer",
     "buffer_decl": "Buffer",
+    "abs": "fabs",
+    "round": "nearbyint",
     "inline": "macro",
     "ramp": "Ramp",
     "broadcast": "Broadcast",

@@ -1,6 +1,7 @@
 """Damaged scripts and saved IR are refused with our errors, or else are whole functions."""
 
 import copy
+import itertools
 import json
 import random
 import re
@@ -10,10 +11,11 @@ import script_programs
 from script_programs import CPU, GPU
 
 from tvm import tir
-from tvm.error import InvalidInputError, UnsupportedError
+from tvm.error import InternalError, InvalidInputError, UnsupportedError
 from tvm.ir import assert_structural_equal, load_json, save_json
 from tvm.script import from_source
 from tvm.script import tir as T
+from tvm.script.ir_builder import IRBuilder
 
 FUNCS = [program.func for program in (CPU | GPU).values()]
 SIZES = [600, pytest.param(20_000, marks=pytest.mark.large)]
@@ -83,3 +85,18 @@ def test_damaged_json(count):
             load_json, text[: rng.randrange(len(text))] if rng.random() < 0.02 else text
         )
     assert count // 20 < accepted < count
+
+
+def test_every_name_with_operands_of_every_sort():
+    buffer = tir.decl_buffer((4,))
+    types = ("handle", "bool", "boolx4", "uint8", "int32x4", "float16", "float32x4")
+    operands = [*(tir.Var("x", dtype) for dtype in types), T.prefetch(buffer[0]), "handle", 1]
+    for name in T.__all__:
+        for args in (*itertools.product(operands), *itertools.product(operands, repeat=2)):
+            try:
+                with IRBuilder():
+                    getattr(T, name)(*args)
+            except InternalError as error:
+                pytest.fail(f"T.{name}{args}: {error}")
+            except Exception:
+                pass  # The parser reports any other as a mistake in the script.

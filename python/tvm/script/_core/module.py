@@ -13,9 +13,8 @@ from contextvars import ContextVar
 from types import FunctionType
 from typing import Any
 
-import tvm
 from tvm.error import InvalidInputError
-from tvm.ir import IRModule
+from tvm.ir import GlobalVar, IRModule
 from tvm.script._core.decorator import FunctionDecorator, decorator_of
 from tvm.script._core.limits import BUILTINS, Limits, TextLimits, importable
 from tvm.script._core.parser import Captured, Parser, locals_around, source_not_found
@@ -52,7 +51,7 @@ class _ModuleName:
         keys = [key for key, (node, _) in self._scope.definitions.items() if node.name == name]
         if not keys:
             raise InvalidInputError(f"the module has no function {name}")
-        return tvm.ir.GlobalVar(name if name in keys else keys[0])
+        return GlobalVar(name if name in keys else keys[0])
 
 
 def module_attrs(attrs: Mapping[str, Any]) -> None:
@@ -109,8 +108,7 @@ def _parse_module(outer: Parser, node: ast.ClassDef, check_well_formed: bool) ->
     finally:
         _open_module.reset(token)
     with parser.blaming(node):
-        result: Any = IRModule({name: module.function(name) for name in module.definitions})
-        return result.with_attrs(module.attrs) if module.attrs else result
+        return IRModule({name: module.function(name) for name in module.definitions}, module.attrs)
 
 
 def ir_module(mod: type | None = None, check_well_formed: bool = True) -> Any:

@@ -45,6 +45,11 @@ def intrinsic(name: str) -> Callable[..., PrimExpr]:
     return lambda *args: make_expr("Call", op=name, args=[_printed(each) for each in args])
 
 
+def of_one_number(name: str) -> Callable[..., PrimExpr]:
+    """A script's operand may be of any type, so the compiler has to check it."""
+    return lambda x: make_expr("Call", op=name, args=[as_expr(x)])
+
+
 def instruction(name: str) -> Callable[..., None]:
     def emit(*args: Any) -> None:
         current().emit(make("Instruction", op=name, args=[_printed(each) for each in args]))
