@@ -7,3 +7,4 @@ from tvm._compiler.schedule import *  # noqa: F403
 from tvm._compiler.target import *  # noqa: F403
 from tvm._compiler.te import *  # noqa: F403
 from tvm._compiler.tir import *  # noqa: F403
+from tvm._compiler.transform import *  # noqa: F403

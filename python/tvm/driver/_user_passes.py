@@ -18,8 +18,7 @@ def run_pipelines(mod: IRModule, relax_pipeline: Pipeline, tir_pipeline: Pipelin
     """The default of either is to leave everything to the compiler."""
     if relax_pipeline not in (None, "default", "default_build"):
         if isinstance(relax_pipeline, str):
-            relax: Any = tvm.relax
-            relax_pipeline = relax.get_pipeline(relax_pipeline)
+            relax_pipeline = tvm.relax.get_pipeline(relax_pipeline)
         mod = _run("relax_pipeline", relax_pipeline, mod)
     if tir_pipeline not in (None, "default"):
         _require_only_kernels("tir_pipeline", mod)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from tvm import _compiler
+from tvm.target import Target
 from tvm.tir import PrimFunc
 from tvm.transform import Pass, PassInfo
 from tvm.transform._pass import EachFunctionPass
 
-__all__ = ["Apply", "Filter", "PrimFuncPass", "prim_func_pass"]
+__all__ = ["Apply", "DefaultGPUSchedule", "Filter", "PrimFuncPass", "Simplify", "prim_func_pass"]
 
 
 class PrimFuncPass(EachFunctionPass):
@@ -40,3 +42,19 @@ def Apply(ftransform: Callable[[PrimFunc], PrimFunc]) -> Pass:
 def Filter(fcond: Callable[[PrimFunc], bool]) -> Pass:
     """Removes the PrimFuncs for which `fcond` is false."""
     return _pass_of("tir.Filter", lambda func: func if fcond(func) else None)
+
+
+def Simplify() -> Pass:
+    """Simplifies indices and conditions, given the ranges of the loops around them."""
+    return _pass_of("tir.Simplify", _compiler.simplify_function)
+
+
+def DefaultGPUSchedule() -> Pass:
+    """Gives each unscheduled function the kernels that compiling would, for the current target."""
+
+    def schedule(func: PrimFunc) -> PrimFunc:
+        target = Target.current(allow_none=False)
+        assert target
+        return _compiler.apply_default_schedule(func, target)
+
+    return _pass_of("DefaultGPUSchedule", schedule)

@@ -12,6 +12,7 @@ void BindTe(pybind11::module_& module);
 void BindGraph(pybind11::module_& module);
 void BindIr(pybind11::module_& module);
 void BindSchedule(pybind11::module_& module);
+void BindTransform(pybind11::module_& module);
 void BindDriver(pybind11::module_& module);
 
 }  // namespace tvm::python

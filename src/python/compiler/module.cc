@@ -11,5 +11,6 @@ PYBIND11_MODULE(_compiler, module) {
   tvm::python::BindGraph(module);
   tvm::python::BindIr(module);
   tvm::python::BindSchedule(module);
+  tvm::python::BindTransform(module);
   tvm::python::BindDriver(module);
 }

@@ -1,0 +1,3 @@
+from tvm._compiler.tir import PrimFunc
+
+def simplify_function(func: PrimFunc, /) -> PrimFunc: ...
