@@ -1,5 +1,6 @@
 import argparse
 import platform
+import re
 import signal
 import subprocess
 import sys
@@ -217,3 +218,20 @@ def test_the_syntax_of_input_shapes():
     for text in ("", "a", "[1]", "a:[1,b]", "a:[x] b:[1]", "a:[1] a:[2]", "a:[-2]", "a:[1] b"):
         with pytest.raises(argparse.ArgumentTypeError):
             parse_input_shapes(text)
+
+
+def test_apache_tvms_options(succeeds, fails, capsys):
+    ignored = "-O 3 -f so --model-format onnx --desired-layout NHWC --pass-config tir.noalias=1"
+    succeeds(*f"-v compile model.onnx -o model.tar {ignored} --dump-code relay".split())
+    assert "Gather" in Path("model.tar.relay").read_text()
+    write_npz(Path("ids.npz"), {"token/ids": np.int64([4, 0])})
+    output = succeeds(*"run model.tar -i ids.npz --fill-mode ones -o y.npz --print-top 2".split())
+    assert re.search(r"2: 15.0\s+1: 14.0", output)
+    assert_array_equal(read_npz(Path("y.npz"))["output_0"], TABLE[[4, 0]] + 1)
+
+    assert 'unknown CPU "z80"' in fails("compile", "model.onnx", "--target-llvm-mcpu", "z80")
+    assert "needs --target cuda" in fails("compile", "model.onnx", "--target-cuda-arch", "sm_80")
+    assert "tir.speed" in fails("compile", "model.onnx", "--pass-config", "tir.speed=1")
+    with pytest.raises(SystemExit):
+        main(["compile", "model.onnx", "--tuning-records", "log.json"])
+    assert "cannot honour --tuning-records" in capsys.readouterr().err

@@ -10,6 +10,12 @@ from typing import TYPE_CHECKING
 import tvm
 from tvm.driver._compile import compile_with_report
 from tvm.driver.tvmc._model import MODEL_HELP, import_model
+from tvm.driver.tvmc._older_options import (
+    LISTINGS,
+    add_older_compile_arguments,
+    check_pass_config,
+    target_text,
+)
 from tvm.driver.tvmc._plugins import add_plugin_argument, run_plugins
 from tvm.driver.tvmc._progress import show_progress
 from tvm.driver.tvmc._shapes import parse_input_shapes
@@ -56,12 +62,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write OUTPUT.FORMAT for each format, given with commas, such as graph,tir,asm",
     )
     add_plugin_argument(parser)
+    add_older_compile_arguments(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
     start = time.monotonic()
     _check_output(options.output, options.model)
-    target = tvm.target.Target(options.target)
+    check_pass_config(options)
+    target = tvm.target.Target(target_text(options))
     _check_formats(options.dump_code, target)
     run_plugins(options.plugin)
     with show_progress() as progress:
@@ -74,7 +82,7 @@ def execute(options: argparse.Namespace) -> None:
         module, report = compile_with_report(model, target, options.output, progress)
         for listing in options.dump_code:
             progress(f"Listing the code as {listing}", None)
-            Path(f"{options.output}.{listing}").write_text(module.inspect_source(listing), "utf-8")
+            module.write_to_file(f"{options.output}.{listing}", LISTINGS.get(listing, listing))
 
     size, seconds = byte_count(report.library_bytes), time.monotonic() - start
     print(f"Wrote {printable(str(options.output))} ({size}) in {seconds:.1f} s")
@@ -86,7 +94,7 @@ def _check_formats(formats: list[str], target: tvm.target.Target) -> None:
 
     known = ["graph", "host", *listing_formats(target)]
     for each in formats:
-        if each not in known:
+        if LISTINGS.get(each, each) not in known:
             raise InvalidInputError(
                 f"this target has no {each!r} to dump. It has {', '.join(known)}"
             )

@@ -4,10 +4,13 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import tvm
 from tvm.driver.tvmc._inputs import add_input_arguments, run_on_inputs
 from tvm.driver.tvmc._items import itemized
 from tvm.driver.tvmc._npz import Array, write_npz
+from tvm.driver.tvmc._older_options import add_older_run_arguments, numbered
 from tvm.driver.tvmc._text import print_sections
 from tvm.error import InvalidInputError
 from tvm.runtime.vm import VirtualMachine
@@ -21,6 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="cpu", help="where to run (default: cpu)")
     add_input_arguments(parser)
     parser.add_argument("-o", "--outputs", type=Path, help="an .npz file to write the outputs to")
+    parser.add_argument(
+        "--print-top",
+        type=_count,
+        metavar="N",
+        help="list the N largest values of the first output",
+    )
     parser.add_argument("--print-time", action="store_true", help="time the model")
     parser.add_argument(
         "--repeat", type=_count, metavar="N", help="time it with N measurements (default: 10)"
@@ -33,24 +42,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--profile-{form}", type=Path, metavar="FILE", help=f"write a profile as {description}"
         )
+    add_older_run_arguments(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
-    device = tvm.device(options.device)
+    device = tvm.device("opencl" if options.device == "cl" else options.device)
     profiles = options.profile or any(getattr(options, f"profile_{x}") for x in _PROFILE_FORMS)
     vm = VirtualMachine(tvm.runtime.load_module(options.library), device, profile=profiles)
     if "main" not in vm._signatures:
         raise InvalidInputError(f'{options.library} has no function "main"')
     signature = vm._signature("main")
     inputs, results = run_on_inputs(vm, options)
-    outputs = itemized({info.name: y for info, y in zip(signature.outputs, results, strict=True)})
+    named = {info.name: y for info, y in zip(signature.outputs, results, strict=True)}
+    # Scripts for Apache TVM call their libraries .tar, and look for its names in the results.
+    outputs = itemized(numbered(results) if options.library.suffix == ".tar" else named)
     if options.outputs:
         write_npz(options.outputs, outputs)
 
+    is_random = not options.inputs and options.fill_mode in (None, "random")
     sections = [
-        ("Inputs" if options.inputs else "Random inputs", _describe(itemized(inputs))),
+        ("Random inputs" if is_random else "Inputs", _describe(itemized(inputs))),
         ("Outputs", _describe(outputs)),
     ]
+    if options.print_top and outputs:
+        sections.append(("Largest", _largest(next(iter(outputs.values())), options.print_top)))
     if options.print_time or options.repeat or options.number:
         timer = vm.time_evaluator("main", device, options.number or 1, options.repeat or 10)
         sections.append(("Time", [str(timer(**inputs))]))
@@ -76,6 +91,12 @@ def _count(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= _LARGEST_COUNT:
         raise argparse.ArgumentTypeError(f"{text!r} is not a count from 1 to {_LARGEST_COUNT}")
     return int(text)
+
+
+def _largest(array: Array, count: int) -> list[str]:
+    elements = array.ravel()
+    order = np.argsort(-elements.astype(np.float64), kind="stable")
+    return [f"{index}: {elements[index]}" for index in order[:count]]
 
 
 def _describe(arrays: dict[str, Array]) -> list[str]:

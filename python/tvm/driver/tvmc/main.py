@@ -18,6 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs tvmc, and returns its exit code."""
     parser = argparse.ArgumentParser(prog="tvmc", description="Compiles and runs models.")
     parser.add_argument("--version", action="version", version=tvm.__version__)
+    parser.add_argument("-v", "--verbose", action="count", help=argparse.SUPPRESS)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, command in _COMMANDS.items():
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)

@@ -1,0 +1,87 @@
+"""The options of Apache TVM's tvmc that ours has no use for. Scripts may still give them."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+from tvm.error import UnsupportedError
+
+_NO_RPC = "Copy the library to the other machine, and run it there"
+
+REFUSED = {
+    "cross-compiler-options": "The library is linked as it is compiled",
+    "dump-offloads": "No operator is offloaded",
+    "end-to-end": "A run's time includes copying its inputs in, but not its outputs out",
+    "print-pass-times": "The progress on standard error names each stage",
+    "rpc-key": _NO_RPC,
+    "rpc-tracker": _NO_RPC,
+    "tuning-records": "Kernels are chosen without tuning",
+}
+LISTINGS = {"relay": "graph"}
+
+_TARGET_OPTIONS = {
+    "llvm": ("mcpu", "mattr", "mtriple", "num-cores"),
+    "cuda": ("arch",),
+    "rocm": ("mcpu",),
+}
+
+
+class _Refuse(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *args: Any, **kwargs: Any) -> None:
+        name = self.option_strings[0]
+        parser.error(f"libtvm cannot honour {name}. {REFUSED[name[2:]]}")
+
+
+def _add_refused(parser: argparse.ArgumentParser, *names: str) -> None:
+    for name in names:
+        parser.add_argument(f"--{name}", action=_Refuse, nargs="?", help=argparse.SUPPRESS)
+
+
+def add_older_compile_arguments(parser: argparse.ArgumentParser) -> None:
+    def accept(*names: str, **options: Any) -> None:
+        parser.add_argument(*names, help=argparse.SUPPRESS, **options)
+
+    accept("-O", "--opt-level", type=int, choices=range(5))
+    accept("-f", "--output-format", choices=["so"])
+    accept("--model-format", choices=["onnx"])
+    accept("--module-name", choices=["default"])
+    accept("--cross-compiler")
+    accept("--desired-layout", nargs="+")
+    accept("--disabled-pass")
+    accept("--pass-config", action="append", default=[])
+    for kind, names in _TARGET_OPTIONS.items():
+        for name in names:
+            accept(f"--target-{kind}-{name}", dest=f"target-{kind}-{name}")
+    _add_refused(
+        parser, "cross-compiler-options", "dump-offloads", "print-pass-times", "tuning-records"
+    )
+
+
+def add_older_run_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_refused(parser, "end-to-end", "rpc-key", "rpc-tracker")
+
+
+def target_text(options: argparse.Namespace) -> str:
+    """--target, with each option such as --target-llvm-mcpu added."""
+    text = str(options.target)
+    for kind, names in _TARGET_OPTIONS.items():
+        for name in names:
+            if value := getattr(options, f"target-{kind}-{name}"):
+                if text.split()[:1] != [kind]:
+                    raise UnsupportedError(f"--target-{kind}-{name} needs --target {kind}")
+                text += f" -{name}={value}"
+    return text
+
+
+def check_pass_config(options: argparse.Namespace) -> None:
+    """The keys that a PassContext takes without effect are taken here too."""
+    from tvm.transform import PassContext
+
+    for key in (each.partition("=")[0] for each in options.pass_config):
+        if PassContext.list_configs().get(key) != {"effect": "none"}:
+            raise UnsupportedError(f"libtvm cannot honour --pass-config {key}")
+
+
+def numbered(outputs: Sequence[Any]) -> dict[str, Any]:
+    """The outputs under the names that Apache TVM gives them."""
+    return {f"output_{number}": output for number, output in enumerate(outputs)}
