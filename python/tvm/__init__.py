@@ -13,6 +13,7 @@ _installation.refuse_apache_tvm(__path__)
 __path__ = [*__path__, *_installation.extension_folders(__path__)]
 
 from tvm import error, runtime, support
+from tvm.compat import _imports
 from tvm.error import TVMError
 from tvm.runtime import cpu, cuda, device, metal, opencl, rocm, vulkan
 from tvm.runtime._registry import get_global_func, register_global_func
@@ -76,3 +77,6 @@ def __dir__() -> list[str]:
 
 def _submodules() -> list[str]:
     return [each.name for each in pkgutil.iter_modules(__path__[:1]) if each.name[0] != "_"]
+
+
+_imports.install()

@@ -51,8 +51,14 @@ class DeviceCode:
 
     def __init__(self, library: Module) -> None:
         self._library = library
-        self.kind: str = library["__gpu_kind"]()
-        self.imports: list[DeviceCode] = []
+
+    @property
+    def kind(self) -> str:
+        return str(self._library["__gpu_kind"]())
+
+    @property
+    def imports(self) -> list[Module]:
+        return []
 
     def inspect_source(self, fmt: str = "") -> str:
         return self._library.inspect_source(fmt)

@@ -1,3 +1,5 @@
+#include <tvm/runtime/params.h>
+
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -56,6 +58,7 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
     static constexpr Method kMethods[] = {
         {"set_input", 2, &GraphModuleNode::SetInput},
         {"set_input_zero_copy", 2, &GraphModuleNode::SetInputZeroCopy},
+        {"load_params", 1, &GraphModuleNode::LoadParameters},
         {"run", 0, &GraphModuleNode::Run},
         {"get_input", 1, &GraphModuleNode::GetInput},
         {"get_output", 1, &GraphModuleNode::GetOutput},
@@ -87,6 +90,14 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
 
   Value SetInputZeroCopy(TVMArgs arguments) {
     inputs_[CheckedInputIndex(arguments)] = arguments[1];
+    return {};
+  }
+
+  /// Names that are no input's are of weights that were compiled in.
+  Value LoadParameters(TVMArgs arguments) {
+    for (const auto& [name, tensor] : LoadParams(arguments[0].As<Bytes>().data)) {
+      if (IndexOfName(function_.inputs, name) >= 0) SetInput(Array{name, tensor});
+    }
     return {};
   }
 

@@ -1,0 +1,135 @@
+"""`tvm.contrib.graph_executor`, up to 0.19: one more face of the one executor."""
+
+from typing import Any
+
+import numpy as np
+
+from tvm.error import InvalidInputError, UnsupportedError
+from tvm.runtime import BenchmarkResult, Device, Module, Tensor, empty, from_dlpack
+from tvm.runtime._timing import time_evaluator
+
+__all__ = ["GraphModule", "create"]
+
+Key = str | int
+
+
+def create(graph_json_str: str, libmod: Module, device: Device | list[Device]) -> "GraphModule":
+    """An executor of a library. That holds its own graph, so the JSON is not read."""
+    devices = device if isinstance(device, list | tuple) else [device]
+    if len(devices) != 1:
+        raise UnsupportedError(f"a model runs on one device, but {len(devices)} were given")
+    if not libmod.implements_function("default"):
+        raise InvalidInputError("this library holds only kernels, and no model")
+    return GraphModule(libmod["default"](devices[0]))
+
+
+class GraphModule:
+    """Wraps what `library["default"](device)` gives. A key is a name or an index."""
+
+    def __init__(self, module: Module) -> None:
+        if not (isinstance(module, Module) and module.kind == "GraphExecutor"):
+            raise InvalidInputError('GraphModule takes what library["default"](device) gives')
+        self.module = module
+        self._inputs = module["get_input_info"]()
+        self._output_targets: dict[Key, Tensor] = {}
+
+    def set_input(self, key: Key | None = None, value: Any = None, **params: Any) -> None:
+        """Copies inputs in. Those of `params` that are not inputs were compiled in as weights."""
+        if key is not None:
+            self.module["set_input"](key, self._converted(key, value))
+        for name, array in self._inputs_among(params).items():
+            self.set_input(name, array)
+
+    def set_input_zero_copy(self, key: Key | None = None, value: Any = None, **params: Any) -> None:
+        """Keeps the tensors themselves, so each run reads what they then hold."""
+        if key is not None:
+            self.module["set_input_zero_copy"](key, value)
+        for name, array in self._inputs_among(params).items():
+            self.set_input_zero_copy(name, array)
+
+    def set_output_zero_copy(self, key: Key, value: Any) -> None:
+        """Has each run leave an output in this tensor, at the cost of a copy."""
+        self._output_targets[key] = from_dlpack(value)
+
+    def load_params(self, params_bytes: bytes | bytearray) -> None:
+        """Sets the inputs that a parameter file has."""
+        self.module["load_params"](params_bytes)
+
+    def share_params(self, other: "GraphModule", params_bytes: bytes | bytearray) -> None:
+        """The same: executors of one library share its weights already."""
+        self.load_params(params_bytes)
+
+    def run(self, **input_dict: Any) -> None:
+        self.set_input(**input_dict)
+        self.module["run"]()
+        for key, target in self._output_targets.items():
+            self.get_output(key, target)
+
+    def get_num_inputs(self) -> int:
+        return len(self._inputs)
+
+    def get_num_outputs(self) -> int:
+        return int(self.module["get_num_outputs"]())
+
+    def get_input_index(self, name: str) -> int:
+        """It is -1 if there is no such input."""
+        return int(self.module["get_input_index"](name))
+
+    def get_output_index(self, name: str) -> int:
+        return int(self.module["get_output_index"](name))
+
+    def get_input_info(self) -> tuple[dict[str, Any], dict[str, str]]:
+        """The inputs' shapes, and their dtypes."""
+        shapes = {name: shape for name, _, shape in self._inputs}
+        return shapes, {name: dtype for name, dtype, _ in self._inputs}
+
+    def get_input(self, index: Key, out: Tensor | None = None) -> Any:
+        tensor = self.module["get_input"](index)
+        return tensor if out is None else tensor.copyto(out)
+
+    def get_output(self, index: Key, out: Tensor | None = None) -> Any:
+        tensor = self.module["get_output"](index)
+        return tensor if out is None else tensor.copyto(out)
+
+    def benchmark(
+        self,
+        device: Device,
+        func_name: str = "run",
+        repeat: int = 5,
+        number: int = 5,
+        min_repeat_ms: float | None = None,
+        limit_zero_time_iterations: int = 100,
+        end_to_end: bool = False,
+        cooldown_interval_ms: float = 0,
+        repeats_to_cooldown: int = 1,
+        **kwargs: Any,
+    ) -> BenchmarkResult:
+        """Times runs on the inputs in `kwargs`, on those that were set, and otherwise on zeros."""
+        if end_to_end:
+            raise UnsupportedError("benchmark cannot honour end_to_end. Time a loop in Python")
+        self.set_input(**kwargs)
+        for index in range(self.get_num_inputs()):
+            self.get_input(index)
+        return time_evaluator(
+            self.module[func_name],
+            device,
+            number,
+            repeat,
+            min_repeat_ms or 0,
+            cooldown_interval_ms=cooldown_interval_ms,
+            repeats_to_cooldown=repeats_to_cooldown,
+        )()
+
+    def __getitem__(self, name: str) -> Any:
+        return self.module[name]
+
+    def _inputs_among(self, params: dict[str, Any]) -> dict[str, Any]:
+        return {name: array for name, array in params.items() if self.get_input_index(name) >= 0}
+
+    def _converted(self, key: Key, value: Any) -> Any:
+        """NumPy's arrays and Python's numbers take the input's dtype."""
+        index = self.get_input_index(key) if isinstance(key, str) else key
+        is_plain = isinstance(value, np.ndarray | np.generic | list | tuple | int | float)
+        if not is_plain or index not in range(len(self._inputs)):
+            return value
+        return np.asarray(value, empty([0], self._inputs[index][1]).numpy().dtype)

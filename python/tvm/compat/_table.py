@@ -1,0 +1,193 @@
+"""For each module or class, the names that it has in other releases.
+
+"a.b" is a module, and "a.b:c" is something in one. A name that stands for a module can be imported,
+and so can that module's own submodules under it. In a class, a plain word is another attribute of
+the same object, and anything else is a method or a property.
+"""
+
+from tvm.compat._entries import Entry, Missing, Wrapped
+
+_NO_TUNER = Missing("tvm.compile chooses fast kernels without tuning")
+_NO_RPC = Missing("Copy the exported library to the other machine, and load it there")
+_NO_LINKER = Missing("export_library writes a finished library, for any target")
+_NO_DEVICE = Missing("tvm.runtime.list_devices() gives the kinds of device")
+_ONLY_ONNX = Missing("Convert the model to ONNX, for relay.frontend.from_onnx")
+_USE_SCHEDULE = Missing("Use te.create_prim_func, and then tvm.tir.Schedule")
+_USE_RELAX = Missing("Write it with tvm.relax")
+
+_SOURCE_NAMES: dict[str, Entry] = {
+    "get_source": "inspect_source",
+    "imported_modules": "imports",
+    "save": "write_to_file",
+    "type_key": "kind",
+}
+
+TABLE: dict[str, dict[str, Entry]] = {
+    "tvm": {
+        # 0.24 and later
+        "device_from_target": "tvm.runtime:device_from_target",
+        "s_tir": "tvm.tir",
+        "sym": "tvm.arith",
+        "tirx": "tvm.tir",
+        # 0.21 and earlier
+        "_ffi": "tvm",
+        "base": "tvm.error",
+        "cl": "tvm:opencl",
+        "ffi": "tvm",
+        "gpu": "tvm:cuda",
+        "lower": "tvm.compat._te.building:lower",
+        "nd": "tvm.runtime",
+        "register_func": "tvm:register_global_func",
+        "relay": "tvm.compat._relay",
+        "auto_scheduler": _NO_TUNER,
+        "autotvm": _NO_TUNER,
+        "meta_schedule": _NO_TUNER,
+        "rpc": _NO_RPC,
+        "ext_dev": _NO_DEVICE,
+        "hexagon": _NO_DEVICE,
+        "vpi": _NO_DEVICE,
+        "webgpu": _NO_DEVICE,
+        "micro": Missing("Compile for a Linux target"),
+    },
+    "tvm.contrib": {
+        "graph_executor": "tvm.compat._graph_executor",
+        "graph_runtime": "tvm.compat._graph_executor",
+        "debugger": Missing("VirtualMachine.profile times each kernel"),
+        "download": Missing("Use urllib.request.urlretrieve"),
+        "ndk": _NO_LINKER,
+        "nvcc": Missing('The target "cuda" compiles with NVRTC by itself'),
+        "tar": _NO_LINKER,
+    },
+    "tvm.contrib.tvmjs": {
+        "dump_ndarray_cache": "tvm.contrib.tvmjs:dump_tensor_cache",
+        "load_ndarray_cache": "tvm.contrib.tvmjs:load_tensor_cache",
+    },
+    "tvm.driver": {
+        "build_module": "tvm.driver",
+        "lower": "tvm.compat._te.building:lower",
+    },
+    "tvm.driver._compile": {"build": Wrapped("tvm.compat._te.building:build")},
+    "tvm.driver.tvmc": {
+        "TVMCException": "tvm:TVMError",
+        "TVMCModel": "tvm.compat._tvmc:TVMCModel",
+        "TVMCPackage": "tvm.compat._tvmc:TVMCPackage",
+        "TVMCResult": "tvm.compat._tvmc:TVMCResult",
+        "compile": "tvm.compat._tvmc:compile_model",
+        "compiler": "tvm.compat._tvmc",
+        "frontends": "tvm.compat._tvmc",
+        "load": "tvm.compat._tvmc:load_model",
+        "model": "tvm.compat._tvmc",
+        "run": "tvm.compat._tvmc:run_module",
+        "runner": "tvm.compat._tvmc",
+        "tune": _NO_TUNER,
+    },
+    "tvm.ir": {
+        "Call": "tvm.compat._ir:Call",
+        "Expr": "tvm.compat._ir:Expr",
+        "GenericConst": "tvm.relax:Constant",
+        "StringImm": "tvm.tir:StringImm",
+        "TensorLoad": "tvm.tir:BufferLoad",
+        "TensorRegion": "tvm.tir:BufferRegion",
+        "Var": "tvm.compat._ir:Var",
+        "instrument": "tvm.instrument",
+        "module": "tvm.ir",
+        "transform": "tvm.transform",
+    },
+    "tvm.ir:IRModule": {
+        "astext": "script",
+        "from_expr": Wrapped("tvm.compat._ir:from_expr"),
+    },
+    "tvm.relax": {
+        "Executable": "tvm.runtime:Executable",
+        "VMExecutable": "tvm.runtime:Executable",
+        "VDevice": Missing("A module is compiled for one device"),
+        "distributed": Missing("A module is compiled for one device"),
+        "training": Missing("Train in PyTorch, and import the model"),
+    },
+    "tvm.runtime": {
+        "NDArray": "tvm.runtime:Tensor",
+        "array": "tvm.runtime:tensor",
+        "const": "tvm.tir:const",
+        "module": "tvm.runtime",
+        "ndarray": "tvm.runtime",
+        "relax_vm": "tvm.runtime.vm",
+        "disco": Missing("Make a VirtualMachine for each device"),
+        "load_static_library": Missing("Use load_module"),
+        "system_lib": Missing("Use export_library and load_module"),
+    },
+    "tvm.runtime:Device": {
+        "device_id": "index",
+        "device_type": "tvm.compat._runtime:device_type",
+    },
+    "tvm.runtime:Module": {
+        **_SOURCE_NAMES,
+        "entry_func": "tvm.compat._runtime:entry_func",
+        "entry_name": "tvm.compat._runtime:entry_name",
+        "import_module": Missing("One library holds the host's code and the GPU's"),
+    },
+    "tvm.runtime:Tensor": {"asnumpy": "numpy", "to_dlpack": "__dlpack__"},
+    "tvm.runtime._module:DeviceCode": _SOURCE_NAMES,
+    "tvm.runtime.vm:VirtualMachine": {
+        "invoke_closure": Missing("Call a function of the module by its name"),
+        "set_instrument": Missing("VirtualMachine.profile lists each kernel's launch"),
+    },
+    "tvm.support": {
+        "cc": "tvm.contrib.cc",
+        "utils": "tvm.contrib.utils",
+        "ndk": _NO_LINKER,
+        "nvcc": Missing('The target "cuda" compiles with NVRTC by itself'),
+        "tar": _NO_LINKER,
+    },
+    "tvm.target": {
+        "arm_cpu": "tvm.compat._targets:arm_cpu",
+        "create": "tvm.target:Target",
+        "cuda": "tvm.compat._targets:cuda",
+        "rocm": "tvm.compat._targets:rocm",
+        "target": "tvm.target",
+        "register_tag": Missing("Keep the target's dict in a variable"),
+    },
+    "tvm.te": {
+        "Schedule": "tvm.compat._te.schedule:Schedule",
+        "Stage": "tvm.compat._te.stage:Stage",
+        "create_schedule": "tvm.compat._te.schedule:create_schedule",
+        "schedule": "tvm.compat._te.schedule",
+        "decl_tensor_intrin": Missing("Use tvm.tir.TensorIntrin, and Schedule.tensorize"),
+        "gradient": Missing("Write the gradient with te.compute"),
+        "hybrid": Missing("Write it in TVMScript"),
+    },
+    "tvm.testing": {"parameters": Missing("Use pytest.mark.parametrize")},
+    "tvm.tir": {
+        "build": "tvm:build",
+        "dlight": "tvm.dlight",
+        "meta_schedule": _NO_TUNER,
+    },
+    "tvm.tir:PrimExpr": {"ty": "tvm.compat._ir:type_of_expression"},
+    "tvm.tir:Schedule": {"get_sblock": "get_block"},
+    "tvm.tir.transform": {"StmtSimplify": "tvm.tir.transform:Simplify"},
+    "tvm.transform": {},
+    "tvm.compat._te.schedule:Schedule": {"create_group": _USE_SCHEDULE},
+    "tvm.compat._te.stage:Stage": {
+        "env_threads": _USE_SCHEDULE,
+        "tensorize": _USE_SCHEDULE,
+        "transform_layout": _USE_SCHEDULE,
+    },
+    "tvm.compat._relay": {
+        "If": _USE_RELAX,
+        "Let": _USE_RELAX,
+        "ScopeBuilder": _USE_RELAX,
+        "ExprMutator": Missing("Use relax.PyExprMutator"),
+        "ExprVisitor": Missing("Use relax.PyExprVisitor"),
+        "quantize": Missing("Quantize the ONNX model, and import that"),
+        "testing": Missing("Import a model from ONNX, or build one with relax.frontend.nn"),
+        "vm": Missing("Use relay.build, or relay.create_executor"),
+    },
+    "tvm.compat._relay.frontend": {
+        "from_keras": _ONLY_ONNX,
+        "from_mxnet": _ONLY_ONNX,
+        "from_pytorch": Missing("Use relax.frontend.torch.from_exported_program"),
+        "from_tensorflow": _ONLY_ONNX,
+        "from_tflite": _ONLY_ONNX,
+    },
+    "tvm.compat._relay.nn": {},
+    "tvm.compat._relay.transform": {},
+}

@@ -1,0 +1,150 @@
+"""The Python functions of `tvm.driver.tvmc`, up to 0.19. A package is our one library file."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tvm
+from tvm.contrib.utils import tempdir
+from tvm.driver.tvmc._inputs import run_on_made_up_inputs
+from tvm.driver.tvmc._npz import Array, write_npz
+from tvm.driver.tvmc._older_options import LISTINGS, REFUSED, numbered
+from tvm.error import InvalidInputError, UnsupportedError
+from tvm.runtime import BenchmarkResult, Tensor
+from tvm.runtime.vm import VirtualMachine
+
+FilePath = str | os.PathLike[str]
+
+#: These steer only the speed of Apache TVM's code, or its linker.
+_WITHOUT_EFFECT = {"cross", "desired_layout", "desired_layout_ops", "disabled_pass"}
+_DEFAULTS = {"output_format": "so", "mod_name": "default"}
+
+
+@dataclass
+class TVMCModel:
+    """A module and its weights."""
+
+    mod: Any
+    params: Mapping[str, Any] | None = None
+
+    def summary(self, file: Any = None) -> None:
+        print(self.mod.script(), file=file)
+
+
+class TVMCPackage:
+    """A compiled library on disk."""
+
+    def __init__(self, package_path: FilePath) -> None:
+        self.package_path = self.lib_path = os.fspath(package_path)
+        self._library = tvm.runtime.load_module(package_path)
+
+
+@dataclass
+class TVMCResult:
+    """The outputs, named "output_0" and so on, and the times if they were asked for."""
+
+    outputs: dict[str, Array]
+    times: BenchmarkResult | None
+
+    def get_output(self, name: str) -> Array:
+        return self.outputs[name]
+
+    def format_times(self) -> str:
+        return str(self.times)
+
+    def save(self, output_path: FilePath) -> None:
+        write_npz(Path(f"{os.fspath(output_path).removesuffix('.npz')}.npz"), self.outputs)
+
+    def __str__(self) -> str:
+        return f"{self.times or 'Not timed'}\nOutput Names:\n {list(self.outputs)}"
+
+
+def load_model(
+    path: FilePath,
+    model_format: str | None = None,
+    shape_dict: Mapping[str, Sequence[Any]] | None = None,
+    **kwargs: Any,
+) -> TVMCModel:
+    """Reads an ONNX file. `kwargs` are those of `relay.frontend.from_onnx`."""
+    from tvm.compat._relay.frontend import from_onnx
+
+    if model_format not in (None, "onnx"):
+        raise UnsupportedError(f'model_format is {model_format!r}, but can only be "onnx"')
+    return TVMCModel(*from_onnx(path, shape_dict, **kwargs))
+
+
+def compile_model(
+    tvmc_model: TVMCModel,
+    target: Any,
+    opt_level: int = 3,
+    *,
+    package_path: FilePath | None = None,
+    dump_code: str | Sequence[str] | None = None,
+    target_host: Any = None,
+    mixed_precision: bool = False,
+    mixed_precision_calculation_type: str | None = None,
+    **options: Any,
+) -> TVMCPackage:
+    """Without a path, the file lasts as long as the package."""
+    from tvm.compat._relay.building import as_relax
+
+    for name, value in options.items():
+        if value and name not in _WITHOUT_EFFECT and value != _DEFAULTS.get(name):
+            advice = REFUSED.get(name.replace("_", "-"), "Leave it out")
+            raise UnsupportedError(f"tvmc.compile cannot honour {name}. {advice}")
+    if not isinstance(tvmc_model, TVMCModel):
+        raise InvalidInputError("tvmc.compile takes what tvmc.load gives")
+    mod = as_relax(tvmc_model.mod, tvmc_model.params)
+    if mixed_precision:
+        dtype = mixed_precision_calculation_type or "float16"
+        mod = tvm.relax.transform.ToMixedPrecision(dtype=dtype)(mod)
+    library = tvm.compile(mod, tvm.target.Target(target, target_host)).mod
+
+    folder = tempdir()
+    path = package_path or folder / "module.so"
+    formats = dump_code.split(",") if isinstance(dump_code, str) else dump_code or ()
+    for listing in map(str.strip, formats):
+        library.write_to_file(f"{path}.{listing}", LISTINGS.get(listing, listing))
+    library.export_library(path)
+    return _CompiledPackage(path, library, folder)
+
+
+class _CompiledPackage(TVMCPackage):
+    """It may be for another machine, so it is not loaded until it runs."""
+
+    def __init__(self, path: FilePath, library: tvm.runtime.Module, folder: object) -> None:
+        self.package_path = self.lib_path = os.fspath(path)
+        self._library, self._folder = library, folder
+
+
+def run_module(
+    tvmc_package: TVMCPackage,
+    device: str,
+    hostname: str | None = None,
+    port: int | str = 9090,
+    rpc_key: str | None = None,
+    inputs: Mapping[str, Any] | None = None,
+    fill_mode: str = "random",
+    benchmark: bool = False,
+    repeat: int = 10,
+    number: int = 10,
+    profile: bool = False,
+    end_to_end: bool = False,
+) -> TVMCResult:
+    """Runs a package once. `fill_mode` makes up the inputs that are not given."""
+    if hostname or rpc_key:
+        raise UnsupportedError(f"tvmc.run cannot honour hostname or rpc_key. {REFUSED['rpc-key']}")
+    if end_to_end:
+        raise UnsupportedError(f"tvmc.run cannot honour end_to_end. {REFUSED['end-to-end']}")
+    if not isinstance(tvmc_package, TVMCPackage):
+        raise InvalidInputError("tvmc.run takes what tvmc.compile gives, or a TVMCPackage")
+    where = tvm.device("opencl" if device == "cl" else device)
+    vm = VirtualMachine(tvmc_package._library, where, profile=profile)
+    given = {name: x.numpy() if isinstance(x, Tensor) else x for name, x in (inputs or {}).items()}
+    arrays, outputs = run_on_made_up_inputs(vm, {}, fill_mode, given)
+    if profile:
+        print(vm.profile("main", **arrays).table())
+    times = vm.time_evaluator("main", where, number, repeat)(**arrays) if benchmark else None
+    return TVMCResult(numbered(outputs), times)

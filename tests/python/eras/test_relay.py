@@ -1,0 +1,157 @@
+"""Relay's operators, where they differ from Relax's, against NumPy and PyTorch."""
+
+# ruff: noqa: E501
+
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional as F
+from tvm.relay import nn
+
+import tvm
+from tvm import relay
+from tvm.contrib import graph_executor
+from tvm.error import InvalidInputError, UnsupportedError
+
+rng = np.random.default_rng(0)
+SHAPES = {"x": (2, 4, 5, 6), "w": (4, 2, 3, 3), "m": (3, 4), "b": (2, 3, 4), "v": (4,), "u": (4,)}
+ARRAYS = {name: rng.standard_normal(shape, "float32") for name, shape in SHAPES.items()}
+ARRAYS |= {"i": np.int32([-7, -1, 2, 9]), "h": np.float32([-2.5, -0.5, 0.49999997, 1.5, 2.5])}
+
+#: Relay, and then NumPy, or PyTorch where it begins with F.
+CASES = {
+    "-v / u + v * u - v": "-v / u + v * u - v",
+    "relay.where(v < u, relay.exp(v), relay.maximum(v, u))": "np.where(v < u, np.exp(v), v)",
+    "relay.round(h)": "np.float32([-3, -1, 0, 2, 3])",
+    "relay.divide(i, relay.const(2))": "np.int32([-3, 0, 1, 4])",
+    "relay.mod(i, relay.const(4))": "np.fmod(i, 4)",
+    "relay.floor_mod(i, relay.const(4))": "i % 4",
+    "relay.clip(v, -0.5, 0.25).astype('float64')": "v.clip(-0.5, 0.25).astype('float64')",
+    "relay.full_like(m, relay.const(2)) + relay.arange(4)": "np.full_like(m, 2) + np.float32(range(4))",
+    "relay.sum(x, axis=[1, -1], exclude=True)": "x.sum((0, 2))",
+    "relay.max(x, 1, keepdims=True)": "x.max(1, keepdims=True)",
+    "relay.mean(m)": "m.mean()",
+    "relay.argmax(m, axis=1)": "m.argmax(1).astype('int32')",
+    "relay.argmin(m)": "np.int32(m.argmin())",
+    "relay.std(m, 1, unbiased=True)": "m.std(1, ddof=1)",
+    "relay.cumsum(m, 0)": "m.cumsum(0)",
+    "relay.reshape(x, (0, -1))": "x.reshape(2, -1)",
+    "relay.reshape(x, (-3, -2))": "x.reshape(8, 5, 6)",
+    "relay.reshape(x, (-1, -4, 2, -1, 0, 6))": "x.reshape(2, 2, 2, 5, 6)",
+    "relay.layout_transform(x, 'NCHW', 'NHWC')": "x.transpose(0, 2, 3, 1)",
+    "relay.transpose(b)": "b.T",
+    "relay.squeeze(relay.expand_dims(m, 1, 2), [1])": "m[:, None]",
+    "relay.concatenate([v, u], 0)": "np.concatenate([v, u])",
+    "relay.stack((v, u), -1)": "np.stack([v, u], -1)",
+    "relay.split(m, [1, 3], axis=1)[1]": "m[:, 1:3]",
+    "relay.concatenate(relay.split(m, 2, axis=1), 0)": "np.concatenate(np.split(m, 2, 1))",
+    "relay.strided_slice(m, [2, 1], [-9, 9], [-1, 2])": "m[2::-1, 1::2]",
+    "relay.strided_slice(m, [1, 1], [-1, 2], slice_mode='size')": "m[1:, 1:3]",
+    "relay.take(m, i)": "m.take(i, mode='clip')",
+    "relay.take(m, i, axis=1, mode='wrap')": "m.take(i, 1, mode='wrap')",
+    "relay.tile(relay.repeat(relay.reverse(m, 0), 2, 1), (2, 1))": "np.tile(m[::-1].repeat(2, 1), (2, 1))",
+    "nn.dense(b, m)": "b @ m.T",
+    "nn.batch_matmul(b, b)": "b @ b.transpose(0, 2, 1)",
+    "nn.matmul(m, m, transpose_a=True)": "m.T @ m",
+    "nn.bias_add(x, v)": "x + v[:, None, None]",
+    "nn.pad(m, [(1, 0), (2, 1)], 3)": "np.pad(m, [(1, 0), (2, 1)], constant_values=3)",
+    "nn.pad(m, [(1, 0), (2, 1)], pad_mode='edge')": "np.pad(m, [(1, 0), (2, 1)], 'edge')",
+    "nn.global_max_pool2d(x, layout='NHWC')": "x.max((1, 2), keepdims=True)",
+    "nn.prelu(x, v)": "F.prelu(x, v)",
+    "nn.leaky_relu(nn.dropout(x), 0.2)": "F.leaky_relu(x, 0.2)",
+    "nn.log_softmax(m, 0)": "F.log_softmax(m, 0)",
+    "nn.layer_norm(m, v, u)": "F.layer_norm(m, [4], v, u)",
+    "nn.group_norm(x, v, u, 2)": "F.group_norm(x, 2, v, u)",
+    "nn.instance_norm(x, v, u)": "F.instance_norm(x, weight=v, bias=u)",
+    "nn.conv2d(x, w, (2, 1), (1, 0, 0, 2), groups=2)": "F.conv2d(F.pad(x, (0, 2, 1, 0)), w, None, (2, 1), groups=2)",
+    "nn.conv2d(x, w, groups=4, channels=8)": "F.conv2d(x, w.reshape(8, 1, 3, 3), groups=4)",
+    "nn.conv1d(b, b, padding=1)": "F.conv1d(b, b, padding=1)",
+    "nn.conv2d_transpose(x, w, (2, 2), (1, 1), output_padding=(1, 0))": "F.conv_transpose2d(x, w, None, 2, 1, (1, 0))",
+    "nn.max_pool2d(x, 2, 1, (2, 1), (1, 0))": "F.max_pool2d(x, 2, 1, (1, 0), (2, 1))",
+    "nn.avg_pool2d(x, 3, 2, padding=1)": "F.avg_pool2d(x, 3, 2, 1, count_include_pad=False)",
+    "nn.adaptive_avg_pool2d(x, (2, 3))": "F.adaptive_avg_pool2d(x, (2, 3))",
+    "nn.upsampling(x, 2, 3)": "F.interpolate(x, scale_factor=(2, 3))",
+    "nn.upsampling(x, 2, 2, method='bilinear', align_corners=True)": "F.interpolate(x, scale_factor=2, mode='bilinear', align_corners=True)",
+    "relay.image.resize2d(x, (7, 4))": "F.interpolate(x, (7, 4), mode='bilinear')",
+}  # fmt: skip
+
+
+def variables():
+    return {name: relay.var(name, shape=x.shape, dtype=str(x.dtype)) for name, x in ARRAYS.items()}
+
+
+def of_relay(text, names):
+    return eval(text, {"relay": relay, "nn": nn, **names})
+
+
+def test_operators():
+    names = variables()
+    function = relay.Function(names.values(), relay.Tuple([of_relay(x, names) for x in CASES]))
+    results = relay.create_executor().evaluate(function)(**ARRAYS)
+    tensors = {name: torch.from_numpy(array) for name, array in ARRAYS.items()}
+    for result, (text, reference) in zip(results, CASES.items(), strict=True):
+        scope = {"F": F, **tensors} if reference.startswith("F.") else {"np": np, **ARRAYS}
+        expected = np.asarray(eval(reference, scope))
+        assert (result.shape, result.dtype) == (expected.shape, expected.dtype), text
+        np.testing.assert_allclose(result.numpy(), expected, 1e-5, 1e-5, err_msg=text)
+
+
+def test_a_parameter_with_no_type_takes_its_arguments():
+    x = relay.var("x")
+    square = relay.create_executor("graph", tvm.IRModule.from_expr(x * x)).evaluate()
+    assert square(np.int32([3])).numpy().tolist() == [9]
+    assert square(x=np.float32([[0.5]])).numpy().tolist() == [[0.25]]
+    assert relay.create_executor().evaluate(relay.const(2) * relay.const(3)).numpy() == 6
+
+
+def test_types_text_and_equality():
+    def make(name, amount):
+        x = relay.var(name, shape=(relay.Any(), 3))
+        return tvm.IRModule.from_expr(relay.split(x + relay.const(amount), 3, axis=1))
+
+    column = relay.TensorType((relay.Any(), 1))
+    assert make("x", 1.0)["main"].body.checked_type == relay.TupleType([column] * 3)
+    assert "%1 = add(%x, %0);" in make("x", 1.0).astext()
+    assert tvm.ir.structural_equal(make("x", 1.0), make("y", 1.0))
+    assert not tvm.ir.structural_equal(make("x", 1.0), make("x", 2.0))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ("v + 1", "Wrap it in relay.const"),
+        ("nn.relu(v, alpha=1)", "relay.nn.relu: .*alpha"),
+        ("(m + h).checked_type", "relay.add"),
+        ("nn.dense(m, relay.var('weight')).checked_type", '"weight" needs a shape'),
+        ("nn.relu(relay.var('z')).checked_type", '"z" needs a shape'),
+        ("nn.conv2d(x, w, groups=2, channels=3).checked_type", "the arguments call for"),
+        ("relay.reshape(v, (0, 0)).checked_type", "does not fit"),
+        ("relay.build(relay.Function([v], v + u))", "%u is not among"),
+        ("relay.build(relay.Function([v], -v), params={'v': [1.0]})", "but its value is"),
+        ("relay.build(relay.Function([v], -v), mod_name='a')", "cannot honour mod_name"),
+    ],
+)
+def test_mistakes(mistake, message):
+    with pytest.raises((InvalidInputError, UnsupportedError), match=message):
+        of_relay(mistake, variables())
+
+
+def test_the_graph_executor():
+    x, y = relay.var("x", shape=(2,)), relay.var("y", shape=(), dtype="int32")
+    lib = relay.build(relay.Function([x, y], relay.Tuple([x * y.astype("float32"), -y])))
+    module = graph_executor.GraphModule(lib["default"](tvm.cpu()))
+    assert module.get_input_info() == ({"x": (2,), "y": ()}, {"x": "float32", "y": "int32"})
+    assert (module.get_num_outputs(), module.get_input_index("z")) == (2, -1)
+    source, target = tvm.nd.array(np.float32([1, 2])), tvm.nd.empty((2,))
+    module.set_input_zero_copy("x", source)
+    module.set_output_zero_copy(0, target)
+    with pytest.raises(InvalidInputError, match='input "y" is not set'):
+        module.run(misspelt=3)
+    with pytest.raises(InvalidInputError, match='no input "z"'):
+        module.set_input("z", 3)
+    with pytest.raises(InvalidInputError, match='"y" must have dtype int32'):
+        module.load_params(relay.save_param_dict({"y": np.array(3.0)}))
+    module.load_params(relay.save_param_dict({"weight": np.ones(1), "y": np.array(3, "int32")}))
+    source.copyfrom([4, 5])
+    module.run()
+    assert (target.numpy().tolist(), module.get_output(1).numpy()) == ([12, 15], -3)

@@ -1,0 +1,140 @@
+"""te.create_schedule. tests/programs has whole schedules; these check that each step is taken."""
+
+import numpy as np
+import pytest
+
+import tvm
+from tvm import te
+from tvm.error import InvalidInputError, UnsupportedError
+from tvm.tir import ForKind, ScheduleError
+
+X = np.random.default_rng(0).random((12, 20), "float32")
+
+
+@pytest.fixture
+def chain():
+    """Its three stages have one name."""
+    x = te.placeholder(X.shape)
+    raised = te.compute(X.shape, lambda i, j: x[i, j] + 1)
+    k = te.reduce_axis((0, 20), "k")
+    sums = te.compute((12,), lambda i: te.sum(raised[i, k], axis=k))
+    y = te.compute(X.shape, lambda i, j: x[i, j] / sums[i])
+    return te.create_schedule(y.op), x, raised, sums, y
+
+
+def nests(s, x, y):
+    """For each block, the extents of the loops around it, once the result is checked."""
+    mod = tvm.lower(s, [x, y])
+    result = np.empty_like(X)
+    tvm.build(mod, target="llvm")(X, result)
+    np.testing.assert_allclose(result, X / (X + 1).sum(axis=1, keepdims=True), rtol=1e-5)
+    sch = tvm.tir.Schedule(mod)
+    marks = {ForKind.PARALLEL: "p", ForKind.VECTORIZED: "v", ForKind.UNROLLED: "u"}
+    return [
+        " ".join(f"{x.extent}{marks.get(x.kind, '')}" for x in map(sch.get, sch.get_loops(block)))
+        for block in sch.get_child_blocks(sch.get_block("root"))
+    ]
+
+
+def test_loops(chain):
+    s, x, raised, sums, y = chain
+    s[raised].parallel(s[raised].fuse(*reversed(raised.op.axis)))
+    outer, inner = s[sums].split(sums.op.reduce_axis[0], nparts=4)
+    s[sums].unroll(inner)
+    s[sums].reorder(outer, sums.op.axis[0])
+    s[y].unroll(y.op.axis[1])
+    s[y].vectorize(s[y].tile(*y.op.axis, 5, 4)[-1])
+    s[y].fuse()
+    assert nests(s, x, y) == ["240p", "4 12 5u", "1 3 5 5 4v"]
+
+
+def test_moves_in_any_order(chain):
+    s, x, raised, sums, y = chain
+    s[raised].vectorize(s[raised].split(raised.op.axis[1], 2)[1])
+    s[raised].compute_inline()
+    s[raised].compute_at(s[sums], s[sums].split(sums.op.reduce_axis[0], 10)[0])
+    s[sums].compute_at(s[y], s[y].split(y.op.axis[0], 3)[0])
+    assert nests(s, x, y) == ["4 3 2 1 5 2v", "4 3 2 10", "4 3 20"]
+    s[sums].compute_root()
+    s[raised].compute_inline()
+    assert nests(s, x, y) == ["12 2 10", "4 3 20"]
+
+
+def test_caches(chain):
+    s, x, raised, sums, y = chain
+    s[y].split(y.op.axis[1], 5)
+    written = s.cache_write(y, "local")
+    read = s.cache_read(x, "local", [written])
+    s[written].compute_at(s[y], y.op.axis[0])
+    s[read].compute_at(s[written], written.op.axis[1])
+    te.schedule.AutoInlineInjective(s)
+    assert nests(s, x, y) == ["12 20", "12 1 4 1 5", "12 1 4 5", "12 20"]
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_rfactor(chain, is_moved):
+    s, x, raised, sums, y = chain
+    partial = s.rfactor(sums, s[sums].split(sums.op.reduce_axis[0], 4)[1], factor_axis=1)
+    rows, lanes = partial.op.axis
+    s[partial].reorder(partial.op.reduce_axis[0], lanes)
+    s[partial].vectorize(lanes)
+    s[sums].unroll(s[sums].op.reduce_axis[0])
+    if is_moved:
+        s[sums].compute_at(s[y], y.op.axis[0])
+        s[partial].compute_at(s[y], y.op.axis[0])
+    rows = "12 1" if is_moved else "12"
+    assert nests(s, x, y) == ["12 20", f"{rows} 5 4v", f"{rows} 4u", "12 20"]
+
+
+def test_operations_with_several_blocks():
+    x = te.placeholder(X.shape, "float16")
+    low, high = te.compute(X.shape, lambda i, j: (x[i, j] - x[i, 0], x[i, j] + x[i, 0]))
+    k = te.reduce_axis((0, 20))
+    y = te.compute((12,), lambda i: te.sum(te.max(low[i, k], high[i, k]), axis=k))
+    s = te.create_schedule(y.op)
+    s[y].split(k, 4)
+    s[s.cache_read(high, "local", [y])].compute_at(s[y], y.op.axis[0])
+    s[low].compute_at(s[y], y.op.axis[0])
+    halves, result = X.astype("float16"), np.empty(12, "float16")
+    tvm.build(s, [x, y])(halves, result)
+    np.testing.assert_allclose(result, (halves + halves[:, :1]).sum(1, "float32"), rtol=1e-3)
+
+
+def test_the_arguments_of_build(chain):
+    s, x, _, _, y = chain
+    first, second = (tvm.lower(s, [x, y], name=name) for name in "ab")
+    for module, names in [
+        (tvm.build(s, [x, y], "llvm", "llvm"), ["default_function"]),
+        (tvm.build([first, second], None, "llvm"), ["a", "b"]),
+        (tvm.build({"llvm": first}), ["a"]),
+        (tvm.build(first["a"], name="c", target="llvm"), ["c"]),
+    ]:
+        assert all(map(module.implements_function, names))
+    with pytest.raises(InvalidInputError, match="needs args"):
+        tvm.build(s, target="llvm")
+    with pytest.raises(UnsupportedError, match="binds"):
+        tvm.build(s, [x, y], binds={x: None})
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ("s[sums].parallel(sums.op.reduce_axis[0])", "rfactor"),
+        ("s[sums].compute_inline()", "compute_inline"),
+        ("s[y].compute_at(s[sums], sums.op.axis[0])", "does not come after it"),
+        ("s[y].split(sums.op.axis[0], 2)", "not among the loops"),
+        ("s[y].split(y.op.axis[0])", "either factor or nparts"),
+        ("s[y].fuse(s[y].split(y.op.axis[0], 2)[0], y.op.axis[1])", "not neighbours"),
+        ("s[y].bind(y.op.axis[0], 'threadIdx.x')", "takes a te.thread_axis"),
+        ("s[sums].compute_at(s[y], y.op.axis[0]); s[y].fuse(*y.op.axis)", "split or fused"),
+        ("s.cache_read(raised, 'local', [y])", "do not read"),
+        ("s.rfactor(sums, sums.op.axis[0])", "not a reduction axis"),
+        ("s[te.placeholder((1,))]", "has no stage"),
+        ("s[y].set_store_predicate(te.thread_axis('threadIdx.x').var.equal(0))", "takes only"),
+    ],
+)
+def test_mistakes(chain, mistake, message):
+    s, x, raised, sums, y = chain
+    with pytest.raises((ScheduleError, UnsupportedError), match=message):
+        exec(mistake)
+        tvm.lower(s, [x, y])
