@@ -27,7 +27,7 @@ ctest = ctest --test-dir $(1) --output-on-failure --no-tests=error --parallel $(
 pytest = $(python) -m pytest --numprocesses $(shell nproc) --dist loadfile
 
 FULL_TESTS := test conformance test-large test-math test-options test-sanitizers test-threads test-no-llvm \
-  test-packaging
+  test-packaging test-upstream
 
 .PHONY: build demo bench lint format test-full $(FULL_TESTS) clean \
   gpu-packages arm-packages headers build-gpu test-gpu bench-gpu
@@ -72,6 +72,9 @@ test-options: .venv/has-test
 
 test-packaging: build .venv/has-test
 	$(python) -m pytest tests/packaging/test_cmake_package.py tests/packaging/test_pip.py
+
+test-upstream: build .venv/has-test .venv/has-apache-tvm
+	APACHE_TVM_PYTHON=.venv/apache-tvm/bin/python $(python) -m pytest tests/programs/against_upstream.py
 
 # Optimizing the instrumented code would take longer than it saves. At -Og, g++ cannot follow
 # xxHash's hints.
@@ -154,10 +157,11 @@ clean:
 	$(python) -m pip install --quiet --no-deps openvino
 	touch $@
 
-# It is `import tvm` too, so it has an environment of its own.
-.venv/has-apache-tvm: .venv/has-pybind11
+# It is `import tvm` too, so it has an environment of its own. Later releases of tvm-ffi crash it.
+.venv/has-apache-tvm: Makefile .venv/has-pybind11
 	$(python) -m venv .venv/apache-tvm
-	.venv/apache-tvm/bin/python -m pip install --quiet apache-tvm
+	.venv/apache-tvm/bin/python -m pip install --quiet apache-tvm==0.27.0.post1 \
+	  apache-tvm-ffi==0.1.14.post1
 	touch $@
 
 # Installs an extra's dependencies, and points .venv at python/tvm without building anything.
