@@ -18,7 +18,7 @@ _EXPRESSIONS = {
     **{name: operations.of_one_number(name) for name in "fabs floor ceil trunc nearbyint".split()},
     **_members(tir, "Add Sub Mul Div Mod FloorDiv FloorMod Min Max EQ NE LT LE GT GE And Or Not"),
     **_members(tir, "IntImm FloatImm StringImm Ramp Broadcast Call SizeVar BufferLoad address_of"),
-    **_members(operations, "if_then_else Select reinterpret fma"),
+    **_members(operations, "if_then_else Select reinterpret fma type_annotation tvm_access_ptr"),
 }
 _NAMES = {
     **{name: operations.with_dtype_option(name, each) for name, each in _EXPRESSIONS.items()},

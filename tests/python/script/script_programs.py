@@ -192,10 +192,11 @@ def windows(a: T.handle, B: T.Buffer((8, 8))):
                 target[y, x] = turned[y, x] + stride + inner + source.elem_offset
 
 
-@gives(lambda a: a.view("int32")[2:6], floats(8))
+@gives(lambda a: a.view("int32")[3:7], floats(8))
 @T.prim_func
 def bits(A: T.Buffer((8,)), B: T.Buffer((4,), "int32")):
-    words = T.decl_buffer((4,), "int32", data=A.access_ptr("r", offset=1), elem_offset=1)
+    start = T.tvm_access_ptr(T.type_annotation("int16"), A.access_ptr("r", offset=1), 2, 8, 1)
+    words = T.decl_buffer((4,), "int32", data=start, elem_offset=1)
     B.vstore([0], words.vload([0], "int32x4"))
 
 

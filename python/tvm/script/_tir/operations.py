@@ -11,6 +11,7 @@ from tvm.error import InvalidInputError
 from tvm.script._core.operators import choose
 from tvm.script._tir.types import is_declaration
 from tvm.tir import _dtype
+from tvm.tir._buffer import advanced
 from tvm.tir._builder import Frame, current
 from tvm.tir._expr import PrimExpr, Var, as_expr, make_expr, promoted
 from tvm.tir._expr_kinds import as_operand, as_truth, as_variable
@@ -79,6 +80,17 @@ def reinterpret(dtype: Any, value: Any) -> PrimExpr:
 def fma(a: Any, b: Any, c: Any) -> PrimExpr:
     """a * b + c, with one rounding where the machine has that."""
     return make_expr("Call", op="fma", args=promoted(a, b, c))
+
+
+def type_annotation(dtype: Any) -> PrimExpr:
+    """A value that only shows its type, to `T.tvm_access_ptr`."""
+    return tir.const(0, dtype)
+
+
+def tvm_access_ptr(ptype: Any, data: Any, offset: Any, extent: Any, rw_mask: Any) -> PrimExpr:
+    """The address that is `offset` elements after `data`."""
+    dtype = _dtype.name_of(getattr(ptype, "dtype", ptype))
+    return advanced(as_expr(data), as_index(offset) * _dtype.lanes(dtype), dtype)
 
 
 def _let(kind: Any, var: Any, value: Any, body: Any) -> Any:
