@@ -185,6 +185,10 @@ BlockRef RFactor(PrimFunc& func, const LoopRef& ref, int64_t factor_axis) {
         !(IsInt(loop->min, 0) && arith::AccessAnalyzer(store).IsInvariant(loop->extent, 0))) {
       step.Refuse(loop->var->name, " does not run from 0 to a fixed extent.");
     }
+    // Fused with an empty spatial loop, it is all that keeps the final result from being stored.
+    if (arith::Feeds(*loop, *block, IterKind::kReduce) && AsInt(loop->extent).value_or(1) <= 0) {
+      step.Refuse("the reduction loop ", loop->var->name, " never runs.");
+    }
   }
 
   const Buffer& output = producer.output();

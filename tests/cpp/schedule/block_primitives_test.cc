@@ -206,6 +206,14 @@ TEST(DecomposeReduction, GoesOutsideEveryReductionLoop) {
   EXPECT_THAT([&] { DecomposeReduction(func, "C_update", k[0]); }, IsRefused("no init"));
 }
 
+TEST(RFactor, RefusesAReductionLoopThatWasFusedWithAnEmptyOne) {
+  PrimFunc func = Matmul(2, 0, 4);
+  const std::vector<LoopRef> loops = GetLoops(func, "C");
+  const std::vector<LoopRef> terms = Split(func, loops[2], {2, 2});
+  Fuse(func, {loops[0], loops[1], terms[0]});
+  EXPECT_THAT([&] { RFactor(func, terms[1], 0); }, IsRefused("never runs"));
+}
+
 TEST(RFactor, LeavesOutPartialResultsThatHaveNoTerm) {
   const PrimFunc before = Matmul(2, 3, Var::Size("p"));
   PrimFunc func = before;

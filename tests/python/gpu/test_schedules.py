@@ -66,6 +66,28 @@ def ragged_matmul_whose_fetch_has_other_extents():
     return tiled_matmul(13, 21, 19, (2, 11)), np.matmul, [[(13, 19), (19, 21)]]
 
 
+def pipelined(sch, stages, order):
+    k_outer = sch.get_loops("C_update")[4]
+    sch.annotate(k_outer, "software_pipeline_stage", stages)
+    sch.annotate(k_outer, "software_pipeline_order", order)
+    sch.storage_align("A_shared", 0, 0, 8, 4)
+    assert f"({max(stages) + 1}, 8, 8)" in sch.mod.script()
+    return sch
+
+
+@case
+def pipelined_matmul():
+    sch = pipelined(tiled_matmul(16, 32, 40, (4, 8)), [0, 1, 2], [1, 2, 0])
+    return sch, np.matmul, [[(16, 40), (40, 32)]]
+
+
+@case
+def pipelined_ragged_matmul_with_an_outer_block():
+    sch = tiled_matmul(13, 21, 19, (4, 8))
+    sch.blockize(sch.get_loops("C_init")[-2])
+    return pipelined(sch, [0, 0, 1], [0, 1, 2]), np.matmul, [[(13, 19), (19, 21)]]
+
+
 @case
 def symbolic_matmul():
     sch = tiled_matmul(te.size_var("m"), te.size_var("n"), te.size_var("k"), (4, 8))
