@@ -186,7 +186,9 @@ void RequireInBounds(const Step& step, const Access& access, const VarMap& exten
   });
 }
 
-VarMap PaddedExtents(const Step& step, const Block& block, const std::vector<int64_t>& multiples) {
+VarMap PaddedExtents(const Step& step, const Producer& producer,
+                     const std::vector<int64_t>& multiples) {
+  const Block& block = *producer.block;
   if (multiples.size() != block.iters.size()) {
     step.Refuse("the block has ", block.iters.size(), " axes, but padding is ", ListText(multiples),
                 ".");
@@ -198,7 +200,11 @@ VarMap PaddedExtents(const Step& step, const Block& block, const std::vector<int
       step.Refuse("the padding ", multiple, " is no size.");
     const IterVar& axis = block.iters[position];
     const Expr extent = CeilDiv(axis.extent, multiple) * multiple;
-    if (!arith::CanProveEqual(extent, axis.extent)) extents[axis.var] = extent;
+    if (arith::CanProveEqual(extent, axis.extent)) continue;
+    if (axis.kind == IterKind::kSpatial && !Has<Expr>(producer.store->indices, axis.var)) {
+      step.Refuse("the axis ", axis.var, " is no index of ", producer.first_write, ".");
+    }
+    extents[axis.var] = extent;
   }
   return extents;
 }
@@ -211,7 +217,7 @@ void PadEinsum(PrimFunc& func, const BlockRef& name, const std::vector<int64_t>&
   const PlainNest nest = RequirePlainNest(step, func, name);
   const std::vector<Access> accesses = step.Accesses(func->body);
   const Producer producer = RequireProducer(step, accesses, *nest.block);
-  const VarMap extents = PaddedExtents(step, *nest.block, multiples);
+  const VarMap extents = PaddedExtents(step, producer, multiples);
   for (const Access& access : accesses) {
     if (access.block != nest.block) continue;
     for (const std::vector<Expr>& indices : IndicesOf(*nest.block, access.buffer)) {

@@ -52,9 +52,10 @@ struct Element {
   }
 
   /// A condition in the block may be all that keeps its load inside the buffer.
-  Expr SafeLoad() const {
+  /// The copy has only `axes`, and so runs even if another of the block's axes is empty.
+  Expr SafeLoad(const std::vector<IterVar>& axes) const {
     arith::Analyzer analyzer;
-    for (const IterVar& axis : block.iters) {
+    for (const IterVar& axis : axes) {
       if (!IsInt(axis.extent, 0)) analyzer.Bind(axis.var, 0, axis.extent);
     }
     std::vector<Expr> bounds;
@@ -97,7 +98,7 @@ Stmt UseCache(const Step& step, const Element& used, bool is_written, const Buff
     *part = Relocate(*part, used.buffer, cache, [&](const auto&) { return element; });
   }
   const Stmt store = is_written ? Store{{}, used.buffer, used.indices, cache(element)}
-                                : Store{{}, cache, element, used.SafeLoad()};
+                                : Store{{}, cache, element, used.SafeLoad(axes)};
   const Block copy{{}, cache->name, axes, BoolConst(true), {}, store};
   return (is_written ? CopyOut : CopyIn)(step, Replace(used.path, user), copy, used.buffer, cache);
 }

@@ -8,6 +8,8 @@ namespace {
 
 using tir::PrimFunc;
 
+constexpr int kMostFailures = 5;
+
 /// Few steps on blocks are accepted after one of these, which a schedule keeps for last too.
 const std::vector<std::string> kLastSteps{"tensorize", "tensorize", "annotate_pipeline",
                                           "blockize"};
@@ -35,7 +37,9 @@ class RandomSchedule : public testing::Test {
   void CheckSchedules(int count) {
     for (int round = 0; round < count; ++round) {
       CheckSchedule(GTEST_FLAG_GET(random_seed) * count + round);
-      if (HasFailure()) return;
+      if (testing::UnitTest::GetInstance()->current_test_info()->result()->total_part_count() >=
+          kMostFailures)
+        return;
     }
     for (const auto& [name, primitive] : Primitives()) {
       RecordProperty(name, Text(accepted_[name], " accepted, ", refused_[name], " refused"));

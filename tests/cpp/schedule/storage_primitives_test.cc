@@ -86,6 +86,17 @@ TEST(Merge, NeedsEachIterationToUseOnlyItsOwn) {
   EXPECT_TRUE(SameResults(before, func));
 }
 
+TEST(Reindex, ReadsNothingWhereAnAxisThatTheCopyLacksIsEmpty) {
+  const Var n = Var::Size("n");
+  te::DefinitionBuilder define;
+  const Buffer a = define.Placeholder("A", kInt, {n});
+  const Buffer b = define.Compute("B", {n}, [&](const Indices&) { return a({0}); });
+  const PrimFunc before = te::CreatePrimFunc(define.Finish({b}));
+  PrimFunc func = before;
+  Reindex(func, "B", {0, false});
+  for (int size : {0, 3}) EXPECT_TRUE(SameResults(before, func, {{"n", size}}));
+}
+
 TEST(LoopPartition, CoversSizesBelowItsFactors) {
   const PrimFunc before = Matmul(2, 2, Var::Size("p"));
   PrimFunc func = before;

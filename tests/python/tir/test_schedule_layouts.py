@@ -147,6 +147,8 @@ def test_axes_of_one_element_do_not_get_in_the_way():
     for access, index, side in [("read", 0, "write"), ("read", 1, "write"), ("write", 0, "read")]:
         sch.transform_layout(sch.reindex("C", (access, index)), (side, 0), lambda a, b: (0, a, b))
     sch.transform_block_layout("C", lambda i, j, k: (0, i, j, k))
+    with pytest.raises(ScheduleError, match="the axis v0 is no index of C_reindex"):
+        sch.pad_einsum("C", [2, 4, 4, 4])
     sch.pad_einsum("C", [1, 4, 4, 4])
     _, i, _, _ = sch.get_loops("C")
     tile = sch.cache_write("C", 0, "local")
