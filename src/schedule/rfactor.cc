@@ -37,11 +37,15 @@ class Factoring {
         loops_(store.loops.begin() + static_cast<ptrdiff_t>(depth), store.loops.end()),
         factored_(factored),
         partial_(std::move(partial)),
-        axis_(axis) {}
+        axis_(axis) {
+    for (const Expr& guard : arith::Conjuncts(block_.predicate)) {
+      (IsOnTermAlone(guard) ? term_guards_ : guards_).push_back(guard);
+    }
+  }
 
   /// Each reduction loop becomes an axis of its own, which for the factored one is spatial.
   Stmt PartialResults() const {
-    Block block{{}, partial_->name, {}, block_.predicate, {}, {}};
+    Block block{{}, partial_->name, {}, arith::Conjunction(guards_), {}, {}};
     IterVar factor = AxisOf(factored_, IterKind::kSpatial);
     block.iters = SpatialAxesAfter(factor);
     VarMap axes{{factored_.var, factor.var}};
@@ -53,7 +57,9 @@ class Factoring {
       if (iter.kind == IterKind::kReduce) values[iter.var] = Substitute(iter.value, axes);
     }
     std::vector<Expr> indices = PartialIndices(factor.var);
-    Expr term = Substitute(reduction_.term, values);
+    Expr term = IfThenElse(Substitute(arith::Conjunction(term_guards_), axes),
+                           Substitute(reduction_.term, values),
+                           te::IdentityOf(reduction_.op, partial_->dtype));
     if (OtherReductionLoops().empty()) {
       block.body = Store{{}, partial_, indices, term};
     } else {
@@ -114,13 +120,22 @@ class Factoring {
     return others;
   }
 
+  /// Such a guard goes into the term, which leaves each partial result a complete reduction.
+  bool IsOnTermAlone(const Expr& guard) const {
+    auto is_used = [&](const For* loop) { return Uses(guard, loop->var); };
+    return !arith::ReadsMemory(guard) && std::ranges::any_of(OtherReductionLoops(), is_used) &&
+           std::ranges::none_of(all_loops_, [&](const For* loop) {
+             return is_used(loop) && !arith::Feeds(*loop, block_, IterKind::kReduce);
+           });
+  }
+
   std::vector<Expr> PartialIndices(const Var& factor) const {
     std::vector<Expr> indices = reduction_.store->indices;
     indices.insert(indices.begin() + static_cast<ptrdiff_t>(axis_), factor);
     return indices;
   }
 
-  /// After an uneven split, some partial results may have no term at all.
+  /// Where a guard fails for all of its terms, a partial result is not written.
   std::vector<Expr> WherePartialIsWritten() const {
     std::vector<Var> others;
     VarMap zeros;
@@ -130,7 +145,7 @@ class Factoring {
       zeros[loop->var] = 0;
       guards.push_back(0 < loop->extent);
     }
-    for (const Expr& guard : arith::Conjuncts(block_.predicate)) {
+    for (const Expr& guard : guards_) {
       if (!arith::IsWeakestAtZero(guard, others)) {
         step_.Refuse("where ", guard, " fails for its first term, a partial result would have ",
                      "no init.");
@@ -153,6 +168,8 @@ class Factoring {
   const For& factored_;
   Buffer partial_;
   size_t axis_;
+  std::vector<Expr> guards_;  ///< The conjuncts of the block's predicate, but for `term_guards_`.
+  std::vector<Expr> term_guards_;
 };
 
 }  // namespace

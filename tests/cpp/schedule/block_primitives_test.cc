@@ -206,6 +206,14 @@ TEST(DecomposeReduction, GoesOutsideEveryReductionLoop) {
   EXPECT_THAT([&] { DecomposeReduction(func, "C_update", k[0]); }, IsRefused("no init"));
 }
 
+TEST(RFactor, LeavesPartialResultsOfAnUnevenSplitFreeToMove) {
+  const PrimFunc before = Matmul(2, 3, Var::Size("p"));
+  PrimFunc func = before;
+  const BlockRef partial = RFactor(func, Split(func, GetLoops(func, "C")[2], {kNone, 4})[1], 0);
+  ComputeAt(func, partial, GetLoops(func, "C").back());
+  for (int p : {0, 1, 4, 11}) EXPECT_TRUE(SameResults(before, func, {{"p", p}}));
+}
+
 TEST(RFactor, RefusesAReductionLoopThatWasFusedWithAnEmptyOne) {
   PrimFunc func = Matmul(2, 0, 4);
   const std::vector<LoopRef> loops = GetLoops(func, "C");
@@ -214,7 +222,7 @@ TEST(RFactor, RefusesAReductionLoopThatWasFusedWithAnEmptyOne) {
   EXPECT_THAT([&] { RFactor(func, terms[1], 0); }, IsRefused("never runs"));
 }
 
-TEST(RFactor, LeavesOutPartialResultsThatHaveNoTerm) {
+TEST(RFactor, AllowsPartialResultsThatHaveNoTerm) {
   const PrimFunc before = Matmul(2, 3, Var::Size("p"));
   PrimFunc func = before;
   auto loops = GetLoops(func, "C");

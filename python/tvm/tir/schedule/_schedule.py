@@ -59,9 +59,7 @@ class Schedule(Queries, Sampling, LoopSteps, BlockSteps, BufferSteps, MarkingSte
     ) -> None:
         if not isinstance(mod, PrimFunc | IRModule):
             raise InvalidInputError(f"Schedule takes a PrimFunc or an IRModule, not {mod!r}")
-        self._given = (
-            IRModule({"main": mod}) if isinstance(mod, PrimFunc) else IRModule(mod.functions)
-        )
+        self._given = IRModule({"main": mod}) if isinstance(mod, PrimFunc) else mod.clone()
         self._unscheduled = {
             name: _compiler.with_unique_block_names(func)
             for name, func in self._given.functions.items()
@@ -79,7 +77,7 @@ class Schedule(Queries, Sampling, LoopSteps, BlockSteps, BufferSteps, MarkingSte
     @property
     def mod(self) -> IRModule:
         """The module as it is now. Later steps do not change it."""
-        mod = IRModule(self._given.functions)
+        mod = self._given.clone()
         for name, program in self._programs.items():
             if not program.is_just(self._unscheduled[name]):
                 mod[name] = program.finished()
