@@ -80,7 +80,7 @@ def gpu_matmul(size):
 
 
 def row_sums(target):
-    x = te.placeholder((te.var("rows"), 32), name="x")
+    x = te.placeholder((te.var("rows"), te.var("columns")), name="x")
     squares = te.compute(x.shape, lambda i, j: x[i, j] * x[i, j])
     k = te.reduce_axis((0, x.shape[1]), "k")
     sums = te.compute((x.shape[0],), lambda i: te.sum(squares[i, k], axis=k))
@@ -138,4 +138,4 @@ def run(target, dev):
     assert timer(*(tvm.nd.array(each, dev) for each in (a, b, b))).mean > 0
 
     yield "custom pass", call(under_a_custom_pass(target), 32, a[0]), a[0] + 3
-    yield "sums", call(row_sums(target), 7, a[:7]), (a[:7] ** 2).sum(axis=1)
+    yield "sums", call(row_sums(target), 7, a[:7, :29]), (a[:7, :29] ** 2).sum(axis=1)

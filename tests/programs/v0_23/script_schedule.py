@@ -1,11 +1,11 @@
 """TVMScript and Schedule, in the spelling from before tirx."""
 
 import numpy as np
-from tvm.ir.module import IRModule
-from tvm.script import tir as T
 
 import tvm
 from tvm.contrib import cc, utils
+from tvm.ir.module import IRModule
+from tvm.script import tir as T
 
 
 @tvm.script.ir_module

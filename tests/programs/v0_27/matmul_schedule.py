@@ -1,10 +1,10 @@
 """A matmul that is scheduled by hand, for a CPU or a GPU."""
 
 import numpy as np
-from tvm.s_tir import Schedule
 
 import tvm
 from tvm import te
+from tvm.s_tir import Schedule
 
 
 def matmul(size):

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 from torch.nn import functional as F
-from tvm.relay import nn
 
 import tvm
 from tvm import relay
 from tvm.contrib import graph_executor
 from tvm.error import InvalidInputError, UnsupportedError
+from tvm.relay import nn
 
 rng = np.random.default_rng(0)
 SHAPES = {"x": (2, 4, 5, 6), "w": (4, 2, 3, 3), "m": (3, 4), "b": (2, 3, 4), "v": (4,), "u": (4,)}
