@@ -36,6 +36,12 @@ class Evaluation(Frame):
         self.states: dict[int, list[GraphValue]] = {}
         """The first and the next value of each, by the identity of the one that a call finds."""
         self._module = mod
+        self._kernels = {
+            function.attrs.get("global_symbol", name): function
+            for name, function in mod.functions_items()
+            if isinstance(function, tir.PrimFunc)
+        }
+        """A packed function's name is looked up among these first."""
         self._outermost = self.builder
         self._variables: ChainMap[Var, Value] = ChainMap()
         self._running: list[Function] = []
@@ -118,6 +124,8 @@ class Evaluation(Frame):
                 return _Closure(expr.name_hint, self._module[expr], ChainMap(), {})
             case GlobalVar():
                 return self._module[expr]
+            case ExternFunc():
+                return self._kernels.get(expr.global_symbol, expr)
             case Function():
                 return _Closure(name or "lambda", expr, self._variables, dict(self.symbols))
             case SeqExpr():

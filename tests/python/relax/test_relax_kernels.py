@@ -101,6 +101,15 @@ def test_irregular_and_in_place_kernels(target):
     assert_close(results, (x.cumsum() + 0.5 + x, x.cumsum() + 0.5, x * 2))
 
 
+def test_a_packed_call_finds_the_modules_own_kernel():
+    def write(bb, x):
+        bb.add_func(running_sum.with_attr("global_symbol", "accumulate"), "sums")
+        return op.call_dps_packed("accumulate", [x, 0.0], x.struct_info)
+
+    x = floats(6)
+    assert_close(run(machine(module_of([tensor("x", [6])], write)), x), x.cumsum())
+
+
 @pytest.mark.parametrize(
     ("kernel", "arguments", "message"),
     [
@@ -119,7 +128,7 @@ def test_a_call_that_does_not_fit_its_kernel(kernel, arguments, message):
         tvm.compile(module_of([tensor("x", [6])], write))
 
 
-def test_packed_functions(capsys, target="llvm"):
+def test_packed_functions(target, capsys):
     seen = []
 
     @tvm.register_global_func("test.relax.power", override=True)
