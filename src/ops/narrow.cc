@@ -4,6 +4,8 @@
 //                    its greatest number on overflow; round_mode: "up", "down" or "nearest", for
 //                    float8_e8m0fnu. Other narrow floats round to even, and narrow integers wrap
 //   bitcast  (x)     dtype, of the same width. Any byte but 0 is true
+//   recode   (x)     dtype. A narrow type's codes as uint8, or the reverse
+//   encode decode reinterpret     the steps that those are made of
 
 #include "ops/narrow.h"
 
@@ -95,6 +97,15 @@ Values Bitcast(Builder& builder, const Values& inputs, const Attributes& attribu
   return {Viewed(builder, x, dtype)};
 }
 
+Values Recode(Builder& builder, const Values& inputs, const Attributes& attributes) {
+  const Value& x = OnlyInput(inputs);
+  const DataType dtype = attributes.Get<DataType>("dtype");
+  if (!(IsNarrow(x.dtype()) && dtype == kCode) && !(x.dtype() == kCode && IsNarrow(dtype)))
+    throw InvalidInput("one of ", x.dtype(), " and ", dtype,
+                       " must be narrow, and the other uint8");
+  return {Viewed(builder, x, dtype)};
+}
+
 bool OnlyMovesElements(const Operator& op, const Attributes& attributes) {
   if (op.name == "scatter") return attributes.Get<std::string>("reduction") == "none";
   static const std::set<std::string> kNames{
@@ -110,7 +121,8 @@ Values EmitOnAnyType(Builder& builder, const Operator& op, Values inputs, Attrib
   const auto first = std::find_if(inputs.begin(), inputs.end(), is_narrow);
   const DataType dtype =
       first != inputs.end() ? first->dtype() : attributes.GetOr("dtype", DataType::Void());
-  static const std::set<std::string> kConversions{"bitcast", "convert", "decode", "encode"};
+  static const std::set<std::string> kConversions{"bitcast", "convert", "decode", "encode",
+                                                  "recode"};
   if (!IsNarrow(dtype) || kConversions.contains(op.name))
     return builder.EmitAll(op, std::move(inputs), std::move(attributes));
   if (!OnlyMovesElements(op, attributes)) throw Unsupported(op.name, " cannot work on ", dtype);
@@ -131,6 +143,7 @@ Values EmitOnAnyType(Builder& builder, const Operator& op, Values inputs, Attrib
 std::vector<Operator> NarrowOperators() {
   return {{.name = "convert", .compose = Convert},
           {.name = "bitcast", .compose = Bitcast},
+          {.name = "recode", .compose = Recode},
           kEncode,
           kDecode,
           kReinterpret};

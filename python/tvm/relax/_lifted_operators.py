@@ -24,7 +24,7 @@ def call_for(node: GraphNode, args: list[Expr]) -> Call:
     if name in _RULES and (call := _RULES[name](node, args, **attributes)) is not None:
         return call
     if name == "view":
-        name, attributes = "bitcast", {"dtype": node.outputs[0].dtype}
+        name, attributes = "recode", {"dtype": node.outputs[0].dtype}
     attrs = {key: _attribute(value) for key, value in attributes.items()}
     return Call(Op.get(f"libtvm.{name}"), args, attrs)
 

@@ -121,10 +121,10 @@ MODELS = {
     ),
     "narrow types": (
         """g (float[4] x) => (float[4] y) {
-            narrow = Cast<to = 17>(x)
+            narrow = Cast<to = 22>(x)
             y = Cast<to = 1>(narrow)
         }""",
-        [floats(4)],
+        [np.float32([-8, -1, 0, 7])],
     ),
 }
 
