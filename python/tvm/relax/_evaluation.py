@@ -72,6 +72,7 @@ class Evaluation(Frame):
         if len(params) != len(arguments):
             raise InvalidInputError(f'"{name}" takes {len(params)} arguments, not {len(arguments)}')
         with standing_for(self, [f'function "{name}"']):
+            self._variables.update(zip(params, arguments, strict=True))
             patterns = [(f'"{each.name_hint}"', each.struct_info) for each in params]
             self._variables.update(zip(params, matched(self, patterns, arguments), strict=True))
         self._running.append(function)

@@ -18,7 +18,7 @@ Rule = Callable[..., Call | None]
 def call_for(node: GraphNode, args: list[Expr]) -> Call:
     name, attributes = node.operator, node.attributes
     takes_bools = any(value.dtype == "bool" for value in node.inputs)
-    if name in SAME_AS_OURS and not (takes_bools and name in _ARITHMETIC):
+    if name in SAME_AS_OURS and not (takes_bools and name not in _ON_BOOLS):
         function: Callable[..., Call] = Op.get(SAME_AS_OURS[name])._definition.function
         return function(*args)
     if name in _RULES and (call := _RULES[name](node, args, **attributes)) is not None:
@@ -98,7 +98,7 @@ def _slice(node: Any, args: list[Expr], begins: Any, extents: Any, steps: Any) -
     return op.strided_slice(args[0], axes, [begin], [begin + (extent - 1) * step + 1], [step])
 
 
-_ARITHMETIC = ("add", "subtract", "multiply", "divide", "floor_divide", "power", "mod", "floor_mod")
+_ON_BOOLS = ("and", "or", "xor", "equal", "maximum", "minimum")
 
 _RULES: dict[str, Rule] = {
     **{name: _reduction(name) for name in ("sum", "prod", "max", "min", "mean")},

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from tvm.error import InvalidInputError
-from tvm.relax._expr import ShapeExpr
 from tvm.relax._values import RunTimeFloat, Value, kind_of
 from tvm.relax.frontend._lowering.term import Term
+from tvm.relax.op._indexing import require_shape
 from tvm.relax.struct_info import (
     PrimStructInfo,
     ShapeStructInfo,
@@ -62,6 +62,9 @@ def _is_of_kind(info: StructInfo, value: Value) -> bool:
 def _conformed(frame: Any, info: StructInfo, value: Value) -> Value:
     if isinstance(info, TupleStructInfo):
         return tuple(_conformed(frame, *field) for field in zip(info.fields, value, strict=True))
-    if isinstance(info, TensorStructInfo) and isinstance(info.shape, ShapeExpr):
-        return frame.conformed(value, frame.evaluate(info.shape))
+    if isinstance(info, TensorStructInfo) and info.shape is not None:
+        # It may be a variable whose sizes have no names, and so were not checked above.
+        shape = frame.evaluate(info.shape)
+        require_shape("the tensor", value, shape)
+        return frame.conformed(value, shape)
     return value

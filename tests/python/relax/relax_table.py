@@ -79,6 +79,12 @@ case("bitwise_not", op.bitwise_not, np.invert, I)
 case("clip", lambda x: op.clip(x, -1, 0.5), lambda x: x.clip(-1, 0.5), X)
 case("clip_wide", lambda x: op.clip(x, -3, 1000), lambda x: x.clip(-3, 127), I.astype("int8"))
 case("where", op.where, np.where, X > 0, X, Y)
+case(
+    "numbers",
+    lambda x: (op.where(x > 0, 5, 7), op.full_like(x, 2**24 + 1, "int32"), op.take(x, -1, 1)),
+    lambda x: (np.where(x > 0, 5, 7).astype("i"), np.full_like(x, 2**24 + 1, "i"), x[:, -1]),
+    X,
+)
 case("fma", op.ewise_fma, lambda a, b, c: a * b + c, X, Y, X)
 
 

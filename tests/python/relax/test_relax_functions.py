@@ -81,6 +81,18 @@ def test_a_failed_match_cast_is_named():
         module_of([tensor("x", [5])], write)
 
 
+def test_a_shape_may_be_a_variable():
+    def write(bb, x, y):
+        shape = bb.emit(op.shape_of(x))
+        return bb.match_cast(y, TensorStructInfo(shape)) + op.ones(shape, "float32")
+
+    vm = machine(module_of([relax.Var(name, TensorStructInfo(ndim=1)) for name in "xy"], write))
+    x = floats(3)
+    assert_close(run(vm, x, x), x + 1)
+    with pytest.raises(InvalidInputError, match="has the size 1, not 3"):
+        run(vm, x, x[:1])
+
+
 def test_tuples_shapes_and_numbers_pass_both_ways():
     n, m, k = size("n"), size("m"), size("k")
     pair = relax.TupleStructInfo(

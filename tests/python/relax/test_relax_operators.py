@@ -82,6 +82,7 @@ X, I = tensor("x", [2, 3]), tensor("i", [2, 3], "int32")  # noqa: E741
     [
         (lambda: X + I, InvalidInputError, "relax.add: .*float32.*int32"),
         (lambda: I + 0.5, InvalidInputError, "int32 cannot hold the constant 0.5"),
+        (lambda: -(X > 0), InvalidInputError, "it takes numbers, but got bool"),
         (lambda: op.matmul(X, X), InvalidInputError, r"\[2, 3\] and \[2, 3\] differ"),
         (lambda: op.sum(X, 2), InvalidInputError, "relax.sum: there is no axis 2"),
         (lambda: op.sum(X, "a"), InvalidInputError, "relax.sum: axis is 'a'"),

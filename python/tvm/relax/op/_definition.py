@@ -87,18 +87,26 @@ class _SignatureDefinition(Definition):
         operands = [(kind, given[name]) for name, kind in self.operands.items()]
         while operands and operands[-1][1] is None:
             operands.pop()
-        like = next(
-            (x for kind, x in operands[::-1] if kind is TENSOR and isinstance(x, Expr)), None
-        )
+        attrs = {key: self._converted(key, given[key]) for key in self._attributes}
+        tensors = [x for kind, x in operands if kind is TENSOR and isinstance(x, Expr)]
         exprs = [
-            _constant_like(self.op.name, value, like)
+            self._constant(value, attrs.get("dtype"), tensors)
             if kind is TENSOR and isinstance(value, numbers.Real)
             else kind.as_expr(value)
             for kind, value in operands
         ]
-        return Call(
-            self.op, exprs, {key: self._converted(key, given[key]) for key in self._attributes}
-        )
+        return Call(self.op, exprs, attrs)
+
+    def _constant(self, number: Any, dtype: str | None, tensors: list[Expr]) -> Expr:
+        """A number in the place of a tensor has the result's dtype, or that of those beside it."""
+        beside = (getattr(each.struct_info, "dtype", "") for each in tensors)
+        dtype = dtype or next((each for each in beside if each != "bool"), "")
+        if dtype and not is_floating(dtype):
+            try:
+                tir.const(number, dtype)
+            except InvalidInputError as error:
+                raise InvalidInputError(f"{self.op.name}: {error}") from None
+        return const(number, dtype)
 
     def _converted(self, name: str, value: Any) -> Any:
         if value is None and self.signature.parameters[name].default is None:
@@ -136,16 +144,6 @@ def _kind_of_parameter(parameter: inspect.Parameter) -> Any:
     if kind is repeated_like:
         return functools.partial(repeated_like, parameter.default)
     return builtin.index if kind is int else kind
-
-
-def _constant_like(name: str, number: Any, like: Expr | None) -> Expr:
-    dtype = getattr(like.struct_info, "dtype", "") if like is not None else ""
-    if dtype and not is_floating(dtype):
-        try:
-            number = tir.const(number, dtype).value  # type: ignore[attr-defined]
-        except InvalidInputError as error:
-            raise InvalidInputError(f"{name}: {error}") from None
-    return const(number, dtype)
 
 
 def operator(name: str) -> Callable[[Callable[..., Value]], Callable[..., Call]]:

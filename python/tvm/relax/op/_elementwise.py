@@ -13,8 +13,9 @@ SAME_AS_OURS: dict[str, str] = {}
 """For each of the graph's operators that is just one of Relax's, the name of that one."""
 
 
-def _unary(name: str, ours: str = "") -> Callable[..., Call]:
+def _unary(name: str, ours: str = "", takes: str = "numbers") -> Callable[..., Call]:
     def emit(x: Tensor) -> Term:
+        expect_dtype(takes, x)
         return x.apply(ours or name)
 
     SAME_AS_OURS[ours or name] = f"relax.{name}"
@@ -23,15 +24,19 @@ def _unary(name: str, ours: str = "") -> Callable[..., Call]:
 
 def _binary(name: str, ours: str = "", takes: str = "anything") -> Callable[..., Call]:
     def emit(x1: Tensor, x2: Tensor) -> Term:
-        _expect(takes, x1)
+        expect_dtype(takes, x1)
         return x1.apply(ours or name, x2)
 
     SAME_AS_OURS[ours or name] = f"relax.{name}"
     return operator(name)(emit)
 
 
-def _expect(takes: str, x: Term) -> None:
-    is_refused = {"numbers": x.dtype == "bool", "integers": is_floating(x.dtype)}
+def expect_dtype(takes: str, x: Term) -> None:
+    is_refused = {
+        "numbers": x.dtype == "bool",
+        "integers": "int" not in x.dtype,
+        "integers or bools": is_floating(x.dtype),
+    }
     if is_refused.get(takes):
         raise InvalidInputError(f"it takes {takes}, but got {x.dtype}")
 
@@ -69,9 +74,9 @@ mod, floor_mod = _binary("mod", takes="numbers"), _binary("floor_mod", takes="nu
 maximum, minimum, equal = _binary("maximum"), _binary("minimum"), _binary("equal")
 less, less_equal = _binary("less"), _binary("less_equal")
 greater, greater_equal = _binary("greater"), _binary("greater_equal")
-bitwise_and = _binary("bitwise_and", "and", "integers")
-bitwise_or = _binary("bitwise_or", "or", "integers")
-bitwise_xor = _binary("bitwise_xor", "xor", "integers")
+bitwise_and = _binary("bitwise_and", "and", "integers or bools")
+bitwise_or = _binary("bitwise_or", "or", "integers or bools")
+bitwise_xor = _binary("bitwise_xor", "xor", "integers or bools")
 left_shift = _binary("left_shift", "shift_left", "integers")
 right_shift = _binary("right_shift", "shift_right", "integers")
 logical_and, logical_or, logical_xor = map(_logical, ("and", "or", "xor"))
@@ -82,7 +87,7 @@ sin, cos, tan, asin, acos, atan = map(_unary, ("sin", "cos", "tan", "asin", "aco
 sinh, cosh, tanh = map(_unary, ("sinh", "cosh", "tanh"))
 asinh, acosh, atanh = map(_unary, ("asinh", "acosh", "atanh"))
 floor, ceil, round = map(_rounding, ("floor", "ceil", "round"))
-isnan = _unary("isnan", "is_nan")
+isnan = _unary("isnan", "is_nan", "anything")
 
 
 @operator("not_equal")
@@ -92,7 +97,7 @@ def not_equal(x1: Tensor, x2: Tensor) -> Term:
 
 @operator("bitwise_not")
 def bitwise_not(x: Tensor) -> Term:
-    _expect("integers", x)
+    expect_dtype("integers or bools", x)
     return x.apply("not")
 
 
@@ -108,7 +113,7 @@ def trunc(x: Tensor) -> Term:
 
 @operator("square")
 def square(x: Tensor) -> Term:
-    _expect("numbers", x)
+    expect_dtype("numbers", x)
     return x * x
 
 
@@ -151,7 +156,7 @@ def _bound(x: Term, number: Number) -> Term:
 
 @operator("ewise_fma")
 def ewise_fma(x1: Tensor, x2: Tensor, x3: Tensor) -> Term:
-    _expect("numbers", x1)
+    expect_dtype("numbers", x1)
     return x1.apply("multiply", x2).apply("add", x3)
 
 

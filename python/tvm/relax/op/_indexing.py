@@ -5,7 +5,7 @@ from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, product
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import operator
 from tvm.relax.op._manipulation import along
-from tvm.relax.op._parameters import Axis, Sizes, Tensor, Tensors, axes_of, axis_of, choice
+from tvm.relax.op._parameters import Axis, Indices, Sizes, Tensor, Tensors, axes_of, axis_of, choice
 
 _REDUCTIONS = {"update": "none", "add": "add", "mul": "mul", "max": "max", "min": "min"}
 
@@ -24,10 +24,11 @@ def require_shape(role: str, x: Term, shape: list[Size]) -> None:
 
 
 @operator("take")
-def take(x: Tensor, indices: Tensor, axis: Axis = None, mode: str = "fast") -> Term:
+def take(x: Tensor, indices: Indices, axis: Axis = None, mode: str = "fast") -> Term:
     """In the mode "fast", a negative index counts from the end, and a bad one fails the call."""
     x, position = along(x, axis)
     length = x.shape[position]
+    indices = indices if isinstance(indices, Term) else Term.of(x.node, indices)
     if choice("mode", mode, ("fast", "clip", "wrap")) == "clip":
         indices = _integers(indices).at_most(length - 1).at_least(0)
     elif mode == "wrap":

@@ -63,6 +63,9 @@ Tensor = Annotated[Term, TENSOR]
 OptionalTensor = Annotated[Term | None, TENSOR]
 Tensors = Annotated[tuple[Term, ...], Operand("a tuple of tensors", as_expr, _each(_is_tensor))]
 Shape = Annotated[list[emitter.Size], Operand("a shape", _as_shape, lambda x: isinstance(x, list))]
+Indices = Annotated[
+    Any, Operand("a tensor or an integer", as_expr, lambda x: _is_tensor(x) or _is_size(x))
+]
 Sizes = Annotated[Any, Operand("a tuple of integers", _as_numbers, _each(_is_size))]
 Number = Annotated[
     Any, Operand("a number", _as_number, lambda x: isinstance(x, float | Term) or _is_size(x))

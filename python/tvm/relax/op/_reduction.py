@@ -7,7 +7,7 @@ from tvm.relax._expr import Call
 from tvm.relax.frontend._lowering import unique as shared
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import operator
-from tvm.relax.op._elementwise import widened
+from tvm.relax.op._elementwise import expect_dtype, widened
 from tvm.relax.op._manipulation import along
 from tvm.relax.op._parameters import Axes, Axis, Counts, DType, Tensor, axes_of, axis_of, choice
 
@@ -31,7 +31,9 @@ def _search(name: str) -> Callable[..., Call]:
 def _scan(name: str) -> Callable[..., Call]:
     def emit(data: Tensor, axis: Axis = None, dtype: DType = None, exclusive: bool = False) -> Term:
         x, position = along(data, axis)
-        return x.cast(dtype or x.dtype).apply(name, axis=position, exclusive=exclusive)
+        x = x.cast(dtype or x.dtype)
+        expect_dtype("numbers", x)
+        return x.apply(name, axis=position, exclusive=exclusive)
 
     return operator(name)(emit)
 
