@@ -37,11 +37,15 @@ class Factoring {
         loops_(store.loops.begin() + static_cast<ptrdiff_t>(depth), store.loops.end()),
         factored_(factored),
         partial_(std::move(partial)),
-        axis_(axis) {}
+        axis_(axis) {
+    for (const Expr& guard : arith::Conjuncts(block_.predicate)) {
+      (IsOnTermAlone(guard) ? term_guards_ : guards_).push_back(guard);
+    }
+  }
 
   /// Each reduction loop becomes an axis of its own, which for the factored one is spatial.
   Stmt PartialResults() const {
-    Block block{{}, partial_->name, {}, block_.predicate, {}, {}};
+    Block block{{}, partial_->name, {}, arith::Conjunction(guards_), {}, {}};
     IterVar factor = AxisOf(factored_, IterKind::kSpatial);
     block.iters = SpatialAxesAfter(factor);
     VarMap axes{{factored_.var, factor.var}};
@@ -53,18 +57,16 @@ class Factoring {
       if (iter.kind == IterKind::kReduce) values[iter.var] = Substitute(iter.value, axes);
     }
     std::vector<Expr> indices = PartialIndices(factor.var);
-    Expr term = Substitute(reduction_.term, values);
+    Expr term = IfThenElse(Substitute(arith::Conjunction(term_guards_), axes),
+                           Substitute(reduction_.term, values),
+                           te::IdentityOf(reduction_.op, partial_->dtype));
     if (OtherReductionLoops().empty()) {
       block.body = Store{{}, partial_, indices, term};
     } else {
       block.init = Store{{}, partial_, indices, te::IdentityOf(reduction_.op, partial_->dtype)};
       block.body = Store{{}, partial_, indices, MakeBinary(reduction_.op, partial_(indices), term)};
     }
-    Stmt nest = block;
-    for (auto loop = loops_.rbegin(); loop != loops_.rend(); ++loop) {
-      nest = For{{}, (*loop)->var, (*loop)->min, (*loop)->extent, (*loop)->kind, nest};
-    }
-    return nest;
+    return InLoops(loops_, block);
   }
 
   Stmt FinalResult() const {
@@ -118,13 +120,22 @@ class Factoring {
     return others;
   }
 
+  /// Such a guard goes into the term, which leaves each partial result a complete reduction.
+  bool IsOnTermAlone(const Expr& guard) const {
+    auto is_used = [&](const For* loop) { return Uses(guard, loop->var); };
+    return !arith::ReadsMemory(guard) && std::ranges::any_of(OtherReductionLoops(), is_used) &&
+           std::ranges::none_of(all_loops_, [&](const For* loop) {
+             return is_used(loop) && !arith::Feeds(*loop, block_, IterKind::kReduce);
+           });
+  }
+
   std::vector<Expr> PartialIndices(const Var& factor) const {
     std::vector<Expr> indices = reduction_.store->indices;
     indices.insert(indices.begin() + static_cast<ptrdiff_t>(axis_), factor);
     return indices;
   }
 
-  /// After an uneven split, some partial results may have no term at all.
+  /// Where a guard fails for all of its terms, a partial result is not written.
   std::vector<Expr> WherePartialIsWritten() const {
     std::vector<Var> others;
     VarMap zeros;
@@ -134,7 +145,7 @@ class Factoring {
       zeros[loop->var] = 0;
       guards.push_back(0 < loop->extent);
     }
-    for (const Expr& guard : arith::Conjuncts(block_.predicate)) {
+    for (const Expr& guard : guards_) {
       if (!arith::IsWeakestAtZero(guard, others)) {
         step_.Refuse("where ", guard, " fails for its first term, a partial result would have ",
                      "no init.");
@@ -157,6 +168,8 @@ class Factoring {
   const For& factored_;
   Buffer partial_;
   size_t axis_;
+  std::vector<Expr> guards_;  ///< The conjuncts of the block's predicate, but for `term_guards_`.
+  std::vector<Expr> term_guards_;
 };
 
 }  // namespace
@@ -188,6 +201,10 @@ BlockRef RFactor(PrimFunc& func, const LoopRef& ref, int64_t factor_axis) {
     if (arith::Feeds(*loop, *block, IterKind::kReduce) &&
         !(IsInt(loop->min, 0) && arith::AccessAnalyzer(store).IsInvariant(loop->extent, 0))) {
       step.Refuse(loop->var->name, " does not run from 0 to a fixed extent.");
+    }
+    // Fused with an empty spatial loop, it is all that keeps the final result from being stored.
+    if (arith::Feeds(*loop, *block, IterKind::kReduce) && AsInt(loop->extent).value_or(1) <= 0) {
+      step.Refuse("the reduction loop ", loop->var->name, " never runs.");
     }
   }
 
