@@ -62,6 +62,8 @@ conformance: build .venv/has-test
 test-large: gpu-packages arm-packages build .venv/has-test .venv/has-bench
 	3rdparty/install-packages.sh chromium
 	$(python) -m pytest -m large
+	$(call compile,build) --target cpptest_schedule
+	build/cpptest_schedule --gtest_also_run_disabled_tests --gtest_filter='*KeepsResultsOfMany'
 
 test-math: build
 	$(call compile,build) --target cpptest_codegen
@@ -75,6 +77,7 @@ test-packaging: build .venv/has-test
 
 test-upstream: build .venv/has-test .venv/has-apache-tvm
 	APACHE_TVM_PYTHON=.venv/apache-tvm/bin/python $(python) -m pytest tests/programs/against_upstream.py
+	APACHE_TVM_PYTHON=.venv/apache-tvm/bin/python $(python) tests/programs/against_upstream.py
 
 # Optimizing the instrumented code would take longer than it saves. At -Og, g++ cannot follow
 # xxHash's hints.

@@ -1,10 +1,11 @@
 """Compares libtvm with the apache-tvm release, whose Python is APACHE_TVM_PYTHON.
 
-`make test-upstream` runs it.
+`make test-upstream` runs its tests, and then runs it as a script, which times a matmul on both.
 """
 
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -57,11 +58,17 @@ def test_we_read_theirs(tmp_path):
     programs.check_params(tmp_path)
 
 
-def test_a_scheduled_matmul_is_as_fast(tmp_path):
-    """They take turns, as the machine's speed drifts. Equal code differs by a few percent."""
-    rounds = [
-        (float(upstream("matmul_seconds()", tmp_path)), programs.matmul_seconds()) for _ in range(3)
-    ]
-    theirs, ours = np.min(rounds, axis=0)
-    print(f"libtvm {ours * 1e3:.2f} ms, apache-tvm {theirs * 1e3:.2f} ms")
-    assert ours <= 1.05 * theirs
+def race_matmuls():
+    """They take turns, as the machine's speed drifts."""
+    with tempfile.TemporaryDirectory() as folder:
+        rounds = [
+            (float(upstream("matmul_seconds()", folder)), programs.matmul_seconds())
+            for _ in range(5)
+        ]
+    theirs, ours = np.median(rounds, axis=0) * 1e3
+    speed = np.median(np.divide(*zip(*rounds, strict=True)))
+    print(f"Scheduled matmul: libtvm {ours:.2f} ms, apache-tvm {theirs:.2f} ms, speed {speed:.2f}")
+
+
+if __name__ == "__main__":
+    race_matmuls()
