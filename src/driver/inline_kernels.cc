@@ -54,6 +54,14 @@ graph::Region KernelCalls(const te::Definition& definition, const target::Target
   return optimize::Optimize(function, target).body;
 }
 
+/// Whether it rounds each product to a narrow float before it adds that. Our kernels do not.
+bool SumsRoundedProducts(const te::Stage& stage) {
+  const auto* cast = stage.reducer ? stage.value.As<tir::Cast>() : nullptr;
+  const auto* product = cast != nullptr ? cast->value.As<tir::Binary>() : nullptr;
+  return product != nullptr && product->op == tir::BinaryOp::kMul && product->dtype.is_floating() &&
+         product->dtype.bits() < 32;
+}
+
 bool CanInline(const graph::Region& region) {
   const auto has_constant = [](const std::vector<Value>& values) {
     return std::ranges::any_of(values, &Value::is_constant);
@@ -162,9 +170,14 @@ class Inliner {
 
 std::optional<InlinedKernels> InlineKernels(const te::Definition& definition,
                                             const target::Target& target) {
+  if (!target.gpu && std::ranges::any_of(definition.stages, SumsRoundedProducts))
+    return std::nullopt;
+  // Unlike a model's layers, a kernel's rows may have nothing in common, not even a magnitude.
+  target::Target strict = target;
+  strict.strict_math = true;
   graph::Region region;
   try {
-    region = KernelCalls(definition, target);
+    region = KernelCalls(definition, strict);
   } catch (const Error& error) {
     // A graph limits ranks, sizes and the length of expressions, and plain loops do not.
     if (error.kind() == ErrorKind::kInternal) throw;

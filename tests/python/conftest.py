@@ -1,12 +1,17 @@
 import os
 import shutil
 
+import cuda_emulator
 import pytest
 
 import tvm
 from tvm import _compiler
 
 _compiler.verify_after_each_pass(True)
+
+# This runs before any test is collected, and so before libtvm looks for the driver or NVRTC.
+if cuda_emulator.is_built():
+    cuda_emulator.load()
 
 
 class VulkanValidation:

@@ -68,16 +68,18 @@ class _Inputs:
 
         if isinstance(info, TupleStructInfo):
             if not info.fields:
-                parameter(" (empty tuple)", "bool", [0])
+                parameter(" (relax empty tuple)", "bool", [0])
             fields = enumerate(info.fields)
-            return tuple(self.declare(name, alias, f"{path} (item {i})", x) for i, x in fields)
+            return tuple(
+                self.declare(name, alias, f"{path} (relax item {i})", x) for i, x in fields
+            )
         if isinstance(info, ShapeStructInfo):
-            return frame.builder.elements(parameter(" (shape)", "int64", [info.ndim]), 0)
+            return frame.builder.elements(parameter(" (relax shape)", "int64", [info.ndim]), 0)
         if isinstance(info, TensorStructInfo):
             dimensions = info._dimensions or [None] * info.ndim
             shape = [self._size(x, f"{alias}_{axis}") for axis, x in enumerate(dimensions)]
             return Term(frame, parameter("", info.dtype, shape))
-        number = parameter(" (number)", info.dtype, [])
+        number = parameter(" (relax number)", info.dtype, [])
         if is_floating(info.dtype):
             return RunTimeFloat(frame, number)
         return frame.builder.elements(number, -MAX_SIZE)[0]

@@ -90,19 +90,19 @@ class Frame(Emitter):
         """As a graph passes the value, under the names that docs/model-format.md gives."""
         if isinstance(value, tuple):
             for index, item in enumerate(value):
-                yield from self.tensors_of(item, f"{name} (item {index})")
+                yield from self.tensors_of(item, f"{name} (relax item {index})")
             if not value:
                 yield (
-                    f"{name} (empty tuple)",
+                    f"{name} (relax empty tuple)",
                     self.cast(self.builder.from_elements([], [0]), "bool"),
                 )
         elif isinstance(value, list):
-            yield f"{name} (shape)", self.builder.from_elements(value, [len(value)])
+            yield f"{name} (relax shape)", self.builder.from_elements(value, [len(value)])
         elif isinstance(value, int | float | SymbolicSize):
             dtype = {"bool": "bool", "float": "float64"}.get(type(value).__name__, "int64")
-            yield f"{name} (number)", Term.of(self, value, dtype).value
+            yield f"{name} (relax number)", Term.of(self, value, dtype).value
         elif isinstance(value, Term):
-            yield name + " (number)" * isinstance(value, RunTimeFloat), value.value
+            yield name + " (relax number)" * isinstance(value, RunTimeFloat), value.value
         else:
             raise UnsupportedError(
                 f"only tensors, shapes, numbers and tuples can be results, not {kind_of(value)}"

@@ -17,7 +17,9 @@ from tvm._runtime import Tensor
 from tvm.error import InvalidInputError
 from tvm.runtime._tensor import empty
 
-_NAME = re.compile(r"(.*?)((?: \(item \d+\))*)(?: \((shape|number|empty tuple)\))?", re.DOTALL)
+_NAME = re.compile(
+    r"(.*?)((?: \(relax item \d+\))*)(?: \(relax (shape|number|empty tuple)\))?", re.DOTALL
+)
 
 
 class ShapeTuple(tuple[int, ...]):

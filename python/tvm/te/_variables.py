@@ -33,7 +33,9 @@ def _index_type(what: str, dtype: str) -> str:
 
 
 def as_size(owner: str, value: Any) -> PrimExpr:
-    size = as_expr(int(value) if isinstance(value, np.integer) else value)
+    # Programs for Apache TVM divide sizes with `/`.
+    is_whole = isinstance(value, np.integer) or (isinstance(value, float) and value.is_integer())
+    size = as_expr(int(value) if is_whole else value)
     if size.dtype not in ("int32", "int64"):
         _index_type(f"{owner}: the size {size!r}", size.dtype)
     return size

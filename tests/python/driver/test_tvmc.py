@@ -228,6 +228,8 @@ def test_apache_tvms_options(succeeds, fails, capsys):
     output = succeeds(*"run model.tar -i ids.npz --fill-mode ones -o y.npz --print-top 2".split())
     assert re.search(r"2: 15.0\s+1: 14.0", output)
     assert_array_equal(read_npz(Path("y.npz"))["output_0"], TABLE[[4, 0]] + 1)
+    assert not all(name.startswith("output_") for name in read_npz(Path("y.npz")))
+    succeeds(*"compile model.onnx --out short.so --targ llvm --dump graph".split())
 
     assert 'unknown CPU "z80"' in fails("compile", "model.onnx", "--target-llvm-mcpu", "z80")
     assert "needs --target cuda" in fails("compile", "model.onnx", "--target-cuda-arch", "sm_80")

@@ -170,10 +170,10 @@ def test_stateful_calls():
 
 def test_names_that_stand_for_tuples_shapes_and_numbers():
     types = {
-        "(item 0)": ("float32", [2]),
-        "(item 1) (item 0) (shape)": ("int64", [2]),
-        "(item 1) (item 1) (number)": ("int32", []),
-        "(item 2) (empty tuple)": ("bool", [0]),
+        "(relax item 0)": ("float32", [2]),
+        "(relax item 1) (relax item 0) (relax shape)": ("int64", [2]),
+        "(relax item 1) (relax item 1) (relax number)": ("int32", []),
+        "(relax item 2) (relax empty tuple)": ("bool", [0]),
     }
     nodes = [helper.make_node("Identity", [f"x {part}"], [f"output {part}"]) for part in types]
     inputs = {f"x {part}": type_ for part, type_ in types.items()}

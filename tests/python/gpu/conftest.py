@@ -8,10 +8,6 @@ import pytest
 
 import tvm
 
-# This runs before any test, and so before libtvm looks for the driver or NVRTC.
-if cuda_emulator.is_built():
-    cuda_emulator.load()
-
 
 @dataclass(frozen=True)
 class Gpu:

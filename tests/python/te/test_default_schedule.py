@@ -1,5 +1,7 @@
 """What tvm.compile does with a function that no one has scheduled."""
 
+import platform
+
 import numpy as np
 import pytest
 from default_schedule_cases import CASES, matmul_of, normal
@@ -137,3 +139,24 @@ def test_a_symbolic_script_is_a_matmul():
     x, y, z = normal(7, 64), normal(64, 19), normal(7, 19)
     tvm.compile(matmul, "llvm")(x, y, z)
     np.testing.assert_allclose(z, x @ y, atol=2e-5)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it asks for AVX2's cost formula")
+def test_the_rows_of_a_large_product_stay_apart():
+    a, out = np.ones((1024, 1024), "float32"), np.empty((1024, 1024), "float32")
+    a[0] = 1e8
+    kernel = tvm.compile(te.create_prim_func(matmul_of(1024, 1024, 1024)), "llvm -mattr=-avx512f")
+    kernel(a, np.eye(1024, dtype="float32"), out)
+    np.testing.assert_array_equal(out, a)
+
+
+def test_a_float16_product_is_rounded_before_it_is_summed():
+    a, k = te.placeholder((8,), "float16"), te.reduce_axis((0, 8))
+    total = te.compute((1,), lambda i: te.sum((a[k] * a[k]).astype("float32"), axis=k))
+    out = np.empty(1, "float32")
+    tvm.compile(te.create_prim_func([a, total]), "llvm")(np.full(8, 300, "float16"), out)
+    assert out[0] == np.inf
+
+
+def test_a_size_may_be_a_whole_quotient():
+    assert [int(size) for size in te.placeholder((1024 / 32, 3)).shape] == [32, 3]

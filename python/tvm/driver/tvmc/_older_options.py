@@ -26,6 +26,16 @@ _TARGET_OPTIONS = {
 }
 
 
+class Parser(argparse.ArgumentParser):
+    """An abbreviation stands only for an option that the help shows, so these make none unclear."""
+
+    def _get_option_tuples(self, option_string: str) -> Any:
+        matches = super()._get_option_tuples(option_string)
+        if not option_string.startswith("--"):
+            return matches
+        return [match for match in matches if match[0].help != argparse.SUPPRESS]
+
+
 class _Refuse(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *args: Any, **kwargs: Any) -> None:
         name = self.option_strings[0]

@@ -54,10 +54,11 @@ def execute(options: argparse.Namespace) -> None:
     signature = vm._signature("main")
     inputs, results = run_on_inputs(vm, options)
     named = {info.name: y for info, y in zip(signature.outputs, results, strict=True)}
-    # Scripts for Apache TVM call their libraries .tar, and look for its names in the results.
-    outputs = itemized(numbered(results) if options.library.suffix == ".tar" else named)
+    outputs = itemized(named)
     if options.outputs:
-        write_npz(options.outputs, outputs)
+        # Scripts for Apache TVM call their libraries .tar, and look for its names in the results.
+        aliases = itemized(numbered(results)) if options.library.suffix == ".tar" else {}
+        write_npz(options.outputs, aliases | outputs)
 
     is_random = not options.inputs and options.fill_mode in (None, "random")
     sections = [

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import tvm
 from tvm.driver.tvmc import _check, _compile, _info, _run, _verify
+from tvm.driver.tvmc._older_options import Parser
 from tvm.runtime._printable import printable
 
 __all__ = ["main"]
@@ -16,7 +17,7 @@ _COMMANDS = {"compile": _compile, "run": _run, "check": _check, "verify": _verif
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs tvmc, and returns its exit code."""
-    parser = argparse.ArgumentParser(prog="tvmc", description="Compiles and runs models.")
+    parser = Parser(prog="tvmc", description="Compiles and runs models.")
     parser.add_argument("--version", action="version", version=tvm.__version__)
     parser.add_argument("-v", "--verbose", action="count", help=argparse.SUPPRESS)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
