@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cuda_emulator
 import pytest
+from back_ends import require_back_end
 
 import tvm
 
@@ -23,12 +24,6 @@ class Gpu:
 
     def tensor(self, array):
         return tvm.runtime.tensor(array, self.device)
-
-
-def require_back_end(kind):
-    option = f"USE_{kind.upper()}"
-    if tvm.support.libinfo()[option] == "OFF":
-        pytest.skip(f"this build has {option}=OFF")
 
 
 # Nothing can stand in for an AMD GPU, so without one ROCm would only add hundreds of skips.

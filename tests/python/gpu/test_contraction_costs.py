@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from conftest import require_back_end
+from back_ends import require_back_end
 from contraction_cases import Cases
 
 import tvm
