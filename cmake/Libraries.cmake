@@ -39,12 +39,13 @@ target_sources(tvm_support_layer PRIVATE "${TVM_LIBINFO_SOURCE}")
 target_link_libraries(tvm_support_layer PRIVATE tvm_xxhash)
 target_link_libraries(tvm_runtime_layer PRIVATE tvm_dmlc tvm_gpu_headers)
 target_link_libraries(tvm_codegen_layer PRIVATE tvm_gpu_headers)
-# This code waits for drivers more than it computes, and the runtime must stay small.
-tvm_sources(gpu_sources src/runtime)
-list(FILTER gpu_sources INCLUDE REGEX "src/runtime/(gpu|cuda|opencl|vulkan|rocm)/")
-set_property(SOURCE ${gpu_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
-set_property(SOURCE src/runtime/profiler/profile_call.cc APPEND PROPERTY
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+# The runtime must stay small, and this code waits for drivers or runs once, as a library loads.
+tvm_sources(cold_sources src/runtime)
+set(cold gpu/ cuda/ opencl/ vulkan/ rocm/ os/cores os/file os/shared_object artifact cpu_features
+  library manifest params registry model/program profiler/profile_call)
+list(JOIN cold "|" cold)
+list(FILTER cold_sources INCLUDE REGEX "src/runtime/(${cold})")
+set_property(SOURCE ${cold_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 # It measures the machine, and not the kind of build.
 set_property(SOURCE src/runtime/profiler/peaks.cc APPEND PROPERTY
   COMPILE_OPTIONS -O2 -ffp-contract=fast)
