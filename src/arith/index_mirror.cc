@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "arith/bounds.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 
 namespace tvm::arith {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "tir/external_call.h"
 #include "tir/fields.h"
 #include "tir/op.h"
 #include "tir/traverse.h"

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "tir/external_call.h"
 #include "tir/op.h"
 
 namespace tvm::arith {

@@ -7,7 +7,6 @@
 #include "runtime/abi.h"
 #include "support/error.h"
 #include "tir/builder.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
@@ -24,7 +23,7 @@ Expr TextOf(const std::string& text) { return StringImm{{kHandle}, text}; }
 
 Expr CallService(DataType dtype, const std::string& name, std::vector<Expr> args) {
   args.insert(args.begin(), TextOf(name));
-  return Call{{dtype}, kCallExtern, std::move(args)};
+  return Call{{dtype}, Intrinsic::kCallExtern, std::move(args)};
 }
 
 /// The service has raised its own error, which is the one that the caller sees.
@@ -69,7 +68,7 @@ class PackedCall {
 
   std::pair<abi::TypeIndex, Expr> AsAny(const Expr& value) {
     const DataType dtype = value.dtype();
-    if (const Call* tensor = AsCallOf(value, kPackedTensor))
+    if (const Call* tensor = AsCallOf(value, Intrinsic::kPackedTensor))
       return {abi::kTensorPointer, Describe(*tensor)};
     if (dtype.is_handle()) return {value.As<StringImm>() ? abi::kText : abi::kOpaquePointer, value};
     if (dtype.is_floating()) return {abi::kFloat, CastTo(DataType::Float(64), value)};
@@ -107,14 +106,15 @@ class PackedCall {
 Stmt FindCFunctions(const Stmt& body, DLDeviceType device) {
   std::map<std::string, Var> addresses;
   Stmt calls = RewriteExprs(body, [&](const Expr& expr) -> Expr {
-    if (!AsCallOf(expr, kCallExtern) && !AsCallOf(expr, kCallPureExtern)) return expr;
+    if (!AsCallOf(expr, Intrinsic::kCallExtern) && !AsCallOf(expr, Intrinsic::kCallPureExtern))
+      return expr;
     Call call = *expr.As<Call>();
     const std::string name = call.args[0].As<StringImm>()->value;
-    if (device != kDLCPU && call.op == kCallExtern) {
+    if (device != kDLCPU && call.op == Intrinsic::kCallExtern) {
       throw Unsupported("the host cannot call the C function \"", name,
                         "\" between a GPU's kernels. Use call_packed.");
     }
-    call.op = kCallExtern;
+    call.op = Intrinsic::kCallExtern;
     call.args[0] = addresses.try_emplace(name, "function", kHandle).first->second;
     return call;
   });
@@ -133,11 +133,11 @@ Stmt FindCFunctions(const Stmt& body, DLDeviceType device) {
 Stmt ExpandCalls(const Stmt& body, DLDeviceType device, ir::IdentitySet<Buffer>& on_stack) {
   return RewriteStmts(FindCFunctions(body, device), [&](const Stmt& stmt) {
     if (const auto* evaluate = stmt.As<Evaluate>()) {
-      const Call* call = AsCallOf(evaluate->value, kCallPacked);
+      const Call* call = AsCallOf(evaluate->value, Intrinsic::kCallPacked);
       return call ? PackedCall(device, on_stack).Discarding(*call) : stmt;
     }
     const auto* bind = stmt.As<Bind>();
-    const Call* call = bind ? AsCallOf(bind->value, kCallPacked) : nullptr;
+    const Call* call = bind ? AsCallOf(bind->value, Intrinsic::kCallPacked) : nullptr;
     return call ? PackedCall(device, on_stack).Binding(*call, *bind) : stmt;
   });
 }

@@ -3,6 +3,7 @@
 #include "lower/let_chain.h"
 #include "target/integer_dots.h"
 #include "tir/dot.h"
+#include "tir/op.h"
 #include "tir/scalar.h"
 #include "tir/traverse.h"
 
@@ -39,8 +40,9 @@ Expr InTwoSmallDots(const Call& dot) {
   const Expr a = let.Bind("a", dot.args[0]);
   const Expr b = let.Bind("b", dot.args[1]);
   const Expr even = let.Bind("even", MakeBinary(BinaryOp::kAnd, a, kEvenBytes));
+  const Expr half = MakeCall(Intrinsic::kDotSmallBytes, {even, b, dot.args[2]});
   return let.Finish(
-      DotSmallBytes(MakeBinary(BinaryOp::kXor, a, even), b, DotSmallBytes(even, b, dot.args[2])));
+      MakeCall(Intrinsic::kDotSmallBytes, {MakeBinary(BinaryOp::kXor, a, even), b, half}));
 }
 
 }  // namespace
@@ -53,9 +55,9 @@ PrimFunc ExpandDots(const PrimFunc& func, const target::Target& target) {
     const bool fills_register =
         dot->dtype.lanes() * dot->dtype.bytes() == target.facts.vector_bytes;
     if (!fills_register || !HasInstructionsFor(kind, target)) return SumOfProducts(*dot);
-    if (kind == target.facts.integer_dot)
-      return MakeCall(dot->op, {dot->args[0], dot->args[1], dot->args[2]});
-    return kind == IntegerDot::kMixedBytes && !IsDotSmallBytes(*dot) ? InTwoSmallDots(*dot) : expr;
+    if (kind != IntegerDot::kMixedBytes) return expr;
+    if (kind == target.facts.integer_dot) return MakeCall(Intrinsic::kDotMixedBytes, dot->args);
+    return dot->op == Intrinsic::kDotSmallBytes ? expr : InTwoSmallDots(*dot);
   }));
 }
 

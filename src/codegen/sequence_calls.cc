@@ -2,7 +2,6 @@
 
 #include "support/error.h"
 #include "tir/builder.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
@@ -14,7 +13,7 @@ using namespace tir;
 bool IsExternalCall(const Expr& expr) { return expr.As<Call>() && IsExternal(expr.As<Call>()->op); }
 
 bool HasEffects(const Expr& expr) {
-  return AsCallOf(expr, kCallExtern) || AsCallOf(expr, kCallPacked);
+  return AsCallOf(expr, Intrinsic::kCallExtern) || AsCallOf(expr, Intrinsic::kCallPacked);
 }
 
 template <typename Code>
@@ -81,7 +80,8 @@ Stmt Sequenced(const Stmt& stmt) {
 
 /// C has no one way to pass these.
 void RefuseHalves(const Expr& expr) {
-  if (!AsCallOf(expr, kCallExtern) && !AsCallOf(expr, kCallPureExtern)) return;
+  if (!AsCallOf(expr, Intrinsic::kCallExtern) && !AsCallOf(expr, Intrinsic::kCallPureExtern))
+    return;
   const auto refuse = [&](const Expr& value) {
     if (!value.dtype().is_floating() || value.dtype().bits() >= 32) return;
     throw Unsupported("the C function ", expr.As<Call>()->args[0], " cannot take or return a ",

@@ -2,7 +2,6 @@
 
 #include "runtime/abi.h"
 #include "support/text.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
@@ -16,7 +15,7 @@ ir::IdentitySet<tir::Buffer> WrittenBuffers(const tir::Stmt& body) {
     if (const auto* store = stmt.As<tir::Store>()) written.insert(store->buffer);
   });
   const tir::Stmt without_inputs = tir::RewriteExprs(body, [](const tir::Expr& expr) {
-    const tir::Call* tensor = tir::AsCallOf(expr, tir::kPackedTensor);
+    const tir::Call* tensor = tir::AsCallOf(expr, tir::Intrinsic::kPackedTensor);
     return tensor != nullptr && tir::IsInt(tensor->args[1], 0) ? tensor->args[1] : expr;
   });
   tir::VisitExprs(without_inputs, [&](const tir::Expr& expr) {

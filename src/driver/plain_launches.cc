@@ -7,7 +7,6 @@
 #include "lower/remove_blocks.h"
 #include "te/read_definition.h"
 #include "tir/builder.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 
 namespace tvm::driver {
@@ -44,7 +43,7 @@ bool KeepsApart(const Stmt& body, const Var& var) {
 
 /// One parallel loop over the independent ones among the outer loops, around the others.
 std::optional<Stmt> AsParallelLoop(const Stmt& nest) {
-  if (Calls(nest, kCallExtern)) return std::nullopt;
+  if (Calls(nest, Intrinsic::kCallExtern)) return std::nullopt;
   std::vector<For> loops;
   Stmt body = nest;
   while (const auto* loop = body.As<For>()) {
@@ -71,7 +70,7 @@ std::optional<Stmt> AsParallelLoop(const Stmt& nest) {
 
 /// Whether the host can run the statement itself, and has reason to.
 bool StaysOnHost(const Stmt& stmt) {
-  if (Calls(stmt, kCallPacked)) return true;
+  if (Calls(stmt, Intrinsic::kCallPacked)) return true;
   bool reads = false;
   ForEachChild(
       stmt, [](const Stmt&) {}, [&](const Expr& expr) { reads |= arith::ReadsMemory(expr); });
@@ -86,9 +85,9 @@ bool StaysOnHost(const Stmt& stmt) {
 }
 
 Stmt Launched(const Stmt& stmt, const target::Target& target) {
-  if (te::TouchedBuffers(stmt).empty() && !Calls(stmt, kCallExtern)) return stmt;
+  if (te::TouchedBuffers(stmt).empty() && !Calls(stmt, Intrinsic::kCallExtern)) return stmt;
   const std::optional<Stmt> parallel =
-      Calls(stmt, kCallPacked) ? std::nullopt : AsParallelLoop(stmt);
+      Calls(stmt, Intrinsic::kCallPacked) ? std::nullopt : AsParallelLoop(stmt);
   if (parallel || !StaysOnHost(stmt))
     return kernels::ProcedureKernel(parallel.value_or(stmt), target).body;
   return MapChildren(

@@ -9,7 +9,6 @@
 #include "kernels/gpu/templates.h"
 #include "kernels/storage.h"
 #include "target/has_gpu.h"
-#include "tir/external_call.h"
 
 namespace tvm::kernels {
 
@@ -73,7 +72,7 @@ bool IsHostCode(const tir::Stmt& body) {
     found |= stmt.As<tir::For>() != nullptr && tir::IsGpuLoop(stmt.As<tir::For>()->kind);
   });
   tir::VisitExprs(body, [&](const tir::Expr& expr) {
-    found |= tir::AsCallOf(expr, tir::kCallPacked) != nullptr;
+    found |= tir::AsCallOf(expr, tir::Intrinsic::kCallPacked) != nullptr;
   });
   return found;
 }

@@ -5,7 +5,6 @@
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "te/user_definition.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 

@@ -3,7 +3,6 @@
 #include "arith/summarize.h"
 #include "te/read_definition.h"
 #include "tir/equality.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 

@@ -5,7 +5,6 @@
 #include "te/block_nest.h"
 #include "te/name_large_values.h"
 #include "tir/builder.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/traverse.h"
 
@@ -138,7 +137,7 @@ class StepWriter {
     for (const tir::Buffer& output : step.outputs) inputs.erase(output);
     // An input may then be read-only, or be passed twice.
     const Stmt body = tir::RewriteExprs(step.body, [&](const Expr& expr) -> Expr {
-      if (tir::AsCallOf(expr, tir::kPackedTensor) == nullptr) return expr;
+      if (tir::AsCallOf(expr, tir::Intrinsic::kPackedTensor) == nullptr) return expr;
       tir::Call tensor = *expr.As<tir::Call>();
       const auto* first = tensor.args[0].As<tir::Call>()->args[0].As<tir::Load>();
       if (inputs.contains(first->buffer)) tensor.args[1] = tir::BoolConst(false);

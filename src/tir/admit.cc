@@ -7,7 +7,6 @@
 
 #include "support/error.h"
 #include "tir/builder.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/spelling.h"
 #include "tir/traverse.h"

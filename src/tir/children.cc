@@ -2,7 +2,6 @@
 
 #include "tir/admit.h"
 #include "tir/builder.h"
-#include "tir/external_call.h"
 #include "tir/fields.h"
 #include "tir/op.h"
 #include "tir/traverse.h"

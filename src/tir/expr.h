@@ -252,8 +252,11 @@ enum class Intrinsic {
   kDotHalves,      ///< Two int16 in each.
   kDotBytes,       ///< Four int8 in each.
   kDotMixedBytes,  ///< Four uint8 in a, and four int8 in b.
-  kReinterpret,    ///< The operand's bits, as another type of the same width.
-  kIfThenElse,     ///< (condition, a, b), evaluating only the chosen one.
+  /// The same, with a promise that the two products in each half of the word sum to an int16, so
+  /// that an instruction which saturates there is exact.
+  kDotSmallBytes,
+  kReinterpret,  ///< The operand's bits, as another type of the same width.
+  kIfThenElse,   ///< (condition, a, b), evaluating only the chosen one.
   /// (load, fill): the load, or `fill` if any of its indices is outside its buffer. It is how a
   /// compute definition says padding, and te::ExpandPadding removes it.
   kLoadOr,
@@ -262,7 +265,22 @@ enum class Intrinsic {
   kCheckedIndex,
   kPrefetch,   ///< (load): a hint to bring the element near the core. Its index may be anything.
   kAddressOf,  ///< (load): the element's address, as a handle.
+  // Calls that leave the generated code. They take scalars, from which their type does not follow.
+  /// (name, arguments...): the C function of that name, which returns the call's type or void. It
+  /// may touch any buffer whose address it is given.
+  kCallExtern,
+  /// The same, for a function with no effects, which may be called more or less often than written.
+  kCallPureExtern,
+  /// (name, arguments...): the packed function that is registered under that name when the call
+  /// runs. Gives its integer result as an int32, or 0 if it has none. If it throws, the function
+  /// fails.
+  kCallPacked,
+  /// (address_of(first element), is_written, extents...): a dense tensor, as a handle. It is only
+  /// ever an argument of `kCallPacked`, and `is_written` is a constant.
+  kPackedTensor,
 };
+
+constexpr bool IsExternal(Intrinsic op) { return op >= Intrinsic::kCallExtern; }
 
 struct Call : ExprNode {
   Intrinsic op;
@@ -274,6 +292,12 @@ struct Call : ExprNode {
                       Field{"args", &Call::args}};
   }
 };
+
+/// Null, unless `expr` is a call of `op`.
+inline const Call* AsCallOf(const Expr& expr, Intrinsic op) {
+  const auto* call = expr.As<Call>();
+  return call != nullptr && call->op == op ? call : nullptr;
+}
 
 struct Let : ExprNode {
   Var var;

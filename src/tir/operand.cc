@@ -48,10 +48,10 @@ bool HasArity(Intrinsic op, size_t count) {
     case Intrinsic::kMulAdd:
     case Intrinsic::kDotHalves:
     case Intrinsic::kDotBytes:
+    case Intrinsic::kDotMixedBytes:
+    case Intrinsic::kDotSmallBytes:
     case Intrinsic::kIfThenElse:
       return count == 3;
-    case Intrinsic::kDotMixedBytes:
-      return count == 3 || count == 4;
     default:
       return count == 1;
   }

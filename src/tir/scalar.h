@@ -42,7 +42,7 @@ Scalar ApplyCast(DataType to, DataType from, Scalar value);
 Scalar ApplyBinary(BinaryOp op, DataType dtype, Scalar a, Scalar b);
 
 inline bool IsDot(Intrinsic op) {
-  return op >= Intrinsic::kDotHalves && op <= Intrinsic::kDotMixedBytes;
+  return op >= Intrinsic::kDotHalves && op <= Intrinsic::kDotSmallBytes;
 }
 /// True for the intrinsics that compute a number from operands of its own type.
 inline bool IsMath(Intrinsic op) { return op <= Intrinsic::kMulAdd || IsDot(op); }

@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "tir/external_call.h"
-
 namespace tvm::tir {
 
 std::string_view NameOf(BinaryOp op) {
@@ -16,24 +14,44 @@ std::string_view NameOf(BinaryOp op) {
 }
 
 std::string_view NameOf(Intrinsic op) {
-  if (IsExternal(op)) return NameOfExternal(op);
-  static constexpr std::array kNames{"fabs",        "floor",
-                                     "ceil",        "trunc",
-                                     "nearbyint",   "sqrt",
-                                     "exp",         "log",
-                                     "tanh",        "erf",
-                                     "pow",         "sin",
-                                     "cos",         "tan",
-                                     "asin",        "acos",
-                                     "atan",        "sinh",
-                                     "cosh",        "asinh",
-                                     "acosh",       "atanh",
-                                     "fma",         "dot_halves",
-                                     "dot_bytes",   "dot_mixed_bytes",
-                                     "reinterpret", "if_then_else",
-                                     "load_or",     "checked_index",
-                                     "prefetch",    "address_of"};
-  static_assert(kNames.size() == static_cast<size_t>(Intrinsic::kAddressOf) + 1);
+  static constexpr std::array kNames{"fabs",
+                                     "floor",
+                                     "ceil",
+                                     "trunc",
+                                     "nearbyint",
+                                     "sqrt",
+                                     "exp",
+                                     "log",
+                                     "tanh",
+                                     "erf",
+                                     "pow",
+                                     "sin",
+                                     "cos",
+                                     "tan",
+                                     "asin",
+                                     "acos",
+                                     "atan",
+                                     "sinh",
+                                     "cosh",
+                                     "asinh",
+                                     "acosh",
+                                     "atanh",
+                                     "fma",
+                                     "dot_halves",
+                                     "dot_bytes",
+                                     "dot_mixed_bytes",
+                                     "dot_small_bytes",
+                                     "reinterpret",
+                                     "if_then_else",
+                                     "load_or",
+                                     "checked_index",
+                                     "prefetch",
+                                     "address_of",
+                                     "call_extern",
+                                     "call_pure_extern",
+                                     "call_packed",
+                                     "packed_tensor"};
+  static_assert(kNames.size() == static_cast<size_t>(Intrinsic::kPackedTensor) + 1);
   return kNames.at(static_cast<size_t>(op));
 }
 

@@ -18,4 +18,7 @@ void VerifyFlat(const PrimFunc& func);
 void VerifyTypes(const Expr& expr);
 void VerifyTypes(const Stmt& stmt);
 
+/// The same check, for a caller that has an error of its own to give.
+bool HasValidTypes(const Call& call);
+
 }  // namespace tvm::tir

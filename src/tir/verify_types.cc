@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "support/error.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/operand.h"
 #include "tir/verifier.h"
@@ -74,6 +73,21 @@ bool IsValid(const Ramp& node) {
 
 bool IsValid(const Broadcast& node) { return Has(node.value, node.dtype.element_of()); }
 
+bool IsValidExternal(const Call& call) {
+  const std::vector<Expr>& args = call.args;
+  const auto is_scalar = [](const Expr& arg) { return arg.defined() && arg.dtype().is_scalar(); };
+  if (args.empty() || call.dtype.lanes() > 1 || !std::all_of(args.begin(), args.end(), is_scalar))
+    return false;
+  if (call.op != Intrinsic::kPackedTensor) {
+    return args[0].As<StringImm>() != nullptr &&
+           (call.op != Intrinsic::kCallPacked || call.dtype == DataType::Int(32));
+  }
+  const auto is_integer = [](const Expr& arg) { return arg.dtype().is_integer(); };
+  return call.dtype.is_handle() && args.size() >= 2 &&
+         AsCallOf(args[0], Intrinsic::kAddressOf) != nullptr && args[1].As<IntImm>() != nullptr &&
+         std::all_of(args.begin() + 2, args.end(), is_integer);
+}
+
 bool IsValid(const Call& node) {
   if (IsExternal(node.op)) return IsValidExternal(node);
   const std::vector<Expr>& args = node.args;
@@ -85,6 +99,7 @@ bool IsValid(const Call& node) {
     case Intrinsic::kDotHalves:
     case Intrinsic::kDotBytes:
     case Intrinsic::kDotMixedBytes:
+    case Intrinsic::kDotSmallBytes:
       return node.dtype.element_of() == DataType::Int(32) && AllHave(args, node.dtype);
     case Intrinsic::kReinterpret:
       return args[0].dtype().bits() == node.dtype.bits() &&
@@ -171,6 +186,8 @@ void VerifyNode(const H& handle) {
 }
 
 }  // namespace
+
+bool HasValidTypes(const Call& call) { return IsValid(call); }
 
 void VerifyTypes(const Expr& expr) { VerifyNode(expr); }
 

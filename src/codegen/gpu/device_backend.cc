@@ -9,7 +9,6 @@
 #include "codegen/program.h"
 #include "runtime/device_api.h"
 #include "support/error.h"
-#include "tir/external_call.h"
 #include "tir/traverse.h"
 
 namespace tvm::codegen {
@@ -79,12 +78,13 @@ std::vector<std::span<const DeviceKernel>> Partition(std::span<const DeviceKerne
 /// A kernel may call the built-in functions of its language, whose names go into its source.
 void CheckExternalCall(const tir::Expr& expr, DLDeviceType device) {
   const auto* call = expr.As<tir::Call>();
-  if (call == nullptr || !tir::IsExternal(call->op) || call->op == tir::kPackedTensor) return;
+  if (call == nullptr || !tir::IsExternal(call->op) || call->op == tir::Intrinsic::kPackedTensor)
+    return;
   const std::string& name = call->args[0].As<tir::StringImm>()->value;
   const auto refuse = [&](const char* reason) {
     throw Unsupported("a GPU kernel cannot call \"", name, "\": ", reason, ".");
   };
-  if (call->op == tir::kCallPacked) refuse("only the host calls packed functions");
+  if (call->op == tir::Intrinsic::kCallPacked) refuse("only the host calls packed functions");
   if (device == kDLROCM) refuse("ROCm kernels are linked with no library");
   const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||

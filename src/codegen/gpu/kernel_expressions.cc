@@ -5,7 +5,6 @@
 
 #include "codegen/gpu/kernel_writer.h"
 #include "support/error.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/scalar.h"
 

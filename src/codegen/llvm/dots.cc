@@ -4,8 +4,6 @@
 #include <llvm/IR/IntrinsicsAArch64.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
-#include "tir/dot.h"
-
 namespace tvm::codegen {
 namespace {
 
@@ -60,7 +58,7 @@ Value* EmitDot(llvm::IRBuilderBase& builder, const tir::Call& dot,
                  {sum->getType(), llvm::FixedVectorType::get(builder.getInt8Ty(), 4 * lanes)});
   }
   const X86Instructions x86 = ForLanes(lanes);
-  if (tir::IsDotSmallBytes(dot)) {
+  if (dot.op == tir::Intrinsic::kDotSmallBytes) {
     a = Apply(builder, x86.small_bytes, {a, b});
     b = llvm::ConstantInt::get(a->getType(), 1);
   } else if (dot.op == tir::Intrinsic::kDotMixedBytes) {

@@ -2,7 +2,6 @@
 #include "codegen/llvm/dots.h"
 #include "codegen/math_library.h"
 #include "codegen/program.h"
-#include "tir/external_call.h"
 #include "tir/scalar.h"
 
 namespace tvm::codegen {
@@ -26,7 +25,7 @@ std::optional<llvm::Intrinsic::ID> FloatInstruction(Intrinsic op) {
 }  // namespace
 
 Value* CodeEmitter::Emit(const tir::Call& call) {
-  if (call.op == tir::kCallExtern) return CallExternal(call);
+  if (call.op == tir::Intrinsic::kCallExtern) return CallExternal(call);
   auto address = [&] {
     const auto* load = call.args[0].As<tir::Load>();
     Value* lanes = Address(load->buffer, load->indices[0], /*in_bounds=*/false);

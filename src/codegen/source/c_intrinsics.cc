@@ -1,14 +1,13 @@
 #include "codegen/math_library.h"
 #include "codegen/source/c_writer.h"
 #include "support/text.h"
-#include "tir/external_call.h"
 
 namespace tvm::codegen {
 
 using tir::Intrinsic;
 
 std::string CWriter::Spell(const tir::Call& call) {
-  if (call.op == tir::kCallExtern) return CallExternal(call);
+  if (call.op == tir::Intrinsic::kCallExtern) return CallExternal(call);
   auto address = [&] {
     const auto* load = call.args[0].As<tir::Load>();
     return "&" +

@@ -4,6 +4,7 @@
 
 #include "target/integer_dots.h"
 #include "tir/dot.h"
+#include "tir/op.h"
 #include "tir/promise.h"
 
 namespace tvm::kernels::cpu {
@@ -71,9 +72,7 @@ WordFormat FormatOf(IntegerDot dot, int64_t largest_weight, const target::CpuFac
   if (cpu.integer_dot == dot) return Format<Intrinsic::kDotMixedBytes>(0);
   // Beside a product, these keep a vector of ones, and the first a mask and half of a word too.
   if (largest_weight > kLargestSmallWeight) return Format<Intrinsic::kDotMixedBytes>(4);
-  WordFormat format = Format<Intrinsic::kDotMixedBytes>(2);
-  format.multiply_add = tir::DotSmallBytes;
-  return format;
+  return Format<Intrinsic::kDotSmallBytes>(2);
 }
 
 Expr JoinWord(DataType dtype, const std::function<Expr(int)>& element) {

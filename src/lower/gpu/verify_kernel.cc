@@ -6,7 +6,6 @@
 #include "lower/gpu/hoist_collectives.h"
 #include "lower/gpu/split_host.h"
 #include "support/error.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/scalar.h"
 #include "tir/traverse.h"

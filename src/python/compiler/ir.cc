@@ -7,24 +7,19 @@
 #include "ir/module.h"
 #include "optimize/mixed_precision.h"
 #include "python/compiler/bindings.h"
-#include "support/error.h"
-#include "tir/printer.h"
+#include "tir/function.h"
 
 namespace py = pybind11;
 
 namespace tvm::python {
 namespace {
 
-std::string GraphScript(const graph::Function& function, std::string_view name) {
-  return Text(name, " = ", function);
-}
-
 ir::IRModule FromFunctions(const std::map<std::string, py::object>& functions) {
   ir::IRModule mod;
   for (const auto& [name, function] : functions) {
     mod.functions.emplace(name, py::isinstance<tir::PrimFunc>(function)
-                                    ? ir::Function(function.cast<tir::PrimFunc>(), tir::Script)
-                                    : ir::Function(function.cast<graph::Function>(), GraphScript));
+                                    ? ir::Function(function.cast<tir::PrimFunc>())
+                                    : ir::Function(function.cast<graph::Function>()));
   }
   return mod;
 }

@@ -8,10 +8,10 @@
 #include "python/runtime/interruptible.h"
 #include "support/error.h"
 #include "te/user_definition.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/spelling.h"
 #include "tir/traverse.h"
+#include "tir/verifier.h"
 
 // What tvm.tir, te, topi and arith are written in. Python promotes and checks operands.
 
@@ -92,8 +92,9 @@ std::vector<Buffer> WrittenBuffers(const Stmt& body) {
 }
 
 Expr MakeExternalCall(std::string_view op, std::string_view dtype, Exprs args) {
-  const tir::Call call{{DataType::Parse(dtype)}, Named(op, tir::kLastIntrinsic), std::move(args)};
-  if (tir::IsValidExternal(call)) return call;
+  const tir::Call call{
+      {DataType::Parse(dtype)}, Named(op, tir::Intrinsic::kPackedTensor), std::move(args)};
+  if (tir::IsExternal(call.op) && tir::HasValidTypes(call)) return call;
   throw InvalidInput(op, " cannot take ", ListText(call.args), " and give ", dtype);
 }
 

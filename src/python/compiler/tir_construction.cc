@@ -7,7 +7,6 @@
 #include "runtime/narrow_type.h"
 #include "support/error.h"
 #include "tir/admit.h"
-#include "tir/external_call.h"
 #include "tir/spelling.h"
 
 namespace py = pybind11;
@@ -17,7 +16,7 @@ namespace {
 
 using namespace tir;
 
-constexpr std::tuple kLastMembers{BinaryOp::kShiftRight, kLastIntrinsic,
+constexpr std::tuple kLastMembers{BinaryOp::kShiftRight, Intrinsic::kPackedTensor,
                                   ForKind::kThreadZ,     IterKind::kReduce,
                                   Scope::kFragment,      TileOp::kPipeline,
                                   ErrorKind::kInternal,  InstructionOp::kMultiplyMatrices};

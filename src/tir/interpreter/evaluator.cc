@@ -4,7 +4,6 @@
 #include <array>
 
 #include "support/error.h"
-#include "tir/external_call.h"
 #include "tir/traverse.h"
 #include "tir/verifier.h"
 

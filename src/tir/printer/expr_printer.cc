@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "support/text.h"
-#include "tir/external_call.h"
 #include "tir/op.h"
 #include "tir/spelling.h"
 #include "tir/traverse.h"
@@ -210,9 +209,9 @@ ExprPrinter::Fragment ExprPrinter::Spell(const Call& node) {
   if (IsExternal(node.op)) {
     // A bare integer would be an int32 here.
     std::vector<std::string> args;
-    if (node.op <= kCallPureExtern) args.push_back(Text('"', node.dtype, '"'));
+    if (node.op <= Intrinsic::kCallPureExtern) args.push_back(Text('"', node.dtype, '"'));
     for (const Expr& arg : node.args) args.push_back(Values({arg}));
-    return {Text("T.", NameOfExternal(node.op), "(", Join(args), ")")};
+    return {Text("T.", NameOf(node.op), "(", Join(args), ")")};
   }
   if (node.op == Intrinsic::kIfThenElse && node.args.size() == 3) {
     const std::string condition = Operand(node.args[0]);

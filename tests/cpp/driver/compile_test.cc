@@ -55,10 +55,7 @@ Value Sum(Builder& builder, const Value& vector) {
 
 Value Number(double value) { return graph::ScalarConstant(kFloat, value); }
 
-ir::IRModule ModuleOf(const graph::Function& main) {
-  const auto print = [](const graph::Function& graph, std::string_view) { return Text(graph); };
-  return {{{"main", ir::Function(main, +print)}}};
-}
+ir::IRModule ModuleOf(const graph::Function& main) { return {{{"main", ir::Function(main)}}}; }
 
 runtime::PackedFunc NewExecutor(const runtime::Module& library) {
   const runtime::Module executor = library.GetFunction("__vm")(Device{kDLCPU, 0});
@@ -176,7 +173,7 @@ TEST(Compile, PutsKernelsAndGraphsInOneLibrary) {
   code.Serial("i", 3, [&](const tir::Expr& i) { code.Store(out, {i}, i * i); });
   const tir::PrimFunc squares = tir::PrimFuncNode{{out}, code.Finish()};
   ir::IRModule module = Doubling();
-  module.functions.emplace("squares", ir::Function(squares, tir::Script));
+  module.functions.emplace("squares", ir::Function(squares));
   const std::string path = ::testing::TempDir() + "kernels_and_graphs.so";
   const Report report = Compile(module, target::Host(), {.path = path}).report;
   EXPECT_EQ(report.kernel_count, 2);

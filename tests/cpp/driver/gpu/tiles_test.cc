@@ -31,8 +31,7 @@ class Tiles : public testing::GpuTest {
   void ExpectAgreement(const std::vector<int64_t>& values_of_n) {
     const tir::PrimFunc func = tir::PrimFuncNode{{x, y, n}, code.Finish()};
     const runtime::Module module =
-        driver::Compile({{{"f", ir::Function(func, tir::Script)}}}, target::Parse(GetParam().name))
-            .module;
+        driver::Compile({{{"f", ir::Function(func)}}}, target::Parse(GetParam().name)).module;
     std::vector<float> inputs(kSide * kSide);
     std::mt19937 random(1);
     for (float& value : inputs) value = static_cast<float>(random() % 19) - 9;

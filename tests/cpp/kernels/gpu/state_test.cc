@@ -28,8 +28,7 @@ ir::IRModule CacheOfFour() {
   Value ones = builder.Emit(ops::Get("broadcast_to"), {graph::ScalarConstant(kFloat, 1)},
                             {{"shape", graph::Exprs{4}}});
   graph::Function main{builder.Finish({total, updated}), {"item", "position"}, {"total"}, {{ones}}};
-  auto print = [](const graph::Function& graph, std::string_view) { return Text(graph); };
-  return {{{"main", ir::Function(main, +print)}}};
+  return {{{"main", ir::Function(main)}}};
 }
 
 class GpuState : public testing::GpuTest {
