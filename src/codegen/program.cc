@@ -205,7 +205,12 @@ class ProgramMaker {
 }  // namespace
 
 Program MakeProgram(const Entry& entry, NativeOperations native, const Placement& placement) {
-  return ProgramMaker(entry, native, placement).Make();
+  Program program = ProgramMaker(entry, native, placement).Make();
+  for (const auto& [key, value] : entry.func->attrs) {
+    const auto* text = std::get_if<std::string>(&value);
+    if (text && key.starts_with("tir.import_llvm")) program.imported_llvm.push_back(*text);
+  }
+  return program;
 }
 
 int64_t StackElements(const Buffer& buffer) {

@@ -43,6 +43,9 @@ struct Program {
   /// The size of each allocation that is taken from the workspace. The others are on the stack.
   ir::IdentityMap<tir::Buffer, tir::Expr> workspace_bytes;
   bool workspace_is_on_gpu = false;
+  /// Texts of LLVM IR, with C functions that the routines may call. They are the function's
+  /// attributes whose names start with "tir.import_llvm".
+  std::vector<std::string> imported_llvm;
 
   /// The names that every back end's prelude gives to the services of that workspace.
   std::string AllocateFunction() const {

@@ -1,13 +1,10 @@
 #include "codegen/backend.h"
 
 #include <llvm-c/Core.h>
-#include <llvm-c/IRReader.h>
-#include <llvm/Config/llvm-config.h>
-
-#include <cstring>
 
 #include "codegen/llvm/emit.h"
 #include "codegen/llvm/freeze_divisions.h"
+#include "codegen/llvm/import.h"
 #include "codegen/llvm/link.h"
 #include "codegen/llvm/machine.h"
 #include "codegen/llvm/prelude.h"
@@ -26,21 +23,6 @@ constexpr auto kPipeline =
 /// Loads neighbouring scalars as one vector, so that their broadcasts become its lanes. On Arm a
 /// broadcast from memory takes a turn in the pipes that multiply.
 constexpr auto kLoadByLanes = "function(load-store-vectorizer,instcombine<no-verify-fixpoint>)";
-
-auto ParsePrelude(LLVMContextRef context) {
-  LLVMMemoryBufferRef text =
-      LLVMCreateMemoryBufferWithMemoryRangeCopy(kLlvmPrelude, std::strlen(kLlvmPrelude), "libtvm");
-  LLVMModuleRef module = nullptr;
-  char* problem = nullptr;
-#if LLVM_VERSION_MAJOR >= 22
-  bool failed =
-      LLVMParseIRInContext2(context, Own(text, LLVMDisposeMemoryBuffer).get(), &module, &problem);
-#else
-  bool failed = LLVMParseIRInContext(context, text, &module, &problem);
-#endif
-  if (failed) throw InternalError(TakeMessage(problem));
-  return Own(module, LLVMDisposeModule);
-}
 
 void DescribeTarget(LLVMModuleRef module, const target::Target& target) {
   std::string cpu = target.cpu == "native" ? TakeMessage(LLVMGetHostCPUName()) : target.cpu;
@@ -61,8 +43,11 @@ Object Compile(std::span<const Program> programs, const target::Target& target,
   const char* baseline = target.triple.starts_with("x86_64") ? "x86-64" : "generic";
   const Machine machine(target.triple, baseline, target.features);
   auto context = Own(LLVMContextCreate(), LLVMContextDispose);
-  auto module = ParsePrelude(context.get());
-  for (const Program& program : programs) EmitProgram(program, module.get());
+  auto module = ParseModule(context.get(), LlvmPrelude(), "libtvm");
+  for (const Program& program : programs) {
+    EmitProgram(program, module.get());
+    ImportFunctions(program, target, module.get());
+  }
   machine.Adopt(module.get());
   DescribeTarget(module.get(), target);
   machine.Optimize(module.get(), kPipeline);

@@ -21,6 +21,7 @@ auto MakeMachine(const std::string& triple, const std::string& cpu,
     LLVMInitializeAllTargets();
     LLVMInitializeAllTargetMCs();
     LLVMInitializeAllAsmPrinters();
+    LLVMInitializeAllAsmParsers();  // Imported functions may hold assembly.
   });
   LLVMTargetRef architecture = nullptr;
   char* problem = nullptr;

@@ -50,6 +50,9 @@ Words MachineFlags(const target::Target& target) {
 
 Object Compile(std::span<const Program> programs, const target::Target& target,
                const Words& listing_formats) {
+  for (const Program& program : programs) {
+    if (!program.imported_llvm.empty()) throw Unsupported("import_llvm needs the target kind llvm");
+  }
   Words arguments = MachineFlags(target);
   std::string source = CWriter::Source(programs);
   ScratchFolder folder;
