@@ -7,6 +7,11 @@
 
 namespace tvm::kernels {
 
+/// A bias this low is a mask: adding it to a score gives the bias again, and any higher float
+/// leaves that key a weight of exactly 0. A fill such as -1e4 or -1e9 is not one, since a row with
+/// every key masked would stop being uniform.
+inline constexpr double kHighestMask = -1e30;
+
 /// A row program read as attention, for each point of `batch` and each `query`:
 ///
 ///   product(key)    = sum over `depth` of query_element(query, depth) * key_element(key, depth)

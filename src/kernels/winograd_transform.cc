@@ -46,6 +46,19 @@ WinogradTransform::WinogradTransform(int outputs, bool in_integers) : points_{1}
   if (in_integers) scale_ = outputs == 4 ? 24 : 2;
 }
 
+WinogradTransform WinogradTransform::Nested() const {
+  WinogradTransform nested = *this;
+  nested.unused_points_.assign(points_.begin() + 1, points_.end());
+  nested.points_.resize(1);
+  return nested;
+}
+
+double WinogradTransform::DivisorAt(double point) const {
+  double divisor = 1;
+  for (double unused : unused_points_) divisor *= point * point - unused * unused;
+  return divisor;
+}
+
 std::vector<double> WinogradTransform::Vanishing(double skipped) const {
   std::vector<double> polynomial{1};
   for (double point : points_) {
@@ -73,14 +86,14 @@ std::vector<Expr> WinogradTransform::Input(tir::Builder& code,
 std::vector<Expr> WinogradTransform::Output(tir::Builder& code,
                                             const std::vector<Expr>& products) const {
   std::vector<Expr> result(outputs());
-  result.front() = products.front();
+  result.front() = products.front() * tir::Const(products.front().dtype(), DivisorAt(0));
   result.back() = products.back() * tir::Const(products.back().dtype(), scale_);
   for (size_t pair = 0; pair < points_.size(); ++pair) {
     Expr sum = code.Bind("sum", products[1 + 2 * pair] + products[2 + 2 * pair]);
     Expr difference = code.Bind("difference", products[1 + 2 * pair] - products[2 + 2 * pair]);
     for (int i = 0; i < outputs(); ++i) {
       const Expr& term = i % 2 == 0 ? sum : difference;
-      double factor = std::pow(points_[pair], i);
+      double factor = std::pow(points_[pair], i) * DivisorAt(points_[pair]);
       result[i] = result[i].defined() ? ScaledPlus(factor, term, result[i])
                                       : term * tir::Const(term.dtype(), factor);
     }
@@ -101,6 +114,16 @@ Expr WinogradTransform::FilterWeight(const Expr& product, int tap) const {
         tir::MakeSelect(tir::Equal(product, i), tir::Const(weight.dtype(), weights[i]), weight);
   }
   return weight;
+}
+
+Expr WinogradTransform::FactorOf(const Expr& product) const {
+  if (unused_points_.empty()) return product;
+  const int64_t skipped = 2 * std::ssize(unused_points_);
+  auto along_line = [&](const Expr& i) {
+    return tir::MakeSelect(i < products() - 1, i, i + skipped);
+  };
+  return along_line(product / products()) * (products() + skipped) +
+         along_line(product % products());
 }
 
 }  // namespace tvm::kernels

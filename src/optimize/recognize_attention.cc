@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/softmax_product.h"
 #include "optimize/pattern.h"
 #include "optimize/rewrites.h"
 #include "tir/equality.h"
@@ -15,10 +16,6 @@ using namespace pattern;
 
 /// Room for a scale, a position bias, a causal mask, a padding mask and reshapes around them.
 constexpr int kMostSteps = 6;
-
-/// Adding a fill this low to a score gives the fill again, so adding it is the same as selecting
-/// it. A fill such as -1e4 or -1e9 is not: a row with every key masked would stop being uniform.
-constexpr double kHighestAbsorbingFill = -1e30;
 
 /// Scales are gathered into one only within these limits, which float32 holds with ease.
 constexpr double kLeastScale = 1e-6;
@@ -71,7 +68,7 @@ std::optional<Matches> TraceScores(const Rewriter& graph, const Value& scores, i
     if (!HasModerateScale(step)) continue;
     // Only the masks may broadcast.
     if (!(step.Has("regrouped") ? HaveSameMatrices : SameType)(step["scores"], scores)) continue;
-    if (step.Has("fill") && !(step.Number("fill") <= kHighestAbsorbingFill)) continue;
+    if (step.Has("fill") && !(step.Number("fill") <= kernels::kHighestMask)) continue;
     if (auto steps = TraceScores(graph, step["scores"], most_steps - 1)) {
       steps->push_back(step);
       return steps;

@@ -11,8 +11,6 @@ using tir::Expr;
 
 namespace {
 
-/// A bias this low absorbs its score, and any higher float leaves that key a weight of exactly 0.
-constexpr double kHighestMask = -1e30;
 constexpr DataType kCount = DataType::Int(32);
 
 Expr IsMasked(const Expr& score) { return score <= tir::Const(score.dtype(), kHighestMask); }

@@ -1,6 +1,7 @@
 #include "kernels/cpu/winograd.h"
 
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/winograd_filters.h"
 #include "kernels/cpu/winograd_integers.h"
 #include "kernels/cpu/words.h"
 #include "kernels/estimate.h"
@@ -34,35 +35,34 @@ void TransformSquare(tir::Builder& code, int side, const Square& square,
   }
 }
 
-class WinogradWriter {
+/// Writes the convolution for one way to cut it into patches.
+class PatchWriter {
  public:
-  WinogradWriter(const Computation& computation, const Convolution3x3& convolution,
-                 const WinogradConfig& config, const target::CpuFacts& cpu)
-      : computation_(computation),
+  PatchWriter(tir::Builder& code, const tir::Buffer& output, const Convolution3x3& convolution,
+              const WinogradFilters& filters, const WinogradTransform& transform,
+              const TileShape& tile, const target::CpuFacts& cpu)
+      : code_(code),
+        output_(output),
         convolution_(convolution),
         product_(convolution.contraction),
-        config_(config),
+        filters_(filters),
+        transform_(transform),
+        tile_(tile),
         cpu_(cpu),
-        transform_(config.side, convolution.in_integers()),
         operand_(product_.left.dtype()),
-        span_(transform_.products()),
-        width_(config.tile.columns()),
+        side_(transform.outputs()),
+        span_(transform.products()),
+        width_(tile.columns()),
         channels_(convolution.channel.extent),
-        word_{tir::Var("k"), channels_ / ChannelsPerWord()},
-        panels_(tir::CeilDiv(product_.column.extent, width_)),
         grid_(ExtentsOf(convolution.images)) {
-    for (size_t axis = 0; axis < 2; ++axis)
-      grid_.push_back(convolution.PatchesAlong(axis, config.side));
+    for (size_t axis = 0; axis < 2; ++axis) grid_.push_back(convolution.PatchesAlong(axis, side_));
     patches_ = tir::Product(grid_);
   }
 
-  Draft Write() {
-    Draft draft{"winograd"};
-    filters_ = TransformFilters(draft);
+  void Write(const Patching& patching) {
     code_.If(
-        config_.shares_patches, [&] { WriteWithSharedPatches(); }, [&] { WriteWithOwnPatches(); });
-    draft.body = code_.Finish();
-    return draft;
+        patching.shares_patches, [&] { WriteWithSharedPatches(patching.shared); },
+        [&] { WriteWithOwnPatches(patching.own); });
   }
 
  private:
@@ -73,21 +73,22 @@ class WinogradWriter {
     return code_.Bind("groups", tir::CeilDiv(patches_, per_task_));
   }
 
-  void WriteWithSharedPatches() {
-    const Expr groups = GroupPatches(config_.shared);
+  void WriteWithSharedPatches(const PatchesPerTask& per_task) {
+    const Expr groups = GroupPatches(per_task);
     const int64_t patch_instructions = Estimate(channels_) * span_ * span_;
     tir::Buffer inputs = AllocateInputs(groups * per_task_, tir::Scope::kGlobal);
     TaskNest(code_, {groups * per_task_}, patch_instructions, cpu_,
              [&](const std::vector<Expr>& patch) { TransformInput(patch[0], inputs, patch[0]); });
-    TaskNest(code_, {groups, panels_}, patch_instructions * most_per_task_ * config_.tile.vectors,
-             cpu_, [&](const std::vector<Expr>& point) {
+    TaskNest(code_, {groups, filters_.panels()},
+             patch_instructions * most_per_task_ * tile_.vectors, cpu_,
+             [&](const std::vector<Expr>& point) {
                MultiplyPanel(inputs, point[0] * per_task_, point[0] * per_task_, point[1]);
              });
   }
 
-  void WriteWithOwnPatches() {
+  void WriteWithOwnPatches(const PatchesPerTask& per_task) {
     std::vector<Expr> extents = ExtentsOf(product_.batch);
-    extents.insert(extents.begin(), GroupPatches(config_.own));
+    extents.insert(extents.begin(), GroupPatches(per_task));
     code_.Parallel("task", tir::Product(extents), [&](const Expr& task) {
       const std::vector<Expr> point = tir::Unflatten(task, extents);
       const Expr group = code_.Bind("group", point[0]);
@@ -96,42 +97,9 @@ class WinogradWriter {
       code_.Serial("slot", per_task_, [&](const Expr& slot) {
         TransformInput(group * per_task_ + slot, inputs, slot);
       });
-      code_.Serial("panel", panels_,
+      code_.Serial("panel", filters_.panels(),
                    [&](const Expr& panel) { MultiplyPanel(inputs, 0, group * per_task_, panel); });
     });
-  }
-
-  int ChannelsPerWord() const { return product_.total.dtype().bytes() / operand_.bytes(); }
-
-  /// What one step of the sum takes of an operand that depends on the channel.
-  Expr WordOf(const Expr& operand) const {
-    auto element = [&](int i) {
-      return tir::Substitute(operand,
-                             {{convolution_.channel.var, word_.var * ChannelsPerWord() + i}});
-    };
-    return convolution_.in_integers() ? JoinWord(operand_, element) : element(0);
-  }
-
-  /// As [batch, panel, position, position, word, column], transformed in float64.
-  Prepared TransformFilters(Draft& draft) const {
-    te::Axis panel{tir::Var("panel"), panels_};
-    te::Axis i{tir::Var("i"), span_};
-    te::Axis j{tir::Var("j"), span_};
-    te::Axis offset{tir::Var("column"), width_};
-    Expr column = panel.var * width_ + offset.var;
-    Expr sum = tir::Const(DataType::Float(64), 0);
-    for (int a = 0; a < 3; ++a) {
-      for (int b = 0; b < 3; ++b) {
-        // Columns past the last repeat it, and are never stored.
-        tir::VarMap tap = AxesAt({convolution_.taps[0], convolution_.taps[1], product_.column},
-                                 {a, b, tir::Min(column, product_.column.extent - 1)});
-        sum = sum + transform_.FilterWeight(i.var, a) * transform_.FilterWeight(j.var, b) *
-                        tir::CastTo(sum.dtype(), tir::Substitute(product_.right, tap));
-      }
-    }
-    std::vector<te::Axis> axes = product_.batch;
-    axes.insert(axes.end(), {panel, i, j, word_, offset});
-    return draft.Prepare(computation_, "filters", axes, WordOf(tir::CastTo(operand_, sum)));
   }
 
   /// As [position, slot and channel]. A line between positions keeps them in different cache sets.
@@ -149,7 +117,7 @@ class WinogradWriter {
       const Expr& place = point[point.size() - 2 + i];
       const int64_t dilation = convolution_.dilations[i];
       map[convolution_.positions[i].var] =
-          code_.Bind("corner", place / dilation * (dilation * config_.side) + place % dilation);
+          code_.Bind("corner", place / dilation * (dilation * side_) + place % dilation);
     }
     return map;
   }
@@ -162,7 +130,7 @@ class WinogradWriter {
     for (size_t axis = 0; axis < 2; ++axis) {
       const te::Axis& position = convolution_.positions[axis];
       const int64_t dilation = convolution_.dilations[axis];
-      bool overhangs = !tir::IsInt(position.extent % (dilation * config_.side), 0);
+      bool overhangs = !tir::IsInt(position.extent % (dilation * side_), 0);
       for (int i = 0; i < span_; ++i) {
         Expr line = point[position.var] + i * dilation;
         bool is_inside = !overhangs || (dilation == 1 && i <= 2);
@@ -173,7 +141,7 @@ class WinogradWriter {
       point[convolution_.taps[axis].var] = 0;
     }
     ForEachBlock(
-        code_, channels_, config_.tile.lanes * ChannelsPerWord(),
+        code_, channels_, tile_.lanes * filters_.channels_per_word(),
         [&](const Expr& start, int count) {
           code_.Vectorized("lane", count, [&](const Expr& lane) {
             auto read = [&](int i, int j) {
@@ -197,23 +165,20 @@ class WinogradWriter {
                      const Expr& panel) {
     tir::Buffer sums =
         code_.Allocate("products", product_.total.dtype(), {most_per_task_, span_ * span_, width_});
-    RowTiling tiling(per_task_, config_.tile.rows);
+    RowTiling tiling(per_task_, tile_.rows);
     const te::Axis& channel = convolution_.channel;
     code_.Serial("position", span_ * span_, [&](const Expr& position) {
-      auto filter = [&](const Expr& at, const Expr& k, const Expr& column) {
-        std::vector<Expr> indices = batch_;
-        indices.insert(indices.end(), {panel, 0, at, k, column});
-        return filters_(indices);
-      };
-      TileProduct product{{word_}, tir::Var("slot"), {}, tir::Var("column"), {}};
+      const Expr factor = code_.Bind("factor", transform_.FactorOf(position));
+      const Expr next_factor = code_.Bind("next_factor", transform_.FactorOf(position + 1));
+      TileProduct product{{filters_.word()}, tir::Var("slot"), {}, tir::Var("column"), {}};
       product.left =
-          WordOf(inputs({position, (first_slot + product.row) * channels_ + channel.var}));
-      product.right = filter(position, word_.var, product.column);
+          filters_.WordOf(inputs({position, (first_slot + product.row) * channels_ + channel.var}));
+      product.right = filters_.At(batch_, panel, factor, filters_.word().var, product.column);
       if (convolution_.in_integers()) product.multiply_add = FormatOfHalves().multiply_add;
       code_.Serial("tile", tiling.count(), [&](const Expr& tile) {
         for (const Expr& offset : PrefetchOffsets(product, width_, tile, tiling.count(), cpu_))
-          product.prefetches.push_back(filter(position + 1, 0, offset));
-        MultiplyTile(code_, product, tiling, tile, width_, config_.tile.lanes,
+          product.prefetches.push_back(filters_.At(batch_, panel, next_factor, 0, offset));
+        MultiplyTile(code_, product, tiling, tile, width_, tile_.lanes,
                      [&](int row, const Expr& column, const Expr& sum) {
                        code_.Store(sums, {tiling.Start(tile) + row, position, column}, sum);
                      });
@@ -225,10 +190,9 @@ class WinogradWriter {
 
   /// Transforms one patch's sums back, and runs the epilogue on those outputs that exist.
   void Finish(const tir::Buffer& sums, const Expr& slot, const Expr& patch, const Expr& panel) {
-    int side = config_.side;
-    int lanes = config_.tile.lanes;
-    tir::Buffer outputs = code_.Allocate("outputs", sums->dtype, {side, side, width_});
-    code_.Serial("vector", config_.tile.vectors, [&](const Expr& vector) {
+    int lanes = tile_.lanes;
+    tir::Buffer outputs = code_.Allocate("outputs", sums->dtype, {side_, side_, width_});
+    code_.Serial("vector", tile_.vectors, [&](const Expr& vector) {
       code_.Vectorized("lane", lanes, [&](const Expr& lane) {
         Expr column = vector * lanes + lane;
         TransformSquare(
@@ -239,7 +203,7 @@ class WinogradWriter {
             [&](const std::vector<Expr>& line) { return transform_.Output(code_, line); },
             [&](int i, int j, const Expr& value) {
               code_.Store(outputs, {i, j, column},
-                          convolution_.in_integers() ? Unscaled(value, side) : value);
+                          convolution_.in_integers() ? Unscaled(value, transform_) : value);
             });
       });
     });
@@ -249,8 +213,8 @@ class WinogradWriter {
     std::vector<te::Axis> axes{y, x, product_.column};
     std::vector<Expr> first{corner.at(y.var), corner.at(x.var)};
     const std::array<int64_t, 2>& steps = convolution_.dilations;
-    std::vector<Expr> extents{tir::Min(side, tir::CeilDiv(y.extent - first[0], steps[0])),
-                              tir::Min(side, tir::CeilDiv(x.extent - first[1], steps[1]))};
+    std::vector<Expr> extents{tir::Min(side_, tir::CeilDiv(y.extent - first[0], steps[0])),
+                              tir::Min(side_, tir::CeilDiv(x.extent - first[1], steps[1]))};
     InBlock(code_, panel, product_.column.extent, width_, [&](const Expr& start, int count) {
       code_.Nest("pixel", extents, [&](const std::vector<Expr>& pixel) {
         InVectors(code_, count, lanes, [&](const Expr& i) {
@@ -258,39 +222,54 @@ class WinogradWriter {
               axes, {first[0] + pixel[0] * steps[0], first[1] + pixel[1] * steps[1], start + i},
               corner);
           point[product_.total] = outputs({pixel[0], pixel[1], start % width_ + i});
-          code_.Store(computation_.output, tir::Substitute(product_.output_indices, point),
+          code_.Store(output_, tir::Substitute(product_.output_indices, point),
                       tir::Substitute(product_.result, point));
         });
       });
     });
   }
 
-  const Computation& computation_;
+  tir::Builder& code_;
+  const tir::Buffer& output_;
   const Convolution3x3& convolution_;
   const Contraction& product_;
-  const WinogradConfig& config_;
+  const WinogradFilters& filters_;
+  const WinogradTransform& transform_;
+  const TileShape& tile_;
   const target::CpuFacts& cpu_;
-  WinogradTransform transform_;
   DataType operand_;  ///< Of the transformed inputs and filters.
+  int side_;          ///< Of a patch of outputs.
   int span_;          ///< The side of a patch of inputs.
   int width_;
   Expr channels_;
-  te::Axis word_;  ///< The steps of the sum over the channels.
-  Expr panels_;
   std::vector<Expr> grid_;  ///< The images, and the patches down and across each.
   Expr patches_;
   Expr per_task_;
   int64_t most_per_task_ = 0;
   std::vector<Expr> batch_;  ///< The point of the batch in hand.
-  Prepared filters_;
-  tir::Builder code_;
 };
 
 }  // namespace
 
 Draft Winograd(const Computation& computation, const Convolution3x3& convolution,
                const WinogradConfig& config, const target::CpuFacts& cpu) {
-  return WinogradWriter(computation, convolution, config, cpu).Write();
+  Draft draft{"winograd"};
+  const WinogradTransform usual(config.usual.side, convolution.in_integers());
+  const WinogradFilters filters(computation, convolution, usual, config.tile.columns(), draft);
+  tir::Builder code;
+  auto write = [&](const WinogradTransform& transform, const Patching& patching) {
+    PatchWriter(code, computation.output, convolution, filters, transform, config.tile, cpu)
+        .Write(patching);
+  };
+  if (config.smaller) {
+    code.If(
+        tir::Product(ExtentsOf(convolution.images)) < config.fewest_usual_images,
+        [&] { write(usual.Nested(), *config.smaller); }, [&] { write(usual, config.usual); });
+  } else {
+    write(usual, config.usual);
+  }
+  draft.body = code.Finish();
+  return draft;
 }
 
 }  // namespace tvm::kernels::cpu

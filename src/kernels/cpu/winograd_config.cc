@@ -48,13 +48,12 @@ PatchesPerTask PerTask(const Expr& patches, const Expr& tasks, int64_t most) {
 }
 
 /// How to divide this many patches among tasks.
-void Divide(WinogradConfig& config, const Expr& patches, int cores) {
+Patching Divide(int side, const Expr& patches, int cores) {
   const int64_t round = kPatchesPerTask * cores;
-  config.shares_patches = arith::Simplify(patches < kFewestOwnPatches * cores);
-  config.shared =
-      PerTask(patches, tir::CeilDiv(patches, kSharedPatchesPerTask), kSharedPatchesPerTask);
-  config.own =
-      PerTask(patches, tir::Max((patches + round / 2) / round, 1) * cores, kPatchesPerTask * 3 / 2);
+  return {side, arith::Simplify(patches < kFewestOwnPatches * cores),
+          PerTask(patches, tir::CeilDiv(patches, kSharedPatchesPerTask), kSharedPatchesPerTask),
+          PerTask(patches, tir::Max((patches + round / 2) / round, 1) * cores,
+                  kPatchesPerTask * 3 / 2)};
 }
 
 /// The patches of `side` outputs. A symbolic number of images counts as one.
@@ -89,19 +88,67 @@ double Cycles(const Convolution3x3& convolution, int side, int copies,
   return (products_cycles + vectors * (channels + filters) * kTransformCycles) * kLeastGain;
 }
 
+bool HasStaticImages(const Convolution3x3& convolution) {
+  return tir::AsInt(tir::Product(ExtentsOf(convolution.images))).has_value();
+}
+
 /// One set of weights serves any symbolic number of images. So this takes the side that is never
 /// far behind the fastest, whether they are few or many.
 int ChooseSide(const Convolution3x3& convolution, const target::CpuFacts& cpu) {
-  const bool is_static = tir::AsInt(tir::Product(ExtentsOf(convolution.images))).has_value();
+  const bool is_static = HasStaticImages(convolution);
   std::vector<int> sides;
   for (int side = 1; side <= convolution.largest_side; side *= 2) sides.push_back(side);
   auto slowdown = [&](int side, int copies) {
     auto cycles = [&](int other) { return 1 + Cycles(convolution, other, copies, cpu); };
-    return cycles(side) / cycles(std::ranges::min(sides, {}, cycles));
+    const double own = side == 4 && !is_static ? std::min(cycles(4), cycles(2)) : cycles(side);
+    return own / cycles(std::ranges::min(sides, {}, cycles));
   };
   return std::ranges::min(sides, {}, [&](int side) {
     return std::max(slowdown(side, 1), slowdown(side, is_static ? 1 : kManyImages));
   });
+}
+
+/// The fewest images for which patches of side 4 are as fast as those of side 2.
+int FewestImagesForLargePatches(const Convolution3x3& convolution, const target::CpuFacts& cpu) {
+  int images = 1;
+  while (images < kManyImages &&
+         Cycles(convolution, 2, images, cpu) < Cycles(convolution, 4, images, cpu))
+    ++images;
+  return images;
+}
+
+/// Each group has tasks of its own.
+int CoresPerGroup(const Convolution3x3& convolution, const target::CpuFacts& cpu) {
+  const int64_t groups = EstimateVolume(ExtentsOf(convolution.contraction.batch));
+  return static_cast<int>(CeilDiv(cpu.cores, std::max<int64_t>(groups, 1)));
+}
+
+Patching TypicalPatching(const Convolution3x3& convolution, int side, const target::CpuFacts& cpu) {
+  return Divide(side, CountPatches(convolution, side), CoresPerGroup(convolution, cpu));
+}
+
+Patching ChoosePatching(const Convolution3x3& convolution, int side, const target::CpuFacts& cpu) {
+  const bool has_groups = !convolution.contraction.batch.empty();
+  // More images only add patches.
+  const bool ever_shares =
+      tir::IsInt(TypicalPatching(convolution, side, cpu).shares_patches, 1) ||
+      !tir::AsInt(convolution.positions[0].extent * convolution.positions[1].extent);
+  Patching patching = Divide(side, Patches(convolution, side), CoresPerGroup(convolution, cpu));
+  if (!has_groups && WeightBytes(convolution, side) > kMostRereadBytes) {
+    patching.shares_patches = tir::BoolConst(true);
+  } else if (has_groups || !ever_shares) {
+    patching.shares_patches = tir::BoolConst(false);
+  }
+  return patching;
+}
+
+TileShape ChooseTile(const Convolution3x3& convolution, int side, const target::CpuFacts& cpu) {
+  const Patching typical = TypicalPatching(convolution, side, cpu);
+  const Expr rows =
+      tir::MakeSelect(typical.shares_patches, typical.shared.count, typical.own.count);
+  return ChooseTileShape(Estimate(rows), Estimate(convolution.contraction.column.extent),
+                         convolution.contraction.total.dtype(),
+                         convolution.in_integers() ? FormatOfHalves().ForTile(cpu) : cpu);
 }
 
 std::optional<Convolution3x3> MatchAxes(const Computation& computation,
@@ -162,36 +209,21 @@ std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation
 std::optional<WinogradConfig> ChooseWinogradConfig(const Convolution3x3& convolution,
                                                    const target::CpuFacts& cpu) {
   const Contraction& contraction = convolution.contraction;
-  const bool has_groups = !contraction.batch.empty();
   // The sliding kernel fills vectors with narrow groups, and these transforms would not.
-  if (has_groups &&
+  if (!contraction.batch.empty() &&
       std::min(Estimate(convolution.channel.extent), Estimate(contraction.column.extent)) <=
           LanesOf(DataType::Float(32), cpu))
     return std::nullopt;
   const int side = ChooseSide(convolution, cpu);
   if (side == 1) return std::nullopt;
 
-  // Each group has tasks of its own.
-  const auto cores = static_cast<int>(
-      CeilDiv(cpu.cores, std::max<int64_t>(EstimateVolume(ExtentsOf(contraction.batch)), 1)));
-  WinogradConfig config{side, {}};
-  Divide(config, CountPatches(convolution, side), cores);
-  const Expr typical =
-      tir::MakeSelect(config.shares_patches, config.shared.count, config.own.count);
-  // More images only add patches.
-  const bool ever_shares =
-      tir::IsInt(config.shares_patches, 1) ||
-      !tir::AsInt(convolution.positions[0].extent * convolution.positions[1].extent);
-  config.tile = ChooseTileShape(Estimate(typical), Estimate(contraction.column.extent),
-                                contraction.total.dtype(),
-                                convolution.in_integers() ? FormatOfHalves().ForTile(cpu) : cpu);
-  Divide(config, Patches(convolution, side), cores);
-  if (!has_groups && WeightBytes(convolution, side) > kMostRereadBytes) {
-    config.shares_patches = tir::BoolConst(true);
-  } else if (has_groups || !ever_shares) {
-    config.shares_patches = tir::BoolConst(false);
-  }
-  return config;
+  const Patching usual = ChoosePatching(convolution, side, cpu);
+  const int fewest_images = side == 4 && !HasStaticImages(convolution)
+                                ? FewestImagesForLargePatches(convolution, cpu)
+                                : 1;
+  if (fewest_images == 1) return WinogradConfig{ChooseTile(convolution, side, cpu), usual};
+  return WinogradConfig{ChooseTile(convolution, 2, cpu), usual, ChoosePatching(convolution, 2, cpu),
+                        fewest_images};
 }
 
 }  // namespace tvm::kernels::cpu

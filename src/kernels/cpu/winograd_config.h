@@ -34,15 +34,24 @@ struct PatchesPerTask {
   int64_t most = 0;
 };
 
-struct WinogradConfig {
+/// How the images are cut into patches, and those are divided among tasks.
+struct Patching {
   int side;  ///< Of a patch of outputs: 2 or 4.
-  TileShape tile;
   // These follow the sizes at run time, where those are symbolic.
   /// Whether all patches are transformed first, so that tasks can divide the filters among them.
   /// Otherwise each task transforms its own patches, which then stay in its cache.
   tir::Expr shares_patches{};
   PatchesPerTask shared{};
   PatchesPerTask own{};
+};
+
+struct WinogradConfig {
+  TileShape tile;
+  Patching usual;  ///< The filters are transformed for its side.
+  /// A few images wait for the filters, of which smaller patches read less than half. So a
+  /// symbolic number of images that is below `fewest_usual_images` takes these.
+  std::optional<Patching> smaller{};
+  int fewest_usual_images = 0;
 };
 
 /// Nothing, if direct convolution is about as fast.

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "kernels/cpu/words.h"
-#include "kernels/winograd_transform.h"
 #include "tir/promise.h"
 
 namespace tvm::kernels::cpu {
@@ -20,9 +19,9 @@ struct Growth {
 };
 constexpr Growth kGrowths[] = {{4, 100, 144}, {2, 4, 9}};
 
-uint32_t ScaleOf(int side) {
-  const int scale = WinogradTransform(side, true).scale();
-  return scale * scale;
+/// In both dimensions.
+uint32_t ScaleOf(const WinogradTransform& transform) {
+  return transform.scale() * transform.scale();
 }
 
 /// Modulo 2^32. Each of Newton's steps doubles the bits that are right.
@@ -50,17 +49,18 @@ int LargestExactSide(const Contraction& convolution) {
   const std::optional<NarrowFactor> filter = AsNarrowFactor(convolution.right);
   if (!input || !filter) return 1;
   for (const Growth& growth : kGrowths) {
+    const uint32_t scale = ScaleOf(WinogradTransform(growth.side, true));
     if (input->magnitude * growth.input <= INT16_MAX &&
         filter->magnitude * growth.filter <= INT16_MAX &&
-        LargestSum(convolution) <= INT32_MAX >> std::countr_zero(ScaleOf(growth.side)))
+        LargestSum(convolution) <= INT32_MAX >> std::countr_zero(scale))
       return growth.side;
   }
   return 1;
 }
 
-Expr Unscaled(const Expr& output, int side) {
-  const int twos = std::countr_zero(ScaleOf(side));
-  const auto inverse = static_cast<int32_t>(InverseOf(ScaleOf(side) >> twos));
+Expr Unscaled(const Expr& output, const WinogradTransform& transform) {
+  const int twos = std::countr_zero(ScaleOf(transform));
+  const auto inverse = static_cast<int32_t>(InverseOf(ScaleOf(transform) >> twos));
   return tir::MakeBinary(tir::BinaryOp::kShiftRight, output * inverse, twos);
 }
 

@@ -96,6 +96,14 @@ def test_winograd_divides_any_number_of_images_among_tasks():
         assert_close(run(x), run_onnxruntime(model, x))
 
 
+def test_winograd_takes_smaller_patches_for_a_few_images():
+    model = residual_block("N,200,7,6", 200)
+    run = compile_model(model, "llvm -num-cores=2")
+    for batch in [1, 2, 3, 5, 9]:
+        x = floats(batch, 200, 7, 6)
+        assert_close(run(x), run_onnxruntime(model, x))
+
+
 def test_strict_math_keeps_a_nan_inside_its_windows():
     model = residual_block("1,48,16,16", 48)
     x = floats(1, 48, 16, 16)
