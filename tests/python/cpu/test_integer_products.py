@@ -167,6 +167,20 @@ def test_winograd_takes_the_convolutions_that_are_meant_for_it(cross_compiler):
     assert graph.count('name="winograd_') == len(WINOGRADS)
 
 
+@pytest.mark.skipif(not ON_X86, reason="it needs an x86 machine")
+def test_a_few_images_are_exact_in_smaller_patches():
+    weights = codes(I8, 112, 112, 3, 3)
+    model = parse("""(uint8[N, 112, 7, 8] x) => (int32[N, 112, 7, 8] y) {
+        y = ConvInteger <pads = [1, 1, 1, 1]> (x, w) }""")
+    model.graph.initializer.append(numpy_helper.from_array(weights, "w"))
+    target = "llvm -mcpu=haswell"
+    positions = re.findall(r"for position in range\((\d+)\)", source(model, target, "tir"))
+    assert set(positions) == {"16", "36"}
+    run = compile_model(model, target)
+    for x in [codes(U8, 1, 112, 7, 8), checkered(U8, 1, 112, 7, 8), codes(U8, 3, 112, 7, 8)]:
+        assert_same(run(x), [convolve(x.astype(np.int64), weights, pad=1).astype(np.int32)])
+
+
 def test_a_definition_may_multiply_whole_int16(no_registered_operators):
     def product(a, b):
         k = te.reduce_axis((0, a.shape[1]))

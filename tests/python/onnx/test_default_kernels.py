@@ -98,7 +98,11 @@ def test_winograd_divides_any_number_of_images_among_tasks():
 
 def test_winograd_takes_smaller_patches_for_a_few_images():
     model = residual_block("N,200,7,6", 200)
-    run = compile_model(model, "llvm -num-cores=2")
+    target = UP_TO_256_BITS + " -num-cores=2"
+    loops = tvm.compile(from_onnx(model), target).mod.inspect_source("tir")
+    if platform.machine() == "x86_64":
+        assert set(re.findall(r"for position in range\((\d+)\)", loops)) == {"16", "36"}
+    run = compile_model(model, target)
     for batch in [1, 2, 3, 5, 9]:
         x = floats(batch, 200, 7, 6)
         assert_close(run(x), run_onnxruntime(model, x))
