@@ -57,6 +57,11 @@ py::object CopyFrom(const py::object& self, py::object source) {
   const CallerStream stream(py::make_tuple(source));
   if (!py::isinstance<NDArray>(source) && !IsOnGpu(source)) {
     const py::object dtype = NumPyView(NDArray::Empty({0}, tensor.DataType())).attr("dtype");
+    // Programs that had no bfloat16 in NumPy give its bits.
+    if (tensor.DataType() == DataType::BFloat(16) && py::hasattr(source, "view") &&
+        py::str(py::getattr(source, "dtype", py::none())).equal(py::str("uint16"))) {
+      source = source.attr("view")(dtype);
+    }
     source = py::module_::import("numpy").attr("asarray")(source, dtype);
   }
   Copy(FromDLPack(source), tensor);

@@ -139,3 +139,9 @@ def test_pytorch_shares_both_ways():
     assert ours.numpy().astype("float32").tolist() == original.tolist()
     back = torch.from_dlpack(ours)
     assert (back.data_ptr(), back.stride()) == (original.data_ptr(), original.stride())
+
+
+def test_bfloat16_takes_uint16_as_its_bits():
+    halves = empty((2,), "bfloat16")
+    assert halves.copyfrom(np.uint16([0x3F80, 0xC040])).numpy().tolist() == [1, -3]
+    assert halves.copyfrom(np.int16([1, -3])).numpy().tolist() == [1, -3]
