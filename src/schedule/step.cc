@@ -87,7 +87,12 @@ std::vector<arith::Access> Step::Accesses(const Stmt& body) const {
 
 void Step::RequireBlockForm(const Stmt& body) const {
   ir::IdentitySet<Var> loop_vars;
+  bool has_work = false;
   StmtVisitor visit = [&](const Stmt& stmt) {
+    // No block can move ahead of a check that comes before all of them.
+    const auto* check = stmt.As<Assert>();
+    if (check && !has_work && !arith::ReadsMemory(check->condition)) return;
+    has_work |= stmt.As<Block>() || stmt.As<For>();
     if (const auto* block = stmt.As<Block>()) {
       if (BlockNames(stmt).size() > 1) Refuse("block \"", block->name, "\" holds another block.");
       return;

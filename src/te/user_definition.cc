@@ -22,7 +22,8 @@ Stage Guarded(Stage stage, const Expr& condition = tir::BoolConst(true)) {
 
 class StepWriter {
  public:
-  explicit StepWriter(const std::vector<tir::Param>& params) {
+  StepWriter(const std::vector<tir::Param>& params, std::vector<tir::Assert> checks)
+      : checks_(std::move(checks)) {
     for (const tir::Param& param : params) {
       if (const auto* buffer = std::get_if<tir::Buffer>(&param)) passed_.insert(*buffer);
     }
@@ -36,8 +37,8 @@ class StepWriter {
   }
 
   /// The allocations, the checks and then the loops.
-  Stmt Finish(const std::vector<tir::Assert>& checks) {
-    for (const tir::Assert& check : checks) code_.Append(check);
+  Stmt Finish() {
+    for (const tir::Assert& check : checks_) code_.Append(check);
     code_.Append(tir::MakeSequence(nests_));
     return code_.Finish();
   }
@@ -78,8 +79,8 @@ class StepWriter {
   void Write(const Scan& scan) {
     const Expr begin = scan.states.front().init->shape[0];
     const Expr end = scan.states.front().output->shape[0];
-    nests_.emplace_back(tir::Assert{
-        {}, begin <= end, "a scan of {} steps cannot start with {} rows", {end, begin}});
+    checks_.push_back(
+        {{}, begin <= end, "a scan of {} steps cannot start with {} rows", {end, begin}});
     std::vector<Stmt> rows;
     for (const Stage& stage : scan.cell) {
       const Stage guarded = Guarded(stage, stage.axes[0] >= begin);
@@ -148,6 +149,7 @@ class StepWriter {
   }
 
   ir::IdentitySet<tir::Buffer> passed_;
+  std::vector<tir::Assert> checks_;
   tir::Builder code_;
   std::vector<Stmt> nests_;
 };
@@ -170,9 +172,9 @@ std::vector<tir::Buffer> OutputsOf(const UserStep& step) {
 tir::PrimFunc CreatePrimFunc(const UserDefinition& definition) {
   const UserDefinition wide = WidenIndices(definition);
   CheckScopes(wide);
-  StepWriter writer(wide.params);
+  StepWriter writer(wide.params, wide.checks);
   for (const UserStep& step : wide.steps) writer.Add(step);
-  return tir::PrimFuncNode{wide.params, writer.Finish(wide.checks), {{tir::kNoAlias, int64_t{1}}}};
+  return tir::PrimFuncNode{wide.params, writer.Finish(), {{tir::kNoAlias, int64_t{1}}}};
 }
 
 }  // namespace tvm::te
