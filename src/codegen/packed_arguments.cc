@@ -20,6 +20,7 @@ namespace abi = runtime::abi;
 
 constexpr DataType kInt32 = DataType::Int(32);
 constexpr DataType kHandle = DataType::Handle();
+constexpr auto kReturnsLastParameter = "tir.returns_last_parameter";
 
 Expr AsInteger(const Expr& address) { return Reinterpret(kIndexType, address); }
 
@@ -37,7 +38,7 @@ class Unpacker {
            Expr arguments)
       : function_(function), params_(params), device_(device), arguments_(std::move(arguments)) {}
 
-  Stmt Unpack(const Expr& count) {
+  Stmt Unpack(const Expr& count, Stmt code) {
     auto expected = static_cast<int64_t>(params_.size());
     Require(Equal(count, expected),
             Text(abi::EscapeMessage(function_), " takes ", expected,
@@ -58,7 +59,6 @@ class Unpacker {
       CheckStrides(tensor);
       BindData(tensor);
     }
-    Stmt code = Sequence{};
     for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) code = (*step)(code);
     return code;
   }
@@ -227,6 +227,30 @@ class Unpacker {
   ir::IdentitySet<Var> bound_;
 };
 
+/// Marks the abi::Any at `result` as a number, and makes its payload the memory of `buffer`.
+Stmt PlaceResult(const std::string& function, const Buffer* buffer, DLDeviceType device,
+                 const Expr& result) {
+  if (device != kDLCPU) {
+    throw Unsupported(function, ": a function on a GPU cannot return a value. Write to a buffer.");
+  }
+  const DataType dtype = buffer && (*buffer)->shape.empty() ? (*buffer)->dtype : kHandle;
+  if (!dtype.is_bool() && dtype != kIndexType && dtype != DataType::Float(64)) {
+    throw InvalidInput(function, ": ", kReturnsLastParameter,
+                       " needs a last parameter of shape [] and of bool, int64 or float64");
+  }
+  const int type = dtype.is_bool() ? abi::kBool : dtype.is_floating() ? abi::kFloat : abi::kInt;
+  const Expr address =
+      Reinterpret(kHandle, AsInteger(result) + int64_t{offsetof(abi::Any, integer)});
+  const Buffer header("result_header", kInt32, {2});
+  const Buffer payload("result_payload", kIndexType, {1});
+  Builder code;
+  code.Store(header, {0}, Const(kInt32, type));
+  code.Store(header, {1}, Const(kInt32, 0));
+  code.Store(payload, {0}, 0);
+  const Stmt marked = MakeSequence({code.Finish(), View{{}, *buffer, address, Sequence{}}});
+  return View{{}, header, result, View{{}, payload, address, marked}};
+}
+
 }  // namespace
 
 void CheckDimensionsCanBeBound(const std::string& function, const std::vector<Param>& params) {
@@ -252,9 +276,21 @@ void CheckDimensionsCanBeBound(const std::string& function, const std::vector<Pa
   }
 }
 
-Stmt UnpackArguments(const std::string& function, const std::vector<Param>& params,
-                     DLDeviceType device, const Expr& arguments, const Expr& count) {
-  return Unpacker(function, params, device, arguments).Unpack(count);
+bool ReturnsLastParameter(const PrimFunc& func) {
+  const auto mark = func->attrs.find(kReturnsLastParameter);
+  return !func->params.empty() && mark != func->attrs.end() &&
+         mark->second == FunctionAttribute(int64_t{1});
+}
+
+Stmt UnpackArguments(const std::string& function, const PrimFunc& func, DLDeviceType device,
+                     const Expr& arguments, const Expr& count, const Expr& result) {
+  std::vector<Param> params = func->params;
+  Stmt rest = Sequence{};
+  if (ReturnsLastParameter(func)) {
+    rest = PlaceResult(function, std::get_if<Buffer>(&params.back()), device, result);
+    params.pop_back();
+  }
+  return Unpacker(function, params, device, arguments).Unpack(count, rest);
 }
 
 }  // namespace tvm::codegen

@@ -102,11 +102,11 @@ class ProgramMaker {
     if (entry_.convention == Convention::kPacked) {
       Var arguments("arguments", DataType::Handle());
       Var count("count", DataType::Int(32));
+      Var result("result", DataType::Handle());
       exported.name.insert(0, runtime::abi::kFunctionPrefix);
-      exported.params = {Var("handle", DataType::Handle()), arguments, count,
-                         Var("result", DataType::Handle())};
+      exported.params = {Var("handle", DataType::Handle()), arguments, count, result};
       exported.body = ExpandOperations(
-          UnpackArguments(entry_.name, entry_.func->params, placement_.device, arguments, count),
+          UnpackArguments(entry_.name, entry_.func, placement_.device, arguments, count, result),
           native_);
     } else {
       Var slots("slots", DataType::Handle());

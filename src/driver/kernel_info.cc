@@ -1,5 +1,6 @@
 #include "driver/kernel_info.h"
 
+#include "codegen/packed_arguments.h"
 #include "runtime/abi.h"
 #include "support/text.h"
 #include "tir/op.h"
@@ -38,6 +39,7 @@ runtime::FunctionInfo DescribeKernel(const std::string& name, const tir::PrimFun
       info.parameters.push_back({std::get<tir::Var>(param)->name});
     }
   }
+  if (codegen::ReturnsLastParameter(func)) info.parameters.pop_back();
   return info;
 }
 

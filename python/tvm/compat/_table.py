@@ -12,6 +12,7 @@ _NO_RPC = Missing("Copy the exported library to the other machine, and load it t
 _NO_LINKER = Missing("export_library writes a finished library, for any target")
 _NO_DEVICE = Missing("tvm.runtime.list_devices() gives the kinds of device")
 _ONLY_ONNX = Missing("Convert the model to ONNX, for relay.frontend.from_onnx")
+_IMPORT_LLVM = Missing("Call a function of LLVM IR, which pragma_import_llvm brings in")
 _USE_SCHEDULE = Missing("Use te.create_prim_func, and then tvm.tir.Schedule")
 _USE_RELAX = Missing("Write it with tvm.relax")
 
@@ -52,6 +53,7 @@ TABLE: dict[str, dict[str, Entry]] = {
     "tvm.contrib": {
         "graph_executor": "tvm.compat._graph_executor",
         "graph_runtime": "tvm.compat._graph_executor",
+        "cblas": Missing("A matmul that te.compute defines gets a fast kernel"),
         "debugger": Missing("VirtualMachine.profile times each kernel"),
         "download": Missing("Use urllib.request.urlretrieve"),
         "ndk": _NO_LINKER,
@@ -65,8 +67,12 @@ TABLE: dict[str, dict[str, Entry]] = {
     "tvm.driver": {
         "build_module": "tvm.driver",
         "lower": "tvm.compat._te.building:lower",
+        "schedule_to_module": "tvm.compat._te.building:schedule_to_module",
     },
-    "tvm.driver._compile": {"build": Wrapped("tvm.compat._te.building:build")},
+    "tvm.driver._compile": {
+        "build": Wrapped("tvm.compat._te.building:build"),
+        "compile": Wrapped("tvm.compat._lowering_rules:compile_with_rules"),
+    },
     "tvm.driver.tvmc": {
         "TVMCException": "tvm:TVMError",
         "TVMCModel": "tvm.compat._tvmc:TVMCModel",
@@ -91,6 +97,8 @@ TABLE: dict[str, dict[str, Entry]] = {
         "Var": "tvm.compat._ir:Var",
         "instrument": "tvm.instrument",
         "module": "tvm.ir",
+        "register_intrin_lowering": "tvm.compat._lowering_rules:register_intrin_lowering",
+        "register_op_attr": "tvm.compat._lowering_rules:register_op_attr",
         "transform": "tvm.transform",
     },
     "tvm.ir:IRModule": {
@@ -109,6 +117,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "NDArray": "tvm.runtime:Tensor",
         "array": "tvm.runtime:tensor",
         "const": "tvm.tir:const",
+        "convert": "tvm.compat._ir:convert",
         "module": "tvm.runtime",
         "ndarray": "tvm.runtime",
         "relax_vm": "tvm.runtime.vm",
@@ -151,15 +160,20 @@ TABLE: dict[str, dict[str, Entry]] = {
         "Schedule": "tvm.compat._te.schedule:Schedule",
         "Stage": "tvm.compat._te.stage:Stage",
         "create_schedule": "tvm.compat._te.schedule:create_schedule",
+        "decl_tensor_intrin": "tvm.compat._te.tensor_intrin:decl_tensor_intrin",
         "schedule": "tvm.compat._te.schedule",
-        "decl_tensor_intrin": Missing("Use tvm.tir.TensorIntrin, and Schedule.tensorize"),
         "gradient": Missing("Write the gradient with te.compute"),
         "hybrid": Missing("Write it in TVMScript"),
     },
     "tvm.testing": {"parameters": Missing("Use pytest.mark.parametrize")},
     "tvm.tir": {
+        "CallEffectKind": "tvm.compat._lowering_rules:CallEffectKind",
         "build": "tvm:build",
+        "call_intrin": Wrapped("tvm.compat._lowering_rules:call_intrin"),
         "dlight": "tvm.dlight",
+        "call_llvm_intrin": _IMPORT_LLVM,
+        "call_llvm_pure_intrin": _IMPORT_LLVM,
+        "ret": Missing("Use return, in a @T.prim_func that declares its result's type"),
         "meta_schedule": _NO_TUNER,
     },
     "tvm.tir:PrimExpr": {"ty": "tvm.compat._ir:type_of_expression"},
@@ -169,7 +183,6 @@ TABLE: dict[str, dict[str, Entry]] = {
     "tvm.compat._te.schedule:Schedule": {"create_group": _USE_SCHEDULE},
     "tvm.compat._te.stage:Stage": {
         "env_threads": _USE_SCHEDULE,
-        "tensorize": _USE_SCHEDULE,
         "transform_layout": _USE_SCHEDULE,
     },
     "tvm.compat._relay": {

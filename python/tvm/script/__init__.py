@@ -7,10 +7,10 @@ from typing import Any
 from tvm.script import ir, tir
 from tvm.script._core import from_source, ir_module
 
-# Its name from release 0.24 on.
-tirx = sys.modules["tvm.script.tirx"] = tir
+# Its names from release 0.24 on.
+tirx = s_tir = sys.modules["tvm.script.tirx"] = sys.modules["tvm.script.s_tir"] = tir
 
-__all__ = ["from_source", "ir", "ir_module", "relax", "tir", "tirx"]
+__all__ = ["from_source", "ir", "ir_module", "relax", "s_tir", "tir", "tirx"]
 
 
 def __getattr__(name: str) -> Any:

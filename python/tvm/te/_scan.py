@@ -19,6 +19,7 @@ class ScanOp(Operation):
     init: list[Tensor]
     update: list[Tensor]
     state_placeholder: list[Tensor]
+    _cell: dict[Tensor, Body]
 
 
 def are_equal(a: Sequence[PrimExpr], b: Sequence[PrimExpr]) -> bool:
@@ -90,7 +91,7 @@ def scan(
     for index, state in enumerate(op.state_placeholder):
         Tensor(op, name if len(op.init) == 1 else f"{name}_v{index}", state.dtype, state.shape)
 
-    cell = _cell(op)
+    cell = op._cell = _cell(op)
     used = [*op.init, *op.update, *(read for body in cell.values() for read in body.reads)]
     reads = [x for x in dict.fromkeys(used) if x not in cell and x not in op.state_placeholder]
     states = zip(op.state_placeholder, op.init, op.update, op._outputs, strict=True)

@@ -123,6 +123,7 @@ for _module in (_math, _op, _reduction, schedule):
     __all__ += _module.__all__
 
 _LAZY_MODULES = ("functor", "ir_builder", "stmt_functor", "transform")
+__all__ += ["schedule", *_LAZY_MODULES]
 
 
 def __getattr__(name: str) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.tir import _dtype
-from tvm.tir._expr import IntImm, PrimExpr, as_expr, converted, make_expr
+from tvm.tir._expr import IntImm, PrimExpr, Var, as_expr, converted, make_expr
 from tvm.tir._expr_kinds import Ramp
 from tvm.tir._node import Buffer, Stmt, field, make, node_class
 from tvm.tir._range import Range, as_index, extent_between, is_zero
@@ -63,14 +63,20 @@ def decl_buffer(
     axis_separators: Any = None,
     span: object = None,
 ) -> Buffer:
-    """A buffer, to be a function's parameter, or to be allocated. It is always dense."""
+    """A buffer, to be a function's parameter, or to be allocated. It is always dense.
+
+    `strides` are those of the tile that it stands for, in a tensor intrinsic.
+    """
     if buffer_type not in ("", "default") or axis_separators:
         raise UnsupportedError(f"{name}: buffer_type and axis_separators are not supported")
-    if strides or (elem_offset is not None and not is_zero(elem_offset)):
+    has_offset = elem_offset is not None and not is_zero(elem_offset)
+    is_fixed = has_offset and not isinstance(elem_offset, Var)
+    if is_fixed or (data is not None and (strides or has_offset)):
         raise UnsupportedError(
-            f"{name}: strides and elem_offset are only supported by T.match_buffer and "
-            "T.decl_buffer, in TVMScript"
+            f"{name}: a view with strides or an elem_offset needs T.decl_buffer, in TVMScript"
         )
+    if strides and len(strides) != len(as_list(shape)):
+        raise InvalidInputError(f"{name} has {len(as_list(shape))} axes, and needs as many strides")
     buffer: Buffer = make(
         "BufferNode",
         name=str(name),
@@ -79,6 +85,7 @@ def decl_buffer(
         scope=_scope_named(scope),
     )
     buffer._address = None if data is None else as_expr(data)
+    buffer.strides = [as_expr(stride) for stride in strides or ()]
     return buffer
 
 
@@ -134,6 +141,7 @@ class BufferStore(Stmt):
     if TYPE_CHECKING:
         buffer: Buffer
         indices: tuple[PrimExpr, ...]
+        value: PrimExpr
 
     def __new__(
         cls, buffer: Any, value: Any, indices: Any, predicate: Any = None, span: object = None

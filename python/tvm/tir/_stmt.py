@@ -10,6 +10,7 @@ from tvm.error import InvalidInputError, UnsupportedError
 from tvm.tir._buffer import as_list, decl_buffer
 from tvm.tir._expr import IntImm, PrimExpr, Var, const, converted
 from tvm.tir._expr_kinds import StringImm, as_operand, as_truth, as_variable
+from tvm.tir._imported_code import IMPORT_LLVM
 from tvm.tir._node import Buffer, Stmt, field, make, node_class
 from tvm.tir._range import as_index, is_zero
 from tvm.tir._rewrite import substitute
@@ -21,8 +22,12 @@ _KIND_NAMES = ("serial", "parallel", "vectorized", "unroll", "thread_binding")
 
 def drop_annotations(annotations: Mapping[str, Any] | None) -> None:
     """The IR has no place for them. All but these few are hints, which change no result."""
-    for key in annotations or ():
-        if key in ("pragma_import_c", "pragma_import_llvm", "pragma_debug_skip_region"):
+    from tvm.tir._builder import current_or_none
+
+    for key, value in (annotations or {}).items():
+        if key == IMPORT_LLVM and (add := getattr(current_or_none(), "import_llvm", None)):
+            add(value)
+        elif key in ("pragma_import_c", IMPORT_LLVM, "pragma_debug_skip_region"):
             raise UnsupportedError(f"the annotation {key} is not supported")
 
 
@@ -127,6 +132,10 @@ def make_loop(var: Var, start: PrimExpr, extent: PrimExpr, kind: str, body: Stmt
 class While(Stmt):
     """Repeats `body` for as long as `condition` holds."""
 
+    if TYPE_CHECKING:
+        condition: PrimExpr
+        body: Stmt
+
     def __new__(cls, condition: Any, body: Stmt, span: object = None) -> Any:
         return make("While", condition=as_truth("while", condition), body=as_stmt(body))
 
@@ -154,6 +163,11 @@ class IfThenElse(Stmt):
 @node_class("Bind")
 class LetStmt(Stmt):
     """Evaluates `value` once, and runs `body` with it as `var`."""
+
+    if TYPE_CHECKING:
+        var: Var
+        value: PrimExpr
+        body: Stmt
 
     def __new__(cls, var: Var, value: Any, body: Stmt, span: object = None) -> Any:
         dtype = as_variable("LetStmt", var).dtype

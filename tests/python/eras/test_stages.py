@@ -100,6 +100,48 @@ def test_operations_with_several_blocks():
     np.testing.assert_allclose(result, (halves + halves[:, :1]).sum(1, "float32"), rtol=1e-3)
 
 
+def test_an_argument_is_computed_in_full():
+    x = te.placeholder(X.shape)
+    low, high = te.compute(X.shape, lambda i, j: (x[i, j] - 1, x[i, j] + 1))
+    y = te.compute((12,), lambda i: low[i, 0] * high[i, 1])
+    s = te.create_schedule(y.op)
+    written, _ = s.cache_write([low, high], "local")
+    s[written].vectorize(written.op.axis[1])
+    s[low].compute_at(s[y], y.op.axis[0])
+    with pytest.warns(match="is an argument"):
+        module = tvm.build(s, [x, low, y])
+    module(X, lows := np.empty_like(X), products := np.empty(12, "float32"))
+    np.testing.assert_array_equal(lows, X - 1)
+    np.testing.assert_array_equal(products, (X[:, 0] - 1) * (X[:, 1] + 1))
+
+
+def test_steps_in_a_scan_after_an_extern():
+    def negate(ins, outs):
+        builder = tvm.tir.ir_builder.create()
+        with builder.for_range(0, X.size) as i:
+            builder.buffer_ptr(outs[0])[i] = -builder.buffer_ptr(ins[0])[i]
+        return builder.get()
+
+    x, state = te.placeholder(X.shape), te.placeholder(X.shape)
+    negated = te.extern(X.shape, [x], negate)
+    init = te.compute((1, 20), lambda _, i: negated[0, i])
+    doubled = te.compute(X.shape, lambda t, i: state[t - 1, i] * 2)
+    update = te.compute(X.shape, lambda t, i: doubled[t, i] + negated[t, i])
+    scan = te.scan(init, update, state)
+    y = te.compute(X.shape, lambda t, i: scan[t, i] + negated[t, i])
+    s = te.create_schedule(y.op)
+    s[s.cache_read(negated, "local", [y])].compute_at(s[y], y.op.axis[0])
+    outer, inner = s[update].split(update.op.axis[1], 8)
+    s[update].vectorize(inner)
+    s[doubled].compute_at(s[update], outer)
+    with pytest.warns(match="reads the state of a scan"):
+        mod = tvm.lower(s, [x, y])
+    assert "T.vectorized(8)" in mod.script()
+    tvm.build(mod)(X, result := np.empty_like(X))
+    weights = np.tril(2.0 ** np.subtract.outer(range(12), range(12)))
+    np.testing.assert_allclose(result, -(weights @ X) - X, rtol=1e-6)
+
+
 def test_the_arguments_of_build(chain):
     s, x, _, _, y = chain
     first, second = (tvm.lower(s, [x, y], name=name) for name in "ab")
@@ -112,8 +154,10 @@ def test_the_arguments_of_build(chain):
         assert all(map(module.implements_function, names))
     with pytest.raises(InvalidInputError, match="needs args"):
         tvm.build(s, target="llvm")
-    with pytest.raises(UnsupportedError, match="binds"):
-        tvm.build(s, [x, y], binds={x: None})
+    buffer = tvm.tir.decl_buffer(X.shape, strides=[te.var("stride"), 1])
+    assert len(tvm.lower(s, [buffer, y], binds={x: buffer})["main"].params) == 2
+    with pytest.raises(InvalidInputError, match="binds"):
+        tvm.build(s, [x, y], binds={y: tvm.tir.decl_buffer((12,))})
 
 
 @pytest.mark.parametrize(

@@ -73,11 +73,10 @@ def test_mistakes_are_marked(body, marked, message):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("for i in range(4): break", "break"),
         ("return 1", "returns nothing"),
         ("B = T.alloc_buffer((4,), scope='wmma.matrix_a')", "wmma.matrix_a"),
         ("B = T.alloc_buffer((4,), axis_separators=[1])", "axis_separators"),
-        ("with T.block(): T.block_attr({'pragma_import_llvm': ''})", "pragma_import_llvm"),
+        ("with T.block(): T.block_attr({'pragma_import_c': ''})", "pragma_import_c"),
     ],
 )
 def test_what_is_missing_is_refused_by_name(body, message):

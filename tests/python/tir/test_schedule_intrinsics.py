@@ -189,8 +189,8 @@ def test_annotations_unroll_and_pipeline():
         assert "T.unroll" not in sch.mod.script()
     with pytest.raises(ScheduleError, match="has no annotation"):
         sch.unannotate(i, "pragma_auto_unroll_max_step")
-    with pytest.raises(ScheduleError, match="pragma_import_llvm is not supported"):
-        sch.annotate(i, "pragma_import_llvm", "")
+    with pytest.raises(ScheduleError, match="pragma_import_c is not supported"):
+        sch.annotate(i, "pragma_import_c", "")
 
 
 def test_padding_is_decomposed():

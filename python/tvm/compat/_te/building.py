@@ -23,6 +23,23 @@ def lower(
     return run_lower_passes(_module_of(inp, args, name, binds))
 
 
+def schedule_to_module(
+    sch: Any, args: Sequence[Any] | None = None, name: str = "main", binds: Any = None
+) -> tvm.IRModule:
+    """As `lower`, without the passes of the context."""
+    return _module_of(sch, args, name, binds)
+
+
+def require_fitting_buffers(binds: Mapping[Any, Any]) -> None:
+    """All else that they declare is about alignment and strides, which a call checks for itself."""
+    from tvm.te._scan import are_equal
+
+    for tensor, buffer in binds.items():
+        is_alike = isinstance(buffer, tvm.tir.Buffer) and buffer.dtype == tensor.dtype
+        if not is_alike or not are_equal(buffer.shape, tensor.shape):
+            raise InvalidInputError(f"binds gives {tensor} the buffer {buffer}, which does not fit")
+
+
 def build(ours: Callable[..., Module], *args: Any, **kwargs: Any) -> Module:
     """Where we take a target, it took a list of arguments."""
     is_ours = not args or isinstance(args[0], tvm.IRModule | tvm.tir.PrimFunc)
@@ -63,15 +80,18 @@ def _module_and_target(
     return tvm.IRModule(functions), target
 
 
-def _module_of(source: Any, args: Sequence[Any] | None, name: str | None, binds: Any) -> Any:
+def _module_of(
+    source: Any, args: Sequence[Any] | None, name: str | None, binds: Any
+) -> tvm.IRModule:
     from tvm.compat._te.replay import replay
     from tvm.compat._te.schedule import Schedule
 
-    if binds:
-        raise UnsupportedError("binds is not supported: any strides and alignment work without it")
+    require_fitting_buffers(binds or {})
     if isinstance(source, Schedule):
         if not isinstance(args, list | tuple):
             raise InvalidInputError("a te schedule needs args, the list of the function's tensors")
+        bound = {id(buffer): tensor for tensor, buffer in (binds or {}).items()}
+        args = [bound.get(id(each), each) for each in args]
         source, name = replay(source, args), name or "default_function"
     if isinstance(source, tvm.tir.PrimFunc) and name:
         source = source.with_attr("global_symbol", name)

@@ -54,7 +54,7 @@ class Nest:
         return any(axis is each for each in self.leaves)
 
     def position(self, axis: Axis) -> int:
-        return [id(each) for each in self.leaves].index(id(axis))
+        return _index(self.leaves, axis)
 
     def split(self, parent: Axis, factors: list[Any]) -> tuple[Axis, Axis]:
         parts = DerivedAxis(f"{name_of(parent)}.outer"), DerivedAxis(f"{name_of(parent)}.inner")
@@ -72,6 +72,19 @@ class Nest:
         for place, axis in zip(sorted(map(self.position, order)), order, strict=True):
             self.leaves[place] = axis
         self.steps.append(Reorder(order))
+
+    def in_first_order(self, axes: Sequence[Axis]) -> list[Axis]:
+        """The axes as they would be if nothing had been reordered."""
+        order = list(self.roots)
+        for step in self.steps:
+            if isinstance(step, Reorder):
+                continue
+            old = [step.parent] if isinstance(step, Split) else step.parents
+            new = step.parts if isinstance(step, Split) else [step.fused]
+            place = min((_index(order, axis) for axis in old), default=0)
+            order = [axis for axis in order if not any(axis is each for each in old)]
+            order[place:place] = new
+        return sorted(axes, key=lambda axis: _index(order, axis))
 
     def of_reduction_alone(self) -> Nest:
         """The nest as it would be if only its reduction axes had been split and fused."""
@@ -92,6 +105,10 @@ class Nest:
         self.leaves[first : first + len(old)] = new
         if any(map(self.is_reduced, old)):
             self._reduced += new
+
+
+def _index(axes: Sequence[Axis], axis: Axis) -> int:
+    return [id(each) for each in axes].index(id(axis))
 
 
 def name_of(axis: Axis) -> str:

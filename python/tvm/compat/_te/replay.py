@@ -2,18 +2,21 @@
 
 First come the steps that add or remove blocks. Then each stage is moved, and has its loops shaped
 and bound, consumers first: a moved block gets new loops, whose extents follow from its consumers'.
-Vectors, unrolling and threads of a CPU come last, as those loops can no longer be changed.
+Vectors, unrolling, threads of a CPU and intrinsics come last, as those loops can no longer be
+changed.
 """
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from tvm import te, tir
+from tvm.compat._te.blocks import Blocks
 from tvm.compat._te.nest import Fuse, Nest, Split
 from tvm.compat._te.schedule import CacheRead, CacheWrite, Factor, Schedule
 from tvm.compat._te.stage import Stage
 from tvm.error import UnsupportedError
-from tvm.te._operation import computed_in_order
+from tvm.ir import structural_equal
 from tvm.tir import ScheduleError
 from tvm.tir.schedule import BlockRV, LoopRV
 
@@ -22,57 +25,73 @@ Loops = dict[int, LoopRV]
 
 
 def replay(recorded: Schedule, args: Sequence[Any]) -> tir.PrimFunc:
-    return _Replay(recorded, list(args)).run()
+    function = te.create_prim_func(args)
+    if not recorded._additions and all(stage._is_untouched for stage in recorded.stages):
+        return function
+    _check_store_predicates(recorded.stages)
+    return _Replay(recorded, tir.Schedule(function), args).run()
+
+
+def _check_store_predicates(stages: Sequence[Stage]) -> None:
+    """One of the threads that share a sum stores it, and what is made of it, without being told."""
+    sharing = [thread for x in stages for axis, thread in x._threads if x._nest.is_reduced(axis)]
+    for predicate in (x._store_predicate for x in stages if x._store_predicate is not None):
+        if not any(structural_equal(predicate, thread.var.equal(0)) for thread in sharing):
+            raise UnsupportedError(
+                "set_store_predicate takes only thread.var.equal(0), where a reduction axis is "
+                "bound to that thread"
+            )
 
 
 class _Replay:
-    def __init__(self, recorded: Schedule, args: list[Any]) -> None:
-        self._recorded = recorded
-        self._function = te.create_prim_func(args)
-        self._schedule = tir.Schedule(self._function)
-        #: An operation has a block for each output, unless they are reduced together.
-        self._blocks: dict[Stage, list[BlockRV]] = {}
-        #: A float16 sum is kept in float32, and one more block then rounds it.
-        self._roundings: dict[Stage, BlockRV] = {}
+    def __init__(self, recorded: Schedule, schedule: tir.Schedule, args: Sequence[Any]) -> None:
+        self._recorded, self._schedule = recorded, schedule
+        self._found = found = Blocks(recorded, schedule, args)
+        self._blocks, self._roundings, self._buffers = (
+            found.of_stage,
+            found.roundings,
+            found.buffers,
+        )
         self._loops: dict[Stage, list[Loops]] = {}
-        self._args = args
-        self._buffers = dict(zip(args, self._function.params, strict=True))
+        self._unmoved = self._stages_to_keep(args)
 
     def run(self) -> tir.PrimFunc:
-        if not self._recorded._additions and all(x._is_untouched for x in self._recorded.stages):
-            return self._function
-        self._find_blocks()
         for addition in self._recorded._additions:
             self._add(addition)
         stages = [stage for stage in self._recorded.stages if stage in self._blocks]
         for stage in stages:
-            for block in self._blocks.pop(stage) if stage._is_inlined else ():
-                self._schedule.compute_inline(block)
+            if stage._is_inlined and stage not in self._unmoved:
+                for block in self._blocks.pop(stage):
+                    self._schedule.compute_inline(block)
         stages = [stage for stage in reversed(stages) if stage in self._blocks]
         for stage in stages:
             self._place(stage)
         for stage in stages:
             self._mark(stage, binding=False)
+        for stage in stages:
+            self._tensorize(stage)
         (function,) = self._schedule.mod.functions.values()
         return function
 
-    def _find_blocks(self) -> None:
-        """They are in the order of the tensors, whose names need not differ."""
-        schedule = self._schedule
-        blocks = schedule.get_child_blocks(schedule.get_block("root"))
-        tensors = [each for each in self._args if isinstance(each, te.Tensor)]
-        for tensor, body in computed_in_order(tensors):
-            if not isinstance(tensor.op, te.ComputeOp):
-                raise UnsupportedError(
-                    f"a te schedule with steps cannot hold {tensor.name}, which is no te.compute. "
-                    "Use te.create_prim_func and tvm.tir.Schedule"
-                )
-            stage, block = self._recorded[tensor], blocks.pop(0)
-            self._blocks.setdefault(stage, []).append(block)
-            if body.stage and self._written_by(block)[0].dtype != tensor.dtype:
-                block = self._roundings[stage] = blocks.pop(0)
-            outputs = [each for each in tensor.op._outputs if each._body is body]
-            self._buffers |= zip(outputs, self._written_by(block), strict=False)
+    def _stages_to_keep(self, args: Sequence[Any]) -> set[Stage]:
+        """The caller must get all of an argument, though its readers may need only a part. And a
+        Schedule moves a block only if its inputs no longer change, as a scan's states do."""
+        stages, outputs = self._recorded.stage_map, self._recorded.outputs
+        states = {x for op in stages if isinstance(op, te.ScanOp) for x in op.state_placeholder}
+        reasons = {
+            **{x.op: "is an argument" for x in args if isinstance(x, te.Tensor)},
+            **{
+                op: "reads the state of a scan"
+                for op in stages
+                if states.intersection(getattr(op, "input_tensors", ()))
+            },
+        }
+        kept = set()
+        for op, stage in stages.items():
+            if op in reasons and op not in outputs and (stage._attachment or stage._is_inlined):
+                warnings.warn(f"{op.name} {reasons[op]}, so is not moved or inlined", stacklevel=6)
+                kept.add(stage)
+        return kept
 
     def _add(self, addition: CacheRead | CacheWrite | Factor) -> None:
         if isinstance(addition, CacheRead):
@@ -81,17 +100,22 @@ class _Replay:
         stage = addition.stage
         if stage not in self._blocks:
             return
-        (block,) = self._blocks[stage]
+        blocks = self._blocks[stage]
         if isinstance(addition, Factor):
-            loop = self._shaped(block, addition.nest, addition.nest.loop_order)[id(addition.axis)]
-            self._adopt(addition.partial, self._schedule.rfactor(loop, addition.factor_axis))
+            loops = self._shaped(blocks[0], addition.nest, addition.nest.loop_order)
+            partial = self._schedule.rfactor(loops[id(addition.axis)], addition.factor_axis)
+            self._adopt(addition.partial, [partial], [addition.partial.origin_op])
             return
+        if len(blocks) != len(addition.tensors):
+            raise ScheduleError(
+                f"cache_write: {stage.op.name} reduces its outputs together, or one is unused."
+            )
         if stage in self._roundings:
-            self._schedule.set_scope(block, 0, addition.scope)
+            self._schedule.set_scope(blocks[0], 0, addition.scope)
             self._blocks[stage] = [self._roundings.pop(stage)]
         else:
-            self._blocks[stage] = [self._schedule.cache_write(block, 0, addition.scope)]
-        self._adopt(addition.cache, block)
+            self._blocks[stage] = [self._schedule.cache_write(x, 0, addition.scope) for x in blocks]
+        self._adopt(addition.cache, blocks, addition.tensors)
 
     def _cache_read(self, step: CacheRead) -> None:
         blocks = [block for stage in step.readers for block in self._blocks.get(stage, ())]
@@ -106,24 +130,26 @@ class _Replay:
         if not readers:
             raise ScheduleError(f"cache_read: {step.readers} do not read {step.tensor.name}.")
         block, index = next(iter(readers.items()))
-        self._adopt(step.cache, self._schedule.cache_read(block, index, step.scope, list(readers)))
+        copy = self._schedule.cache_read(block, index, step.scope, list(readers))
+        self._adopt(step.cache, [copy], [step.cache.origin_op])
 
-    def _adopt(self, added: Stage, block: BlockRV) -> None:
-        self._blocks[added] = [block]
-        (self._buffers[added.origin_op],) = self._written_by(block)
-
-    def _written_by(self, block: BlockRV) -> list[tir.Buffer]:
-        return [region.buffer for region in self._schedule.get(block).writes]
+    def _adopt(self, added: Stage, blocks: list[BlockRV], tensors: Sequence[Any]) -> None:
+        self._blocks[added] = blocks
+        for block, tensor in zip(blocks, tensors, strict=True):
+            (self._buffers[tensor],) = self._found.written_by(block)
 
     def _place(self, stage: Stage) -> None:
         schedule, nest = self._schedule, stage._nest
         order = nest.loop_order
         rounding = self._roundings.get(stage)
-        if stage._attachment:
+        blocks = self._blocks[stage]
+        if stage._attachment and stage not in self._unmoved:
             order, loop = nest.block_order, self._attachment(stage)
-            for block in filter(None, [rounding, *reversed(self._blocks[stage])]):
+            for block in filter(None, [rounding, *reversed(blocks)]):
                 schedule.compute_at(block, loop, preserve_unit_loops=True)
-        self._loops[stage] = [self._shaped(block, nest, order) for block in self._blocks[stage]]
+        elif not any(map(nest.is_reduced, nest.roots)):
+            blocks = [*blocks, *self._found.copies.get(stage, ())]
+        self._loops[stage] = [self._shaped(block, nest, order) for block in blocks]
         self._mark(stage, binding=True)
         bound = [mark.axis for mark in stage._marks if mark.step == "bind"]
         if rounding and (spatial := [axis for axis in bound if not nest.is_reduced(axis)]):
@@ -177,3 +203,22 @@ class _Replay:
             for axis, step, arguments in stage._marks:
                 if (step == "bind") == binding and id(axis) in loops:
                     getattr(self._schedule, step)(loops[id(axis)], *arguments)
+
+    def _tensorize(self, stage: Stage) -> None:
+        """The order of the loops that an intrinsic replaces is its own affair."""
+        if not stage._tensorized:
+            return
+        (axis, intrinsic), nest, loops = stage._tensorized, stage._nest, self._loops[stage][0]
+        stage._require_leaves("tensorize", [axis])
+        first = nest.position(axis)
+        inner = [loops[id(each)] for each in nest.in_first_order(nest.leaves[first:])]
+        if len(inner) > 1:
+            self._schedule.reorder(*inner)
+        is_partial = any(map(nest.is_reduced, nest.leaves[:first]))
+        name = intrinsic.update if is_partial else intrinsic.whole or intrinsic.update
+        if name is None:
+            raise ScheduleError(
+                f"tensorize: {stage.op.name} is also reduced outside {axis!r}, so {intrinsic.name} "
+                "must give (body, reset, update)."
+            )
+        self._schedule.tensorize(inner[0], name)

@@ -24,10 +24,17 @@ class StandIn:
     shape: Sequence[Any]
     axis: list[Axis]
     reduce_axis: list[Axis] = field(default_factory=list)
+    #: The first output of the same operation, if this is a later one.
+    first: StandIn | None = None
 
     @property
     def op(self) -> StandIn:
-        return self
+        return self.first or self
+
+    @property
+    def body(self) -> list[str]:
+        """Only to be shown: the expression exists once the schedule is lowered."""
+        return [f"{self.name}{self.axis}" + f" over {self.reduce_axis}" * bool(self.reduce_axis)]
 
     def output(self, index: int) -> StandIn:
         return self
@@ -44,6 +51,7 @@ class CacheWrite(NamedTuple):
     cache: Stage
     stage: Stage
     scope: str
+    tensors: list[StandIn]
 
 
 class Factor(NamedTuple):
@@ -60,7 +68,9 @@ class Schedule:
 
     def __init__(self, outputs: Sequence[Any]) -> None:
         self.outputs = list(outputs)
-        self.stage_map = {op: Stage(op) for op in _producers_first(outputs)}
+        ops = list(_producers_first(outputs))
+        in_scans = {x.op for op in ops if isinstance(op, te.ScanOp) for x in op._cell}
+        self.stage_map = {op: Stage(op, op in in_scans) for op in ops}
         self.stages = list(self.stage_map.values())
         self._additions: list[CacheRead | CacheWrite | Factor] = []
 
@@ -85,22 +95,31 @@ class Schedule:
         self._additions.append(CacheRead(cache, tensor, scope, stages))
         return copied
 
-    def cache_write(self, tensor: Any, scope: str) -> StandIn:
-        """A tensor that takes over the computation and its loops. The stage then copies from it."""
-        stage = self._sole_output_stage("cache_write", tensor)
+    def cache_write(self, tensor: Any, scope: str) -> Any:
+        """A tensor that takes over the computation and its loops. The stage then copies from it.
+
+        An operation with several outputs takes the list of them, and gives a list.
+        """
+        is_list = isinstance(tensor, list | tuple)
+        tensors = list(tensor) if is_list else [tensor]
+        stage = self._stage_of_outputs("cache_write", tensors)
         nest = stage._nest
         spatial = [axis for axis in nest.leaves if not nest.is_reduced(axis)]
         reduced = [axis for axis in nest.leaves if nest.is_reduced(axis)]
-        written = StandIn(f"{tensor.name}.{scope}", tensor.dtype, tensor.shape, spatial, reduced)
-        cache = self._add(written, self.stages.index(stage))
+        written = [
+            StandIn(f"{x.name}.{scope}", x.dtype, x.shape, spatial, reduced) for x in tensors
+        ]
+        for later in written[1:]:
+            later.first = written[0]
+        cache = self._add(written[0], self.stages.index(stage))
         cache._nest = nest
-        self._restart(stage, tensor, [])
-        self._additions.append(CacheWrite(cache, stage, scope))
-        return written
+        self._restart(stage, tensors[0], [])
+        self._additions.append(CacheWrite(cache, stage, scope, written))
+        return written if is_list else written[0]
 
     def rfactor(self, tensor: Any, axis: Axis, factor_axis: int = 0) -> StandIn:
         """A tensor of partial results, one for each iteration of a reduction axis."""
-        stage = self._sole_output_stage("rfactor", tensor)
+        stage = self._stage_of_outputs("rfactor", [tensor])
         stage._require_leaves("rfactor", [axis])
         nest = stage._nest.of_reduction_alone()
         if not nest.is_reduced(axis):
@@ -138,15 +157,18 @@ class Schedule:
         stage._nest = Nest(spatial, reduced)
         self.stage_map[stage.op] = stage
 
-    def _sole_output_stage(self, step: str, tensor: Any) -> Stage:
-        if (
-            isinstance(tensor, list | tuple)
-            or getattr(self[tensor].origin_op, "num_outputs", 1) > 1
+    def _stage_of_outputs(self, step: str, tensors: Sequence[Any]) -> Stage:
+        stages = {self[tensor] for tensor in tensors}
+        if len(stages) != 1 or getattr(self[tensors[0]].origin_op, "num_outputs", 1) != len(
+            tensors
         ):
-            raise ScheduleError(f"{step} takes the tensor of an operation that has only one.")
-        if not hasattr(self[tensor].op, "axis"):
-            raise ScheduleError(f"{step}: {tensor.name} does not come from te.compute.")
-        return self[tensor]
+            many = (
+                "the list of an operation's outputs" if step == "cache_write" else "a sole output"
+            )
+            raise ScheduleError(f"{step} takes {many}.")
+        if not hasattr(self[tensors[0]].op, "axis"):
+            raise ScheduleError(f"{step}: {tensors[0].name} does not come from te.compute.")
+        return stages.pop()
 
 
 def _producers_first(outputs: Sequence[Any]) -> Iterable[Any]:
@@ -154,7 +176,8 @@ def _producers_first(outputs: Sequence[Any]) -> Iterable[Any]:
     pending = list(outputs)
     while pending:
         if (op := pending.pop()) not in producers:
-            producers[op] = [tensor.op for tensor in op.input_tensors if tensor.op is not op]
+            read = [*op.input_tensors, *getattr(op, "update", ())]
+            producers[op] = [tensor.op for tensor in read if tensor.op is not op]
             pending += producers[op]
     return TopologicalSorter(producers).static_order()
 

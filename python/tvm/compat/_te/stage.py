@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tvm.compat._te.nest import Axis, Nest
-from tvm.error import UnsupportedError
-from tvm.ir import structural_equal
+from tvm.compat._te.tensor_intrin import TensorIntrin
 from tvm.tir import ScheduleError
+from tvm.tir._imported_code import llvm_text
 
 
 class Mark(NamedTuple):
@@ -22,15 +22,20 @@ class Mark(NamedTuple):
 class Stage:
     """`schedule[tensor]`. A step that would change a result is refused when it is lowered."""
 
-    def __init__(self, op: Any) -> None:
+    def __init__(self, op: Any, is_in_scan: bool = False) -> None:
         self.op = self.origin_op = op
-        self._nest = Nest(getattr(op, "axis", ()), getattr(op, "reduce_axis", ()))
+        #: The first axis of a scan's cell is no loop of its own.
+        self._first_loop = int(is_in_scan)
+        axes = getattr(op, "axis", ())[self._first_loop :]
+        self._nest = Nest(axes, getattr(op, "reduce_axis", ()))
         self._marks: list[Mark] = []
         self._attachment: tuple[Stage, Axis] | None = None
         self._is_inlined = False
         self._scope: str | None = None
         self._alignments: list[tuple[int, int, int]] = []
         self._threads: list[tuple[Axis, Any]] = []
+        self._store_predicate: Any = None
+        self._tensorized: tuple[Axis, Any] | None = None
 
     @property
     def leaf_iter_vars(self) -> list[Axis]:
@@ -39,7 +44,9 @@ class Stage:
     @property
     def _is_untouched(self) -> bool:
         moved = self._attachment or self._is_inlined
-        return not (moved or self._nest.steps or self._marks or self._scope or self._alignments)
+        shaped = self._nest.steps or self._marks or self._tensorized
+        stored = self._scope or self._alignments or self._store_predicate is not None
+        return not (moved or shaped or stored)
 
     def split(
         self,
@@ -95,12 +102,20 @@ class Stage:
         self._mark(ivar, "bind", "vthread.x" if tag == "vthread" else tag)
         self._threads.append((ivar, thread_ivar))
 
+    def tensorize(self, var: Axis, tensor_intrin: Any) -> None:
+        """Replaces the loops from `var` inward."""
+        if not isinstance(tensor_intrin, TensorIntrin):
+            raise ScheduleError(f"tensorize takes a te.decl_tensor_intrin, not {tensor_intrin!r}.")
+        self._require_leaves("tensorize", [var])
+        self._tensorized = var, tensor_intrin
+
     def pragma(self, var: Axis, pragma_type: str, pragma_value: Any = None) -> None:
         if pragma_type in ("unroll", "vectorize"):
             self._mark(var, pragma_type)
             return
         self._require_leaves("pragma", [var])
         value = 1 if pragma_value is None else pragma_value
+        value = llvm_text(value) if pragma_type == "import_llvm" else value
         self._marks.append(Mark(var, "annotate", (f"pragma_{pragma_type}", value)))
 
     def compute_at(self, parent: Stage, scope: Axis) -> None:
@@ -122,16 +137,11 @@ class Stage:
         dimensions = [id(each) for each in self._nest.roots if not self._nest.is_reduced(each)]
         if id(axis) not in dimensions:
             raise ScheduleError(f"storage_align: {axis!r} is not a dimension of {self.op.name}.")
-        self._alignments.append((dimensions.index(id(axis)), factor, offset))
+        self._alignments.append((self._first_loop + dimensions.index(id(axis)), factor, offset))
 
     def set_store_predicate(self, predicate: Any) -> None:
         """Only `thread.var.equal(0)`, where those threads share a sum: one stores it anyway."""
-        sharing = [thread for axis, thread in self._threads if self._nest.is_reduced(axis)]
-        if not any(structural_equal(predicate, thread.var.equal(0)) for thread in sharing):
-            raise UnsupportedError(
-                "set_store_predicate takes only thread.var.equal(0), after a reduction axis of "
-                "the stage is bound to that thread"
-            )
+        self._store_predicate = predicate
 
     def prefetch(self, tensor: Any, var: Axis, offset: Any) -> None:
         """It has no effect."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import inspect
 from collections.abc import Callable
 from types import FunctionType
@@ -17,11 +18,18 @@ class FunctionDecorator:
 
     `parse(parser, node, **options)` turns a `def` into a function of the IR. In a module, its name
     is that of the `def`, or the option `name`. Where `is_member` is false it gives something else,
-    such as a macro, that is only bound to the name.
+    such as a macro, that is only bound to the name. `expand(parser, node, *args)` is a call of it
+    from a function of the loop IR.
     """
 
-    def __init__(self, parse: Callable[..., Any], *, is_member: bool = True) -> None:
-        self._parse, self._is_member = parse, is_member
+    def __init__(
+        self,
+        parse: Callable[..., Any],
+        *,
+        is_member: bool = True,
+        expand: Callable[..., Any] | None = None,
+    ) -> None:
+        self._parse, self._is_member, self._expand = parse, is_member, expand
         self._options: dict[str, Any] = {}
         self.__doc__ = parse.__doc__
 
@@ -29,7 +37,7 @@ class FunctionDecorator:
         known = list(inspect.signature(self._parse).parameters)[2:]
         if unknown := options.keys() - set(known):
             raise InvalidInputError(f"there is no option {min(unknown)}, only {', '.join(known)}")
-        configured = FunctionDecorator(self._parse, is_member=self._is_member)
+        configured = copy.copy(self)
         configured._options = self._options | options
         if func is None:
             return configured

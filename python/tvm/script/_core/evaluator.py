@@ -42,6 +42,8 @@ class Cell:
 class Evaluator:
     def __init__(self, source: Source, surroundings: Mapping[str, Any], limits: Limits) -> None:
         self.source, self.scopes, self.limits = source, Scopes(surroundings), limits
+        #: Whether the expression at hand may run never or often, for one run of its statement.
+        self.is_conditional = False
 
     def symbol(self, name: str) -> Any:
         """The symbolic dimension that a TypeVar stands for."""
@@ -67,6 +69,15 @@ class Evaluator:
             yield
         except Exception as error:
             self.blame(node, error)
+
+    @contextmanager
+    def conditionally(self, is_conditional: bool = True) -> Iterator[None]:
+        outer = self.is_conditional
+        self.is_conditional = outer or is_conditional
+        try:
+            yield
+        finally:
+            self.is_conditional = outer
 
     def evaluate(self, node: ast.expr) -> Any:
         try:
@@ -154,7 +165,8 @@ class Evaluator:
 
     def _Call(self, node: ast.Call) -> Any:
         function = self.evaluate(node.func)
-        args, options = self.arguments(node)
+        with self.conditionally(getattr(node.func, "attr", None) == "if_then_else"):
+            args, options = self.arguments(node)
         self.limits.weigh([args, options])
         return self.limits.weigh(function(*args, **options))
 
@@ -217,7 +229,8 @@ class Evaluator:
     def _IfExp(self, node: ast.IfExp) -> Any:
         test = self.evaluate(node.test)
         if operators.is_symbolic(test):
-            return operators.choose(test, self.evaluate(node.body), self.evaluate(node.orelse))
+            with self.conditionally():
+                return operators.choose(test, self.evaluate(node.body), self.evaluate(node.orelse))
         return self.evaluate(node.body if test else node.orelse)
 
     def _ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> Any:

@@ -19,6 +19,7 @@ from tvm.script._core.decorator import FunctionDecorator, decorator_of
 from tvm.script._core.limits import BUILTINS, Limits, TextLimits, importable
 from tvm.script._core.parser import Captured, Parser, locals_around, source_not_found
 from tvm.script._core.source import DiagnosticError, Source, first_line, is_reading_text
+from tvm.tir import _builder
 
 _open_module: ContextVar[ModuleScope | None] = ContextVar("module", default=None)
 
@@ -31,9 +32,37 @@ class ModuleScope:
         self.definitions: dict[str, tuple[ast.FunctionDef, FunctionDecorator]] = {}
         self.attrs: dict[str, Any] = {}
         self._functions: dict[str, Any] = {}
+        self._named: set[str] = set()
+        self._expanded: set[str] = set()
 
     def function(self, name: str) -> Any:
         """Reads it now, if that is still to do. Gives None while it is being read."""
+        self._named.add(name)
+        return self._read(name)
+
+    def reference(self, name: str) -> Any:
+        """What stands for it in another function. The loop IR has no calls, so there it expands."""
+        if _builder.current_or_none() is None:
+            self._named.add(name)
+            return GlobalVar(name)
+        node, decorator = self.definitions[name]
+        if decorator._expand is None:
+            raise InvalidInputError(f"a PrimFunc can call only another, and {name} is none")
+        self._expanded.add(name)
+        return functools.partial(decorator._expand, self._parser, node)
+
+    def members(self) -> dict[str, Any]:
+        """Without the private ones that have become part of their callers."""
+        functions = {name: self._read(name) for name in self.definitions}
+        return {
+            name: function
+            for name, function in functions.items()
+            if name in self._named
+            or name not in self._expanded
+            or "global_symbol" in function.attrs
+        }
+
+    def _read(self, name: str) -> Any:
         if name not in self._functions:
             self._functions[name] = None
             node, decorator = self.definitions[name]
@@ -51,7 +80,7 @@ class _ModuleName:
         keys = [key for key, (node, _) in self._scope.definitions.items() if node.name == name]
         if not keys:
             raise InvalidInputError(f"the module has no function {name}")
-        return GlobalVar(name if name in keys else keys[0])
+        return self._scope.reference(name if name in keys else keys[0])
 
 
 def module_attrs(attrs: Mapping[str, Any]) -> None:
@@ -108,7 +137,7 @@ def _parse_module(outer: Parser, node: ast.ClassDef, check_well_formed: bool) ->
     finally:
         _open_module.reset(token)
     with parser.blaming(node):
-        return IRModule({name: module.function(name) for name in module.definitions}, module.attrs)
+        return IRModule(module.members(), module.attrs)
 
 
 def ir_module(mod: type | None = None, check_well_formed: bool = True) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
@@ -68,21 +69,37 @@ def match_buffer(param: Any, shape: Any = None, *details: Any, **options: Any) -
     """Gives a shape to a `T.handle` parameter, or a name to a region. The rest is as `T.Buffer`."""
     function = current_function("match_buffer")
     name = function.name("buffer")
-    if isinstance(param, Buffer):
-        param = tir.BufferRegion(param, [Range(extent) for extent in param.shape])
-    elif isinstance(param, tir.BufferLoad):
-        param = tir.BufferRegion(param.buffer, [Range.from_min_extent(i, 1) for i in param.indices])
-    if isinstance(param, tir.BufferRegion):
+    if (part := _as_region(param)) is not None:
         if not details:
-            options.setdefault("dtype", param.buffer.dtype)
-        shape = [axis.extent for axis in param.region] if shape is None else shape
-        return _window(function, param, types.Buffer(shape, *details, **options), name)
-    position = function.position_of_handle(param)
+            options.setdefault("dtype", part.buffer.dtype)
+        shape = [axis.extent for axis in part.region] if shape is None else shape
     if shape is None:
         raise InvalidInputError("T.match_buffer of a parameter needs a shape")
-    buffer = parameter(types.Buffer(shape, *details, **options), name, position)
-    function.params[position] = buffer
+    description = types.Buffer(shape, *details, **options)
+    if part is not None or function.callees:
+        return match(param, description, name)
+    position = function.position_of_handle(param)
+    buffer = function.params[position] = parameter(description, name, position)
     return buffer
+
+
+def match(source: Any, description: types.Buffer, name: str) -> Buffer:
+    """Names a buffer, a part of one, or the memory at an address."""
+    if (part := _as_region(source)) is not None:
+        return _window(current_function("match_buffer"), part, description, name)
+    if getattr(source, "dtype", None) != "handle":
+        raise InvalidInputError(f"{name} is a buffer, and cannot be {source!r}")
+    return declare(dataclasses.replace(description, data=source), name)
+
+
+def _as_region(source: Any) -> tir.BufferRegion | None:
+    if isinstance(source, Buffer):
+        return tir.BufferRegion(source, [Range(extent) for extent in source.shape])
+    if isinstance(source, tir.BufferLoad):
+        return tir.BufferRegion(
+            source.buffer, [Range.from_min_extent(i, 1) for i in source.indices]
+        )
+    return source if isinstance(source, tir.BufferRegion) else None
 
 
 def _window(

@@ -7,27 +7,19 @@ from tvm.error import UnsupportedError
 from tvm.script._core import FunctionDecorator, Parser
 from tvm.script._core.closure import Closure
 from tvm.script._tir import buffers, types
-from tvm.script._tir.signature import FunctionBuilder, current_function
+from tvm.script._tir.calls import expand_call, result_type
+from tvm.script._tir.signature import FunctionBuilder, current_function, in_reading_order
 from tvm.script._tir.statements import StatementReader
-from tvm.tir import PrimFunc
+from tvm.tir import BufferStore, PrimFunc, _dtype, decl_buffer
+from tvm.tir._builder import Scope
 
 
 def _read_parameters(function: FunctionBuilder, node: ast.FunctionDef) -> None:
-    parser, args = function.parser, node.args
-    if args.vararg or args.kwarg or args.kwonlyargs or args.posonlyargs or args.defaults:
-        parser.fail(node, "a function takes only plain parameters, without defaults")
+    parser = function.parser
     parser.declare_ahead(node)
-    function.params = [None] * len(args.args)
-    names: set[str] = set()
-
-    def is_buffer(entry: tuple[int, ast.arg]) -> bool:
-        return getattr(getattr(entry[1].annotation, "func", None), "attr", None) == "Buffer"
-
-    # A shape may name a scalar that comes after it.
-    for position, arg in sorted(enumerate(args.args), key=is_buffer):
-        if arg.annotation is None or arg.arg in names:
-            parser.fail(arg, f"{arg.arg} needs a name of its own, and a type such as T.handle")
-        names.add(arg.arg)
+    function.params = [None] * len(node.args.args)
+    for position, arg in in_reading_order(parser, node):
+        assert arg.annotation
         with parser.blaming(arg.annotation):
             if isinstance(annotation := parser.evaluate(arg.annotation), types.Buffer):
                 param: Any = buffers.parameter(annotation, arg.arg, position)
@@ -35,6 +27,18 @@ def _read_parameters(function: FunctionBuilder, node: ast.FunctionDef) -> None:
                 param = types.variable_like(annotation, arg.arg)
         function.params[position] = param
         parser.bind(arg.arg, param)
+
+
+def _read_with_result(function: FunctionBuilder, body: list[ast.stmt], dtype: str) -> None:
+    """The result is one more buffer, of the type that the calling convention has for it."""
+    wide = "float64" if _dtype.is_float(dtype) else "bool" if dtype == "bool" else "int64"
+    result = decl_buffer((), wide, "result")
+    value = buffers.declare(types.Buffer((), dtype, scope="local"), "value")
+    with Scope():
+        StatementReader(function).read_function(body, value)
+    function.emit(BufferStore(result, value[()], []))
+    function.params.append(result)
+    function.attrs["tir.returns_last_parameter"] = 1
 
 
 def _parse_function(
@@ -53,11 +57,10 @@ def _parse_function(
         if not private:
             function.attrs["global_symbol"] = node.name if name is None else name
         _read_parameters(function, node)
-        value, statement = StatementReader(function).read_body(node.body)
-        if statement is not None and value is not None:
-            parser.fail(
-                statement, "a PrimFunc returns nothing. Write to a buffer", unsupported=True
-            )
+        if dtype := result_type(parser, node):
+            _read_with_result(function, node.body, dtype)
+        else:
+            StatementReader(function).read_function(node.body, None)
         finished: PrimFunc = function.finish()
     return finished
 
@@ -72,8 +75,8 @@ class Macro:
     def __call__(self, *args: Any, **options: Any) -> Any:
         function = current_function("macro")
         with self._closure.entered(function.parser, args, options, self._hygienic):
-            return StatementReader(function).read_body(self._body)[0]
+            return StatementReader(function).read_macro(self._body)
 
 
-prim_func = FunctionDecorator(_parse_function)
+prim_func = FunctionDecorator(_parse_function, expand=expand_call)
 macro = FunctionDecorator(Macro, is_member=False)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Mapping
 from typing import Any
 
 from tvm.error import InvalidInputError
 from tvm.script._core.parser import Parser
+from tvm.script._core.source import is_reading_text
 from tvm.tir._builder import Builder, Frame, current
 from tvm.tir._expr import PrimExpr, Var
 from tvm.tir._function import PrimFunc, as_attributes, dimensions_of
+from tvm.tir._imported_code import llvm_text, with_imports
 from tvm.tir._node import Buffer
 from tvm.tir._rewrite import free_inputs
 from tvm.tir._stmt import LetStmt, stmt_seq
@@ -29,7 +32,12 @@ class FunctionBuilder(Builder):
         self.params: list[Any] = []
         self.attrs: dict[str, Any] = {}
         self.declarations: dict[Var, Any] = {}  # The file and place of each symbolic variable.
+        self.callees: list[ast.FunctionDef] = []  # Those whose bodies are being read.
         self._implied: list[tuple[Var, PrimExpr, str | None]] = []
+        self._imports: list[str] = []
+
+    def import_llvm(self, source: Any) -> None:
+        self._imports.append(llvm_text(source, may_read_files=not is_reading_text.get()))
 
     def position_of_handle(self, param: Any) -> int:
         for position, other in enumerate(self.params):
@@ -46,7 +54,8 @@ class FunctionBuilder(Builder):
 
     def bind_if_unknown(self, var: Any, value: PrimExpr) -> None:
         """The same, for the rest of the scope."""
-        if not isinstance(var, Var) or var not in self.declarations or var.same_as(value):
+        symbols = {*self.declarations, *self.parser.symbols.values()}
+        if not isinstance(var, Var) or var not in symbols or var.same_as(value):
             return
         matched = [frame._value for frame in self.frames() if isinstance(frame, _Match)]
         if var not in {*self._given(), *matched, *(var for var, _, _ in self._implied)}:
@@ -69,7 +78,7 @@ class FunctionBuilder(Builder):
         for used in free_inputs(stmt_seq(*extents, body)):
             if isinstance(used, Var) and used not in given:
                 raise self._without_value(used)
-        return PrimFunc(self.params, body, attrs=self.attrs)
+        return with_imports(PrimFunc(self.params, body, attrs=self.attrs), self._imports)
 
     def _without_value(self, var: Var) -> Exception:
         message = f"nothing gives {var.name} a value. It must be a parameter, or a dimension of one"
@@ -77,6 +86,26 @@ class FunctionBuilder(Builder):
             return InvalidInputError(message)
         source, node = self.declarations[var]
         return source.error(node, message)
+
+
+def in_reading_order(parser: Parser, node: ast.FunctionDef) -> list[tuple[int, ast.arg]]:
+    """The parameters with their positions. A shape may name a scalar that comes after it."""
+    args = node.args
+    if args.vararg or args.kwarg or args.kwonlyargs or args.posonlyargs or args.defaults:
+        parser.fail(node, "a function takes only plain parameters, without defaults")
+    names: set[str] = set()
+    for arg in args.args:
+        if arg.annotation is None or arg.arg in names:
+            parser.fail(arg, f"{arg.arg} needs a name of its own, and a type such as T.handle")
+        names.add(arg.arg)
+
+    def is_buffer(entry: tuple[int, ast.arg]) -> bool:
+        return getattr(getattr(entry[1].annotation, "func", None), "attr", None) in (
+            "Buffer",
+            "Tensor",
+        )
+
+    return sorted(enumerate(args.args), key=is_buffer)
 
 
 def current_function(user: str) -> FunctionBuilder:

@@ -12,6 +12,7 @@ from tvm.script._core.evaluator import Cell
 from tvm.script._core.operators import is_symbolic
 from tvm.script._tir import loops
 from tvm.script._tir.assignment import Assigner, RepeatedFrame, target_names, unchangeable
+from tvm.script._tir.jumps import Jumps, always_returns
 from tvm.script._tir.liveness import Liveness
 from tvm.script._tir.signature import FunctionBuilder
 from tvm.tir._builder import Frame, Scope
@@ -27,15 +28,28 @@ class StatementReader:
     def __init__(self, function: FunctionBuilder) -> None:
         self._function, self._parser = function, function.parser
         self._depth = len(function.frames(entered_only=True))
+        self._jumps = Jumps()
+        self._is_macro = False
+        self._result: tir.Buffer | None = None
 
-    def read_body(self, body: list[ast.stmt]) -> tuple[Any, ast.stmt | None]:
-        """What it returns, and the statement that does."""
+    def read_macro(self, body: list[ast.stmt]) -> Any:
+        """Gives what it returns."""
+        self._is_macro = True
         try:
             self._read(body)
         except _Returned as returned:
-            value, statement = returned.args
-            return value, statement
-        return None, None
+            return returned.args[0]
+        return None
+
+    def read_function(self, body: list[ast.stmt], result: tir.Buffer | None) -> None:
+        """What it returns is stored in `result`."""
+        self._result = result
+        try:
+            self._read(body)
+        except _Returned:
+            return
+        if result is not None and not always_returns(body):
+            self._parser.fail(body[-1], "the function may end here, without returning its value")
 
     def _read(self, suite: list[ast.stmt]) -> None:
         liveness = Liveness(suite)
@@ -47,7 +61,8 @@ class StatementReader:
                 method = getattr(self, f"_{type(statement).__name__}", None)
                 if method is None:
                     raise InvalidInputError("TVMScript has no such statement")
-                method(statement)
+                with self._jumps.guarding_the_rest():
+                    method(statement)
 
     def _assigner(self) -> Assigner:
         liveness, position = self._place
@@ -110,7 +125,8 @@ class StatementReader:
                 frame = loops.over_range(*args, **options)
             elif not isinstance(frame := self._parser.evaluate(node.iter), loops.Loops):
                 raise InvalidInputError("a loop runs over range, T.grid, T.serial or the like")
-        with self._within(frame) as value:
+        with self._jumps.loop(node), self._within(frame) as value:
+            self._jumps.start_iteration(node, is_nest=len(frame._vars) != 1)
             is_single = isinstance(node.target, ast.Tuple) and not isinstance(value, list)
             self._parser.assign(node.target, [value] if is_single else value)
             self._read(node.body)
@@ -118,14 +134,18 @@ class StatementReader:
     def _While(self, node: ast.While) -> None:
         if node.orelse:
             raise InvalidInputError("a loop cannot have an else")
-        condition = self._condition("while", node.test)
-        with self._within(RepeatedFrame(lambda body: tir.While(condition, body))):
+        with self._parser.conditionally():
+            condition = self._condition("while", node.test)
+        frame = RepeatedFrame(lambda body: tir.While(condition, body))
+        with self._jumps.loop(node), self._within(frame):
+            self._jumps.start_iteration(node, is_nest=False)
             self._read(node.body)
 
     def _If(self, node: ast.If) -> None:
         condition = self._condition("if", node.test)
         if not is_symbolic(condition):
             return self._read(node.body if condition else node.orelse)
+        self._jumps.prepare_return(node)
         cases: list[Any] = []
         for suite in filter(None, (node.body, node.orelse)):
             with self._within(Frame(cases.append)):
@@ -133,6 +153,7 @@ class StatementReader:
         self._function.emit(tir.IfThenElse(condition, *cases))
 
     def _With(self, node: ast.With) -> None:
+        self._jumps.prepare_return(node)
         with ExitStack() as frames:
             # An allocation starts as it is evaluated, and this is where it ends.
             frames.enter_context(self._within(Scope()))
@@ -168,11 +189,26 @@ class StatementReader:
         self._parser.bind(node.name, decorator._apply(self._parser, node))
 
     def _Return(self, node: ast.Return) -> None:
-        if len(self._function.frames(entered_only=True)) > self._depth:
-            raise UnsupportedError("a return cannot stand in a loop, a branch or a with")
-        raise _Returned(None if node.value is None else self._parser.evaluate(node.value), node)
+        is_nested = len(self._function.frames(entered_only=True)) > self._depth
+        value = None if node.value is None else self._parser.evaluate(node.value)
+        if self._is_macro:
+            if is_nested:
+                raise UnsupportedError(
+                    "a macro's return cannot stand in a loop, a branch or a with"
+                )
+        elif self._result is not None:
+            if value is None:
+                raise InvalidInputError(f"this return needs a value, of {self._result.dtype}")
+            self._function.emit(tir.BufferStore(self._result, value, []))
+        elif value is not None:
+            raise UnsupportedError(
+                "a PrimFunc returns nothing, unless it declares a number's type: -> T.int32"
+            )
+        if not is_nested:
+            raise _Returned(value)
+        self._jumps.leave_function()
 
     def _Break(self, node: ast.Break | ast.Continue) -> None:
-        raise UnsupportedError("break and continue are not supported. Use a while, or an if")
+        self._jumps.leave_iteration(is_last=isinstance(node, ast.Break))
 
     _Continue = _Break

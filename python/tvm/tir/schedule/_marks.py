@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from tvm.error import InvalidInputError
+from tvm.tir._imported_code import IMPORT_LLVM, llvm_text
 from tvm.tir.schedule._handles import BlockRV, LoopRV, Target
 from tvm.tir.schedule._instruction import map_leaves
 from tvm.tir.schedule._program import MAX_UNROLLED_STEPS, PIPELINE_ORDER, PIPELINE_STAGES, Program
 from tvm.tir.schedule._state import State, traced
 from tvm.tir.schedule._tensor_intrin import TensorIntrin
 
-_LOAD_IT_FIRST = "Compile the code to a library, and load that with ctypes.RTLD_GLOBAL"
 # All other keys can only change speed.
 _REFUSED_ANNOTATIONS = {
-    "pragma_import_c": _LOAD_IT_FIRST,
-    "pragma_import_llvm": _LOAD_IT_FIRST,
+    "pragma_import_c": "Use tvm.contrib.clang.create_llvm, and pragma_import_llvm",
     "pragma_debug_skip_region": "Remove the loop from the function instead",
 }
 
@@ -51,13 +50,15 @@ class MarkingSteps(State):
 
     @traced("Annotate", "block_or_loop", "ann_val")
     def annotate(self, block_or_loop: BlockRV | LoopRV | str, ann_key: str, ann_val: Any) -> None:
-        """Attaches a hint. Those for unrolling and software pipelines are honoured."""
+        """Attaches a hint. Those for unrolling, software pipelines and imports are honoured."""
         program, (target,) = self._edit(either=[block_or_loop])
         program.nested().get_parent_block(target)
         if remedy := _REFUSED_ANNOTATIONS.get(self._text("ann_key", ann_key)):
             raise self._refusal(f"{ann_key} is not supported. {remedy}")
         if ann_key == MAX_UNROLLED_STEPS:
             ann_val = self._integer(ann_key, ann_val)
+        elif ann_key == IMPORT_LLVM:
+            ann_val = llvm_text(ann_val)
         elif ann_key in (PIPELINE_STAGES, PIPELINE_ORDER):
             ann_val = self._integers(ann_key, ann_val)
         program.annotations[target, ann_key] = map_leaves(self._evaluated, ann_val)

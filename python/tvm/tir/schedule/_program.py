@@ -13,6 +13,7 @@ from typing import Any
 
 from tvm._compiler import PrimFunc, ScheduledFunc
 from tvm.tir._expr import Var
+from tvm.tir._imported_code import IMPORT_LLVM, with_imports
 from tvm.tir.schedule._handles import ScheduleError, Target, is_same
 from tvm.tir.schedule._tensor_intrin import TensorIntrin
 
@@ -76,7 +77,8 @@ class Program(ScheduledFunc):
             if key == MAX_UNROLLED_STEPS:
                 with contextlib.suppress(ScheduleError):
                     func.unroll_small_loops(target, steps)
-        return func.current().with_attr("tir.is_scheduled", 1)
+        imports = [text for (_, key), text in self.annotations.items() if key == IMPORT_LLVM]
+        return with_imports(func.current(), imports).with_attr("tir.is_scheduled", 1)
 
     def plain_block(self, step: str, name: str) -> str:
         """A step on an outer block is one on the block inside it."""
