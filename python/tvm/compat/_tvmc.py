@@ -22,15 +22,38 @@ _WITHOUT_EFFECT = {"cross", "desired_layout", "desired_layout_ops", "disabled_pa
 _DEFAULTS = {"output_format": "so", "mod_name": "default"}
 
 
-@dataclass
 class TVMCModel:
-    """A module and its weights."""
+    """A module and its weights, or the file that `save` wrote of them."""
 
-    mod: Any
-    params: Mapping[str, Any] | None = None
+    def __init__(
+        self,
+        mod: Any = None,
+        params: Mapping[str, Any] | None = None,
+        model_path: FilePath | None = None,
+    ) -> None:
+        if (mod is None) == (model_path is None):
+            raise InvalidInputError("TVMCModel takes either mod or model_path")
+        self.mod, self.params = mod, params
+        if model_path is not None:
+            self.load(model_path)
+
+    def save(self, model_path: FilePath) -> None:
+        """Relay's functions are saved as Relax's."""
+        from tvm.compat._relay.lowering import as_relax
+
+        weights = [(name, tvm.runtime.tensor(x)) for name, x in (self.params or {}).items()]
+        Path(model_path).write_text(tvm.ir.save_json([as_relax(self.mod, None), weights]))
+
+    def load(self, model_path: FilePath) -> None:
+        text = Path(model_path).read_text(errors="replace")
+        match tvm.ir.load_json(text):
+            case (tvm.IRModule() as mod, list(weights)):
+                self.mod, self.params = mod, dict(weights)
+            case _:
+                raise InvalidInputError(f"{model_path} is not a file that TVMCModel.save wrote")
 
     def summary(self, file: Any = None) -> None:
-        print(self.mod.script(), file=file)
+        print(self.mod.script(show_meta=False), file=file)
 
 
 class TVMCPackage:
@@ -88,7 +111,7 @@ def compile_model(
     **options: Any,
 ) -> TVMCPackage:
     """Without a path, the file lasts as long as the package."""
-    from tvm.compat._relay.building import as_relax
+    from tvm.compat._relay.lowering import as_relax
 
     for name, value in options.items():
         if value and name not in _WITHOUT_EFFECT and value != _DEFAULTS.get(name):

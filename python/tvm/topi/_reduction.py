@@ -1,11 +1,13 @@
-"""Reductions over axes, and products of matrices."""
+"""Reductions over axes, and sums of products."""
 
 import math
+import string
 from collections.abc import Callable
 from typing import Any
 
 from tvm import te
 from tvm.error import InvalidInputError
+from tvm.topi._composition import composed
 from tvm.topi._definition import View, apply, axes_of, inverse, view
 from tvm.topi._elementwise import mapped
 
@@ -62,6 +64,11 @@ def _position_of_extreme(name: str) -> Callable[..., te.Tensor]:
 argmax, argmin = map(_position_of_extreme, ("argmax", "argmin"))
 
 
+def collapse_sum(data: te.Tensor, target_shape: Any) -> Any:
+    """The reverse of `broadcast_to`: it sums over the axes along which that would repeat."""
+    return composed("collapse_sum", lambda op, x: op.collapse_sum_to(x, target_shape), data)
+
+
 def matrices(x: te.Tensor, transposed: bool, dtype: Any) -> View:
     """`x` in `dtype`, perhaps with its last two axes swapped."""
     if x.ndim < 2:
@@ -74,3 +81,21 @@ def matmul(a: te.Tensor, b: te.Tensor, transp_a: bool = False, transp_b: bool = 
     """The product of two matrices."""
     operands = [matrices(a, transp_a, None), matrices(b, transp_b, None)]
     return apply("matmul", operands, "T_matmul")
+
+
+def einsum(subscripts: str, *operand: te.Tensor) -> Any:
+    """As NumPy's."""
+    return composed("T_einsum", lambda op, *x: op.einsum(x, subscripts), *operand)
+
+
+def tensordot(a: te.Tensor, b: te.Tensor, axes: Any) -> Any:
+    """As NumPy's."""
+    if isinstance(axes, int):
+        axes = list(range(a.ndim - axes, a.ndim)), list(range(axes))
+    ours, theirs = axes_of(axes[0], a.ndim), axes_of(axes[1], b.ndim)
+    if len(ours) != len(theirs):
+        raise InvalidInputError(f"tensordot: the axes {axes} do not make pairs")
+    left, right = string.ascii_uppercase[: a.ndim], list(string.ascii_lowercase[: b.ndim])
+    for first, second in zip(ours, theirs, strict=True):
+        right[second] = left[first]
+    return einsum(f"{left},{''.join(right)}", a, b)

@@ -1,5 +1,6 @@
 """Operators that move elements."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +9,11 @@ from tvm import te, tir
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.te._variables import as_size
 from tvm.tir import _dtype
+from tvm.topi._composition import composed
 from tvm.topi._definition import View, apply, axes_of, axis_of, view
+
+_BEYOND = 2**41
+"""Past the end of any axis."""
 
 
 def _is(size: Any, value: int) -> bool:
@@ -35,6 +40,18 @@ def expand_dims(a: te.Tensor, axis: int, num_newaxis: int = 1) -> Any:
     """`a`, with axes of length 1 from `axis` on."""
     expanded = _expanded(a, axis_of(axis, a.ndim + 1), num_newaxis)
     return te.compute(expanded.shape, expanded.element, "T_expand_dims")
+
+
+def expand_like(a: te.Tensor, shape_like: te.Tensor, axis: Any) -> te.Tensor:
+    """`a`, repeated along those axes of the other's shape."""
+    new = axes_of(axis, shape_like.ndim)
+    kept = [each for each in range(shape_like.ndim) if each not in new]
+    if len(kept) != a.ndim:
+        raise InvalidInputError(f"expand_like: {a} with the axes {axis} is not like {shape_like}")
+    sizes = dict(zip(kept, a.shape, strict=True))
+    shape = [sizes.get(each, 1) for each in range(shape_like.ndim)]
+    expanded = View(shape, lambda *i: a(*(i[each] for each in kept)))
+    return apply("broadcast_to", [expanded], "T_expand_like", shape=list(shape_like.shape))
 
 
 def squeeze(a: te.Tensor, axis: Any = None) -> Any:
@@ -88,7 +105,7 @@ def _sliced(a: te.Tensor, name: str, slices: dict[int, tuple[Any, Any, int]]) ->
 
 def _position(limit: Any, size: Any, step: int) -> Any:
     if not isinstance(limit, tir.PrimExpr) or isinstance(limit, tir.IntImm):
-        largest = min(_dtype.range_of(size.dtype)[-1], 2**41)
+        largest = min(_dtype.range_of(size.dtype)[-1], _BEYOND)
         limit = te.const(max(-largest, min(int(limit), largest)), size.dtype)
     position = tir.Select(limit < 0, limit + size, limit)
     return te.min(te.max(position, 0 if step > 0 else -1), size if step > 0 else size - 1)
@@ -104,14 +121,29 @@ def strided_slice(
     assume_inbound: bool = True,
 ) -> te.Tensor:
     """`a[begin:end:stride]` on `axes`, or on the first axes. Limits are always clamped."""
-    if slice_mode != "end":
-        raise UnsupportedError(f'strided_slice: slice_mode must be "end", not "{slice_mode}"')
-    chosen = axes_of(list(range(len(begin)) if axes is None else axes), a.ndim)
-    if not len(chosen) == len(begin) == len(end) >= len(strides or []):
-        raise InvalidInputError("strided_slice: begin, end, strides and axes differ in length")
-    steps = [*map(int, strides or []), *[1] * len(chosen)]
-    slices = {axis: (begin[i], end[i], steps[i]) for i, axis in enumerate(chosen)}
-    return _sliced(a, "T_strided_slice", slices)
+    return _sliced(a, "T_strided_slice", slices_of(a.ndim, begin, end, strides, axes, slice_mode))
+
+
+def slices_of(
+    rank: int, begin: Any, end: Any, strides: Any, axes: Any, slice_mode: str
+) -> dict[int, tuple[Any, Any, int]]:
+    """The begin, end and step of each sliced axis. A limit that is None or absent is the edge."""
+    if slice_mode not in ("end", "size"):
+        raise InvalidInputError(f'slice_mode is {slice_mode!r}, but must be "end" or "size"')
+    rows = list(itertools.zip_longest(begin, end, () if strides is None else strides))
+    chosen = axes_of(list(range(len(rows)) if axes is None else axes), rank)
+    if len(chosen) != len(rows):
+        raise InvalidInputError(f"strided_slice: {len(rows)} limits do not fit the axes {axes}")
+    slices = {}
+    for axis, (first, last, stride) in zip(chosen, rows, strict=True):
+        step = 1 if stride is None or slice_mode == "size" else int(stride)
+        start, edge = (0, _BEYOND) if step > 0 else (-1, -_BEYOND)
+        first = start if first is None else first
+        if slice_mode == "size" and last is not None:
+            reaches_edge = int(last) < 0 or int(first) < 0 <= int(first) + int(last)
+            last = None if reaches_edge else first + last
+        slices[axis] = first, edge if last is None else last, step
+    return slices
 
 
 def flip(a: te.Tensor, axis: int = 0) -> te.Tensor:
@@ -151,37 +183,6 @@ def repeat(a: te.Tensor, repeats: int, axis: int) -> te.Tensor:
     return apply("repeat", [a], "T_repeat", repeats=counts)
 
 
-def take(
-    a: te.Tensor, indices: te.Tensor, axis: Any = None, batch_dims: int = 0, mode: str = "fast"
-) -> te.Tensor:
-    """As NumPy's. In the mode "fast", an index that is out of range fails the call."""
-    if batch_dims != 0:
-        raise UnsupportedError("take: batch_dims must be 0")
-    if axis is None:
-        a, axis = reshape(a, [-1]), 0
-    size = a.shape[axis_of(axis, a.ndim)]
-    modes: dict[str, Any] = {
-        "fast": indices,
-        "clip": lambda *i: te.max(te.min(indices(*i), size - 1), 0),
-        "wrap": lambda *i: indices(*i) % size,
-    }
-    if mode not in modes:
-        raise UnsupportedError(f'take: the mode must be one of {list(modes)}, not "{mode}"')
-    positions = View(indices.shape, modes[mode])
-    return apply("take", [a, positions], "T_take", axis=axis_of(axis, a.ndim))
-
-
-def gather(data: te.Tensor, axis: int, indices: te.Tensor) -> te.Tensor:
-    """As NumPy's take_along_axis."""
-    return apply("take_along_axis", [data, indices], "T_gather", axis=axis_of(axis, data.ndim))
-
-
-def gather_nd(a: te.Tensor, indices: te.Tensor, batch_dims: int = 0) -> te.Tensor:
-    """The parts of `a` whose coordinates lie along the first axis of `indices`."""
-    points = view(indices).permuted([*range(1, indices.ndim), axis_of(0, indices.ndim)])
-    return apply("gather_nd", [a, points], "T_gather_nd", batch_dims=batch_dims)
-
-
 def trilu(data: te.Tensor, k: Any, upper: bool) -> te.Tensor:
     """`data`, with zeros below or above its diagonal number `k`."""
     return apply("triangle", [data, k], "trilu", upper=bool(upper))
@@ -201,3 +202,27 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = "float32") 
         count = te.const(math.ceil((float(stop) - float(start)) / float(step)))
     operands = [view(start, dtype), view(step, dtype)]
     return apply("arange", operands, "T_arange", count=[te.max(count, 0)])
+
+
+def meshgrid(a_tuple: Sequence[te.Tensor], indexing: str) -> Any:
+    """As NumPy's."""
+    grids = composed("T_meshgrid", lambda op, *x: op.meshgrid(x, indexing), *a_tuple)
+    return grids if isinstance(grids, list) else [grids]
+
+
+def shape(array: te.Tensor, dtype: Any = "int32") -> Any:
+    """The sizes of its axes, as a vector."""
+
+    def size_of(axis: Any) -> Any:
+        size = te.const(0, dtype)
+        for each, extent in enumerate(array.shape):
+            size = tir.Select(axis == each, extent.astype(dtype), size)
+        return size
+
+    return te.compute([array.ndim], size_of, "T_shape")
+
+
+def tensor_size(array: te.Tensor, dtype: Any = "int32") -> Any:
+    """How many elements it has, as a scalar."""
+    count = math.prod((size.astype(dtype) for size in array.shape), start=te.const(1, dtype))
+    return te.compute([], lambda: count, "T_tensor_size")

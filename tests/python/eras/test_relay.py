@@ -16,6 +16,10 @@ from tvm.relay import nn
 rng = np.random.default_rng(0)
 SHAPES = {"x": (2, 4, 5, 6), "w": (4, 2, 3, 3), "m": (3, 4), "b": (2, 3, 4), "v": (4,), "u": (4,)}
 ARRAYS = {name: rng.standard_normal(shape, "float32") for name, shape in SHAPES.items()}
+ARRAYS |= {
+    "c": rng.standard_normal((1, 2, 3, 4, 3), "float32"),
+    "p": np.int32([[2, 0, 2], [1, 2, 1]]),
+}
 ARRAYS |= {"i": np.int32([-7, -1, 2, 9]), "h": np.float32([-2.5, -0.5, 0.49999997, 1.5, 2.5])}
 
 #: Relay, and then NumPy, or PyTorch where it begins with F.
@@ -73,6 +77,41 @@ CASES = {
     "nn.upsampling(x, 2, 3)": "F.interpolate(x, scale_factor=(2, 3))",
     "nn.upsampling(x, 2, 2, method='bilinear', align_corners=True)": "F.interpolate(x, scale_factor=2, mode='bilinear', align_corners=True)",
     "relay.image.resize2d(x, (7, 4))": "F.interpolate(x, (7, 4), mode='bilinear')",
+    "relay.image.resize1d(b, [7])": "F.interpolate(b, 7, mode='linear')",
+    "nn.upsampling3d(c, 2, 1, 3, method='trilinear')": "F.interpolate(c, scale_factor=(2, 1, 3), mode='trilinear')",
+    "nn.conv1d_transpose(b, relay.transpose(b, (1, 0, 2)), 2, 1)": "F.conv_transpose1d(b, b.transpose(0, 1), None, 2, 1)",
+    "nn.max_pool3d(c, 2, 2, ceil_mode=True)": "F.max_pool3d(c, 2, 2, ceil_mode=True)",
+    "nn.avg_pool1d(b, 2, 3, padding=1, ceil_mode=True)": "np.stack([b[..., 0], b[..., 2:].mean(2), 0 * b[..., 0]], 2)",
+    "nn.avg_pool1d(relay.reshape(i, (1, 1, 4)), 2)": "np.int32([[[-4, 0, 5]]])",
+    "nn.adaptive_max_pool2d(x, (2, 4))": "F.adaptive_max_pool2d(x, (2, 4))",
+    "nn.global_avg_pool1d(b, out_layout='NWC')": "b.mean(2)[:, None]",
+    "nn.depth_to_space(x, 2, mode='CRD')": "F.pixel_shuffle(x, 2)",
+    "nn.lrn(x, 3, alpha=0.5)": "F.local_response_norm(x, 3, 0.5, k=2)",
+    "nn.l2_normalize(m, 1e-6, [1])": "F.normalize(m)",
+    "nn.pad(m, [(-1, 1), (2, -2)], relay.sum(v))": "np.pad(m[1:, :2], [(0, 1), (2, 0)], constant_values=v.sum())",
+    "relay.reinterpret(v, 'int32')": "v.view('int32')",
+    "relay.any(m > relay.const(1.0), 1)": "(m > 1).any(1)",
+    "relay.argmax(relay.sign(v), select_last_index=True)": "np.int32(3 - np.sign(v)[::-1].argmax())",
+    "relay.logsumexp(m, 1)": "np.logaddexp.reduce(m, 1)",
+    "relay.mean_std(m, 0)[1]": "m.std(0)",
+    "relay.einsum([m, b], 'ij,bkj->bik')": "m @ b.transpose(0, 2, 1)",
+    "relay.collapse_sum_like(b, v)": "b.sum((0, 1))",
+    "relay.sort(m, 0, False)": "-np.sort(-m, 0)",
+    "relay.topk(m, 2)[1]": "np.argsort(-m)[:, :2].astype('int32')",
+    "relay.reverse_reshape(b, (-1, 0))": "b.reshape(6, 4)",
+    "relay.reshape_like(x, b, 1, 2, 2)": "x",
+    "relay.layout_transform(x, 'NCHW', 'NCHW2c')": "x.reshape(2, 2, 2, 5, 6).transpose(0, 1, 3, 4, 2)",
+    "relay.strided_slice(b, [None, 1], [1, None, -1])": "b[:1, 1:, :-1]",
+    "relay.slice_like(x, b, [1, 2])": "x[:, :3, :4]",
+    "relay.gather(m, 1, p)": "np.take_along_axis(m[:2], p, 1)",
+    "relay.gather_nd(m, p)": "m[p[0], p[1]]",
+    "relay.adv_index([m, p])": "m[p]",
+    "relay.scatter_nd(relay.zeros_like(m), p, relay.ones(3, 'float32'), 'add')": "np.float32([[0, 0, 1, 0], [0] * 4, [0, 2, 0, 0]])",
+    "relay.argwhere(p)": "np.argwhere(p).astype('int32')",
+    "relay.trilu(m, relay.const(-1), False)": "np.tril(m, -1)",
+    "relay.one_hot(p, relay.const(2), relay.const(0), 3, -1, 'int32')": "2 * np.eye(3, dtype='int32')[p]",
+    "relay.meshgrid([v, h], 'xy')[1]": "np.meshgrid(v, h)[1]",
+    "relay.shape_of(x) * relay.ndarray_size(m)": "np.int32(x.shape) * 12",
 }  # fmt: skip
 
 
@@ -111,7 +150,7 @@ def test_types_text_and_equality():
 
     column = relay.TensorType((relay.Any(), 1))
     assert make("x", 1.0)["main"].body.checked_type == relay.TupleType([column] * 3)
-    assert "%1 = add(%x, %0);" in make("x", 1.0).astext()
+    assert "%0 = add(%x, const(1.0));" in make("x", 1.0).astext()
     assert tvm.ir.structural_equal(make("x", 1.0), make("y", 1.0))
     assert not tvm.ir.structural_equal(make("x", 1.0), make("x", 2.0))
 
@@ -125,6 +164,7 @@ def test_types_text_and_equality():
         ("nn.dense(m, relay.var('weight')).checked_type", '"weight" needs a shape'),
         ("nn.relu(relay.var('z')).checked_type", '"z" needs a shape'),
         ("nn.conv2d(x, w, groups=2, channels=3).checked_type", "the arguments call for"),
+        ("nn.pad(m, 3).checked_type", "relay.nn.pad cannot take .*pad_width"),
         ("relay.reshape(v, (0, 0)).checked_type", "does not fit"),
         ("relay.build(relay.Function([v], v + u))", "%u is not among"),
         ("relay.build(relay.Function([v], -v), params={'v': [1.0]})", "but its value is"),

@@ -8,7 +8,7 @@ from test_default_schedule import device_of
 import tvm
 from tvm import te, topi
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.topi import nn
+from tvm.topi import nn, testing
 
 RANDOM = np.random.default_rng(0)
 
@@ -155,7 +155,80 @@ def pools_and_norms(t):
     yield nn.lrn(t(x), 3, alpha=0.5), x / (2 + 0.5 * squares.mean(-1)) ** 0.75
 
 
+def sequences(t):
+    x, whole = normal(3, 5), RANDOM.integers(0, 3, (3, 5), "int32")
+    yield topi.sort(t(x), 0, False), -np.sort(-x, 0)
+    yield topi.argsort(t(whole), dtype="int32"), np.argsort(whole, stable=True).astype("int32")
+    yield from zip(topi.topk(t(x), 2), (-np.sort(-x)[:, :2], np.argsort(-x)[:, :2]), strict=True)
+    yield topi.cumsum(t(x)) * 2.0, x.cumsum() * 2
+    yield topi.cumprod(t(x), 1, exclusive=True), np.insert(x.cumprod(1), 0, 1, 1)[:, :-1]
+    yield topi.einsum("ij,kj->ik", t(x), t(x)), x @ x.T
+    yield topi.tensordot(t(x), t(x.T), 1), x @ x.T
+    yield topi.collapse_sum(t(x), (3, 1)), x.sum(1, keepdims=True)
+
+
+def indexing(t):
+    x, picks, lengths = normal(3, 4), np.int32([[2, 0], [1, 2]]), np.int32([1, 9, 3])
+    yield topi.adv_index(t(x), [t(picks), t(picks[0])]), x[picks, picks[0]]
+    yield topi.expand_like(t(x[:, 0]), t(x), [-1]), x[:, :1].repeat(4, 1)
+    yield topi.one_hot(t(picks), 2, -1, 3, 1, "int32"), testing.one_hot(picks, 2, -1, 3, 1, "int32")
+    yield topi.sequence_mask(t(x), t(lengths), 7, 1), testing.sequence_mask(x, lengths, 7, 1)
+    yield topi.reverse_sequence(t(x), t(lengths)), np.stack([x[0], x[1, ::-1], x[2, [2, 1, 0, 3]]])
+    yield topi.strided_slice(t(x), [1, -3], [-1, 2], slice_mode="size"), x[1:, 1:3]
+    yield topi.meshgrid([t(x[0]), t(x[:, 0])], "xy")[0], np.meshgrid(x[0], x[:, 0])[0]
+    yield topi.shape(t(x)) * topi.tensor_size(t(x)), np.int32([36, 48])
+    blocked = np.pad(x, [(0, 1), (0, 0)]).reshape(2, 2, 4).transpose(2, 0, 1)
+    yield topi.layout_transform(t(x), "CW", "WC2c"), blocked
+    yield nn.mirror_pad(t(x), [2, 1]), np.pad(x, [(2, 2), (1, 1)], "symmetric")
+    yield nn.dilate(t(x), [2, 3], 5), testing.dilate_python(x, [2, 3], 5)
+
+
+def images(t):
+    """These also hold topi.testing to what the operators give."""
+    x, w = normal(1, 4, 6, 4), normal(4, 3, 3, 2)
+    options = "NCHW", "cubic", "half_pixel"
+    yield (
+        topi.image.resize2d(t(x), None, (9, 3), *options),
+        testing.resize2d_python(x, (1.5, 0.75), *options),
+    )
+    options = "NDHWC", "linear", "align_corners"
+    yield (
+        topi.image.resize3d(t(x[None]), None, (2, 9, 8), *options),
+        testing.resize3d_python(x[None], (2, 2.25, 8 / 6), *options),
+    )
+    yield nn.upsampling(t(x), 2, 3), x.repeat(2, 2).repeat(3, 3)
+    yield nn.depth_to_space(t(x), 2), testing.depth_to_space_python(x, 2)
+    yield nn.space_to_depth(t(x), 2), testing.space_to_depth_python(x, 2)
+    yield nn.pixel_shuffle(t(x), 2), testing.depth_to_space_python(x, 2, "CRD")
+    yield nn.adaptive_pool(t(x), (4, 3), "avg"), testing.adaptive_pool(x, (4, 3), "avg", "NCHW")
+    yield (
+        nn.adaptive_pool(t(x), (3, 4), "max", "NHWC"),
+        testing.adaptive_pool(x, (3, 4), "max", "NHWC"),
+    )
+    yield (
+        nn.group_conv2d_transpose_nchw(t(x), t(w), (2, 1), (1, 0), None, (1, 0), 2),
+        testing.conv2d_transpose_nchw_python(x, w, (2, 1), (1, 0), (1, 0), 2),
+    )
+    whole = RANDOM.integers(-9, 9, (1, 1, 4, 6), "int32")
+    means = whole.reshape(1, 1, 2, 2, 3, 2).mean((3, 5)).astype("int32")
+    yield nn.adaptive_pool(t(whole), (2, 3), "avg"), means
+    yield topi.image.resize2d(t(whole), None, (2, 3)), means
+    # The first window is empty, and ceil_mode drops the one that would start past the data.
+    lowest = np.finfo("float32").min
+    yield (
+        nn.pool1d(t(x[0, :1, :1]), 2, 2, 1, (2, 1), "max", True),
+        np.float32([[[lowest, *x[0, 0, 0].reshape(2, 2).max(1)]]]),
+    )
+    window = (2, 2), (2, 2), (1, 1)
+    yield nn.pool2d(t(whole), *window, 0, "avg"), means
+    yield (
+        nn.pool2d(t(x), *window, (3, 0, 1, 1), "avg", count_include_pad=False),
+        testing.poolnd_python(x, *window, (3, 0), (1, 1), "avg", False),
+    )
+
+
 TABLES = [elementwise, reductions, movements, products, convolutions, pools_and_norms]
+TABLES += [sequences, indexing, images]
 
 
 @pytest.mark.parametrize("table", TABLES)
@@ -176,6 +249,31 @@ def test_operators(table, target):
         np.testing.assert_allclose(output.numpy(), wanted, 1e-5, 1e-5, err_msg=f"row {row}")
 
 
+def test_the_references_against_this_files():
+    x, w = normal(2, 4, 7, 6), normal(6, 2, 3, 2)
+    expected = conv(x, w, 2, (1, 0, 2, 1), groups=2)
+    np.testing.assert_allclose(
+        testing.conv2d_nchw_python(x, w, 2, (1, 0, 2, 1), 2), expected, 1e-5, 1e-5
+    )
+    pooled = testing.poolnd_python(x, (3, 3), (2, 2), (1, 1), (1, 1), (1, 1), "max", False)
+    np.testing.assert_array_equal(
+        pooled, np.nanmax(windows(x, (3, 3), 2, [1] * 4, fill=np.nan), (4, 5))
+    )
+    normed = testing.layer_norm_python(x, x[0, 0, 0], None, [-1])
+    np.testing.assert_allclose(normed, standardized(x, -1) * x[0, 0, 0], 1e-5, 1e-5)
+
+
+def test_the_schedules_for_each_target(target):
+    implementations = {
+        "generic": (topi.cumsum, topi.generic.schedule_extern),
+        "gpu": (topi.cuda.cumsum, topi.cuda.schedule_scan),
+    }
+    x, chosen = normal(2, 5), testing.dispatch(target, implementations)
+    testing.compare_numpy_tvm([x], x.cumsum(), target, device_of(target), *chosen)
+    with pytest.raises(AssertionError):
+        testing.compare_numpy_tvm([x], -x, target, device_of(target), topi.identity, chosen[1])
+
+
 def test_symbolic_sizes_are_kept_and_checked():
     n, m = te.var("n"), te.var("m")
     a, b = te.placeholder((n, 4, 3)), te.placeholder((m, 12))
@@ -191,6 +289,22 @@ def test_symbolic_sizes_are_kept_and_checked():
     kernel = tvm.compile(te.create_prim_func([c, d, topi.matmul(c, d)]), "llvm")
     with pytest.raises(InvalidInputError, match=r"inner dimensions of \[2, 3\] and \[4, 2\]"):
         kernel(normal(2, 3), normal(4, 2), normal(2, 2))
+
+
+def test_symbolic_images():
+    a = te.placeholder((te.var("n"), 1, te.var("h"), 2))
+    results = [
+        nn.upsampling(a, 2, 1),
+        topi.sort(a, 2),
+        nn.pool2d(a, 1, 2, 1, (2, 0, 1, 0), "avg", True),
+    ]
+    kernel = tvm.compile(te.create_prim_func([a, *results]), "llvm")
+    for x in (normal(2, 1, 3, 2), normal(1, 1, 4, 2)):
+        expected = [x.repeat(2, 2), np.sort(x, 2), np.insert(x[:, :, ::2, :1], 0, 0, 2)]
+        outputs = [np.full(each.shape, 99, "float32") for each in expected]
+        kernel(x, *outputs)
+        for output, wanted in zip(outputs, expected, strict=True):
+            np.testing.assert_array_equal(output, wanted)
 
 
 def test_a_convolution_has_the_blocks_that_schedules_name():

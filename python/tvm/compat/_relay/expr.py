@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-import functools
-import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import SimpleNamespace
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 import tvm
-from tvm.compat._relay.ty import TensorType, Type
-from tvm.error import InvalidInputError
+from tvm.compat._relay.ty import IncompleteType, TensorType, Type
+from tvm.error import InvalidInputError, UnsupportedError
+from tvm.ir import Attrs, Op
 
 __all__ = [
     "Call",
     "Constant",
     "Expr",
     "Function",
+    "GlobalVar",
+    "If",
+    "Let",
     "Tuple",
     "TupleGetItem",
     "TupleWrapper",
     "Var",
+    "bind",
     "const",
     "var",
 ]
@@ -32,9 +34,7 @@ def _binary(name: str, swapped: bool = False) -> Callable[[Expr, Any], Expr]:
     def method(self: Expr, other: Any) -> Expr:
         if not isinstance(other, Expr):
             raise InvalidInputError(f"{other!r} is no Relay expression. Wrap it in relay.const")
-        operands = (other, self) if swapped else (self, other)
-        result: Expr = getattr(tvm.relay, name)(*operands)
-        return result
+        return Call(Op.get(name), (other, self) if swapped else (self, other))
 
     return method
 
@@ -42,6 +42,7 @@ def _binary(name: str, swapped: bool = False) -> Callable[[Expr, Any], Expr]:
 class Expr:
     """It is itself alone, whatever it is made of."""
 
+    span = None
     _operands: Sequence[Expr] = ()
     _type: Type | None = None
 
@@ -52,11 +53,14 @@ class Expr:
     __lt__, __le__ = _binary("less"), _binary("less_equal")
     __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
 
-    def __neg__(self) -> Any:
-        return tvm.relay.negative(self)
+    def __neg__(self) -> Call:
+        return Call(Op.get("negative"), [self])
 
-    def astype(self, dtype: str) -> Any:
-        return tvm.relay.cast(self, dtype)
+    def __call__(self, *args: Any) -> Call:
+        return Call(self, args)
+
+    def astype(self, dtype: str) -> Call:
+        return Call(Op.get("cast"), [self], {"dtype": dtype})
 
     def same_as(self, other: object) -> bool:
         return self is other
@@ -73,35 +77,62 @@ class Expr:
     def astext(self, show_meta_data: bool = True) -> str:
         return self._as_function()._script("main")
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return self.astext()
 
     def _as_function(self) -> Function:
-        return Function(free_vars(self), self)
+        return Function(tvm.relay.analysis.free_vars(self), self)
+
+    def _rebuilt(self, *operands: Any) -> Expr:
+        """One like it, of other operands."""
+        return type(self)(*operands)
+
+    def _structural_equal(self, other: object, map_free_vars: bool = False) -> bool:
+        from tvm.compat._relay.structure import structure
+
+        return isinstance(other, Expr) and (
+            structure(self, map_free_vars) == structure(other, map_free_vars)
+        )
+
+    def _structural_hash(self) -> int:
+        from tvm.compat._relay.structure import structure
+
+        return len(structure(self, map_free_vars=True))
 
 
 class Var(Expr):
-    """One with no type gets it from the layer whose weight it is, or from an executor's caller."""
+    """One with no type gets it from the layer whose weight it is, or from a caller."""
 
-    def __init__(self, name_hint: str, type_annotation: Type | None = None) -> None:
-        self.name_hint = str(name_hint)
-        self.type_annotation = self._type = type_annotation
+    def __init__(
+        self, name_hint: str, type_annotation: Type | None = None, span: Any = None
+    ) -> None:
+        if not isinstance(type_annotation, Type | None):
+            raise InvalidInputError(f"the type of {name_hint} cannot be {type_annotation!r}")
+        declared = None if isinstance(type_annotation, IncompleteType) else type_annotation
+        self.name_hint, self.type_annotation, self._type = str(name_hint), declared, declared
 
     def __repr__(self) -> str:
         return f"%{self.name_hint}"
 
-    __str__ = __repr__
+
+class GlobalVar(str, Expr):  # type: ignore[misc]
+    """The name of a module's function."""
+
+    def __new__(cls, name_hint: str, type_annot: Type | None = None) -> GlobalVar:
+        return super().__new__(cls, name_hint)
+
+    name_hint = property(str)
 
 
 class Constant(Expr):
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, span: Any = None) -> None:
         self.data = tvm.runtime.tensor(data)
         self._type = TensorType(self.data.shape, self.data.dtype)
 
 
 class Tuple(Expr):
-    def __init__(self, fields: Sequence[Expr]) -> None:
-        self.fields = self._operands = [_expression("Tuple", each) for each in fields]
+    def __init__(self, fields: Sequence[Expr], span: Any = None) -> None:
+        self.fields = self._operands = [as_expr("Tuple", each) for each in fields]
 
     def __getitem__(self, index: int) -> Expr:
         return self.fields[index]
@@ -109,11 +140,17 @@ class Tuple(Expr):
     def __len__(self) -> int:
         return len(self.fields)
 
+    def _rebuilt(self, *operands: Any) -> Expr:
+        return Tuple(operands)
+
 
 class TupleGetItem(Expr):
-    def __init__(self, tuple_value: Expr, index: int) -> None:
-        self.tuple_value, self.index = _expression("TupleGetItem", tuple_value), index
+    def __init__(self, tuple_value: Expr, index: int, span: Any = None) -> None:
+        self.tuple_value, self.index = as_expr("TupleGetItem", tuple_value), index
         self._operands = [self.tuple_value]
+
+    def _rebuilt(self, *operands: Any) -> Expr:
+        return TupleGetItem(operands[0], self.index)
 
 
 class TupleWrapper:
@@ -124,6 +161,9 @@ class TupleWrapper:
 
     def astuple(self) -> Expr:
         return self.tuple_value
+
+    def astext(self) -> str:
+        return self.tuple_value.astext()
 
     def __getitem__(self, index: int) -> Expr:
         return TupleGetItem(self.tuple_value, range(self.size)[index])
@@ -136,55 +176,51 @@ class TupleWrapper:
 
 
 class Call(Expr):
-    """What an operator gives. `convert` takes all its arguments, with Relax's expressions."""
+    """Of an operator, whose other parameters are `attrs`, or of a function."""
 
     def __init__(
-        self, name: str, convert: Callable[..., Any], arguments: Mapping[str, Any]
+        self,
+        op: Any,
+        args: Sequence[Any],
+        attrs: Mapping[str, Any] | None = None,
+        type_args: Sequence[Type] | None = None,
+        span: Any = None,
     ) -> None:
-        self.op = SimpleNamespace(name=name)
-        self.args = self._operands = [x for x in arguments.values() if isinstance(x, Expr)]
-        self._attributes = {k: x for k, x in arguments.items() if not isinstance(x, Expr)}
-        self.attrs = SimpleNamespace(**self._attributes)
-        self._convert, self._arguments = convert, arguments
+        self.op: Any = op if isinstance(op, Op) else as_expr("Call", op)
+        self.args = [as_expr(getattr(op, "name", "Call"), each) for each in args]
+        self.attrs, self.type_args = Attrs(attrs), list(type_args or ())
+        callee: list[Any] = [] if isinstance(op, Op) else [self.op]
+        self._operands = callee + self.args
+
+    def _rebuilt(self, *operands: Any) -> Expr:
+        op, *args = [self.op, *operands] if isinstance(self.op, Op) else operands
+        return Call(op, args, self.attrs)
 
 
-def operator(name: str, operands: int = 1) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Makes a Relay operator of a function that computes it in Relax.
+class If(Expr):
+    """Only the branch that is chosen runs."""
 
-    Its first few parameters are expressions, or lists of them. The others may be too.
-    """
-
-    def decorate(convert: Callable[..., Any]) -> Callable[..., Any]:
-        signature = inspect.signature(convert)
-
-        @functools.wraps(convert)
-        def record(*args: Any, **kwargs: Any) -> Call:
-            try:
-                bound = signature.bind(*args, **kwargs)
-            except TypeError as error:
-                raise InvalidInputError(f"relay.{name}: {error}") from None
-            bound.apply_defaults()
-            for key in list(bound.arguments)[:operands]:
-                bound.arguments[key] = _expression(name, bound.arguments[key])
-            return Call(name, convert, bound.arguments)
-
-        return record
-
-    return decorate
+    def __init__(self, cond: Expr, true_branch: Expr, false_branch: Expr, span: Any = None) -> None:
+        self._operands = [as_expr("If", each) for each in (cond, true_branch, false_branch)]
+        self.cond, self.true_branch, self.false_branch = self._operands
 
 
-def _expression(user: str, value: Any) -> Expr:
-    if isinstance(value, list | tuple):
-        return Tuple(value)
-    if isinstance(value, TupleWrapper):
-        return value.astuple()
-    if not isinstance(value, Expr) or isinstance(value, Function):
-        raise InvalidInputError(f"relay.{user} takes expressions, but was given {value!r}")
-    return value
+class Let(Expr):
+    """`body`, in which the variable has that value."""
+
+    def __init__(self, variable: Var, value: Expr, body: Expr, span: Any = None) -> None:
+        if not isinstance(variable, Var):
+            raise InvalidInputError(f"a Let binds a relay.var, not {variable!r}")
+        self.var, self.value, self.body = variable, as_expr("Let", value), as_expr("Let", body)
+        self._operands = [self.value, self.var, self.body]
+
+    def _rebuilt(self, *operands: Any) -> Expr:
+        value, variable, body = operands
+        return Let(variable, value, body)
 
 
 class Function(Expr):
-    """An IRModule can hold one."""
+    """An IRModule can hold one, and so can an expression."""
 
     def __init__(
         self,
@@ -193,58 +229,48 @@ class Function(Expr):
         ret_type: Type | None = None,
         type_params: Sequence[Any] | None = None,
         attrs: Mapping[str, Any] | None = None,
+        span: Any = None,
     ) -> None:
-        self.params, self.body = list(params), _expression("Function", body)
-        self.ret_type, self.type_params, self.attrs = ret_type, list(type_params or ()), attrs
+        self.params, self.body = list(params), as_expr("Function", body)
         if not all(isinstance(each, Var) for each in self.params):
             raise InvalidInputError(f"a Function's params are relay.vars, not {params!r}")
-
-    @property
-    def checked_type(self) -> Any:
-        """It has `arg_types` and `ret_type`."""
-        ret_type = self.body.checked_type
-        return SimpleNamespace(arg_types=[x.checked_type for x in self.params], ret_type=ret_type)
+        if type_params:
+            raise UnsupportedError("a Function takes no type_params. Leave its variables untyped")
+        self.ret_type = None if isinstance(ret_type, IncompleteType) else ret_type
+        self.type_params: list[Any] = []
+        self.attrs, self._operands = Attrs(attrs), [*self.params, self.body]
 
     def with_attr(self, attr_key: str, attr_value: Any) -> Function:
         """Attributes are labels, and change nothing."""
-        attrs = {**(self.attrs or {}), attr_key: attr_value}
-        return Function(self.params, self.body, self.ret_type, self.type_params, attrs)
+        attrs = {**self.attrs, attr_key: attr_value}
+        return Function(self.params, self.body, self.ret_type, None, attrs)
 
     def _as_function(self) -> Function:
         return self
+
+    def _rebuilt(self, *operands: Any) -> Expr:
+        return Function(operands[:-1], operands[-1], self.ret_type, None, self.attrs)
 
     def _script(self, name: str) -> str:
         from tvm.compat._relay.listing import listing
 
         return listing(self, name)
 
-    def _structural_equal(self, other: object, map_free_vars: bool = False) -> bool:
-        from tvm.compat._relay.listing import structure
 
-        return isinstance(other, Function) and structure(self) == structure(other)
-
-    def _structural_hash(self) -> int:
-        return sum(1 for _ in in_order(self.body))
-
-
-def in_order(root: Expr) -> Iterator[Expr]:
-    """Each expression once, after its operands. A chain may be long."""
-    seen: set[Expr] = set()
-    stack = [(root, False)]
-    while stack:
-        expr, operands_done = stack.pop()
-        if operands_done:
-            yield expr
-        elif expr not in seen:
-            seen.add(expr)
-            stack += [(expr, True), *((each, False) for each in reversed(expr._operands))]
-
-
-def free_vars(expr: Any) -> list[Var]:
-    """The variables that no function binds, in the order in which they are first used."""
-    if isinstance(expr, Function):
-        return [each for each in free_vars(expr.body) if each not in expr.params]
-    return [each for each in in_order(_expression("free_vars", expr)) if isinstance(each, Var)]
+def as_expr(user: str, value: Any) -> Expr:
+    if isinstance(value, list | tuple):
+        return Tuple(value)
+    if isinstance(value, TupleWrapper):
+        return value.astuple()
+    if isinstance(value, tvm.ir.GlobalVar):
+        return GlobalVar(value)
+    if isinstance(value, tvm.ir.RelaxExpr):
+        raise UnsupportedError(
+            f"relay.{user} cannot take Relax, which is what an imported model is. Use tvm.relax"
+        )
+    if not isinstance(value, Expr):
+        raise InvalidInputError(f"relay.{user} takes expressions, but was given {value!r}")
+    return value
 
 
 def var(
@@ -265,7 +291,19 @@ def var(
 def const(value: Any, dtype: str | None = None, span: object = None) -> Constant:
     """Without a dtype, Python's and NumPy's 64-bit numbers become 32 bits wide, as in Relay."""
     if isinstance(value, tvm.runtime.Tensor):
-        return Constant(value)
+        return Constant(value.numpy().astype(dtype) if dtype else value)
     array = np.asarray(value)
     narrow = {"float64": "float32", "int64": "int32"}.get(array.dtype.name, array.dtype)
     return Constant(array.astype(dtype or narrow))
+
+
+def bind(expr: Expr, binds: Mapping[Var, Expr]) -> Any:
+    """With expressions in the place of some variables. A function loses those among its params."""
+    from tvm.compat._relay.traversal import rewritten
+
+    if not isinstance(expr, Function):
+        return rewritten(as_expr("bind", expr), lambda each: binds.get(each, each))
+    body = bind(expr.body, binds)
+    added = tvm.relay.analysis.free_vars(Tuple(list(binds.values())))
+    kept = [each for each in expr.params if each not in binds]
+    return expr._rebuilt(*dict.fromkeys(kept + added), body)

@@ -1,6 +1,17 @@
 """The layers of neural networks."""
 
-from tvm.topi.nn._activation import flatten, leaky_relu, log_softmax, prelu, relu, softmax
+from tvm.topi.nn import utils
+from tvm.topi.nn._activation import (
+    fast_softmax,
+    flatten,
+    leaky_relu,
+    log_softmax,
+    nll_loss,
+    prelu,
+    relu,
+    softmax,
+    softplus,
+)
 from tvm.topi.nn._convolution import (
     conv,
     conv1d,
@@ -14,6 +25,8 @@ from tvm.topi.nn._convolution import (
     conv3d_ndhwc,
     depthwise_conv2d_nchw,
     depthwise_conv2d_nhwc,
+    group_conv1d_ncw,
+    group_conv1d_nwc,
     group_conv2d_nchw,
     group_conv2d_nhwc,
 )
@@ -26,10 +39,37 @@ from tvm.topi.nn._normalization import (
     lrn,
     rms_norm,
 )
-from tvm.topi.nn._padding import circular_pad, get_pad_tuple, pad, reflect_pad, replicate_pad
-from tvm.topi.nn._pooling import global_pool, pool1d, pool2d, pool3d
+from tvm.topi.nn._padding import circular_pad, dilate, mirror_pad, pad, reflect_pad, replicate_pad
+from tvm.topi.nn._pooling import (
+    adaptive_pool,
+    adaptive_pool1d,
+    adaptive_pool3d,
+    global_pool,
+    pool1d,
+    pool2d,
+    pool3d,
+)
+from tvm.topi.nn._scaling import (
+    depth_to_space,
+    pixel_shuffle,
+    space_to_depth,
+    upsampling,
+    upsampling3d,
+)
+from tvm.topi.nn._transposed import (
+    conv1d_transpose_ncw,
+    conv2d_transpose_nchw,
+    conv3d_transpose_ncdhw,
+    group_conv1d_transpose_ncw,
+    group_conv2d_transpose_nchw,
+    group_conv3d_transpose_ncdhw,
+)
+from tvm.topi.nn.utils import get_pad_tuple, get_pad_tuple1d, get_pad_tuple3d
 
 __all__ = [
+    "adaptive_pool",
+    "adaptive_pool1d",
+    "adaptive_pool3d",
     "batch_matmul",
     "batch_norm",
     "circular_pad",
@@ -37,20 +77,33 @@ __all__ = [
     "conv1d",
     "conv1d_ncw",
     "conv1d_nwc",
+    "conv1d_transpose_ncw",
     "conv2d",
     "conv2d_hwcn",
     "conv2d_nchw",
     "conv2d_nhwc",
+    "conv2d_transpose_nchw",
     "conv3d_ncdhw",
     "conv3d_ndhwc",
+    "conv3d_transpose_ncdhw",
     "dense",
+    "depth_to_space",
     "depthwise_conv2d_nchw",
     "depthwise_conv2d_nhwc",
+    "dilate",
+    "fast_softmax",
     "flatten",
     "get_pad_tuple",
+    "get_pad_tuple1d",
+    "get_pad_tuple3d",
     "global_pool",
+    "group_conv1d_ncw",
+    "group_conv1d_nwc",
+    "group_conv1d_transpose_ncw",
     "group_conv2d_nchw",
     "group_conv2d_nhwc",
+    "group_conv2d_transpose_nchw",
+    "group_conv3d_transpose_ncdhw",
     "group_norm",
     "instance_norm",
     "layer_norm",
@@ -58,7 +111,10 @@ __all__ = [
     "log_softmax",
     "lrn",
     "matmul",
+    "mirror_pad",
+    "nll_loss",
     "pad",
+    "pixel_shuffle",
     "pool1d",
     "pool2d",
     "pool3d",
@@ -68,4 +124,9 @@ __all__ = [
     "replicate_pad",
     "rms_norm",
     "softmax",
+    "softplus",
+    "space_to_depth",
+    "upsampling",
+    "upsampling3d",
+    "utils",
 ]

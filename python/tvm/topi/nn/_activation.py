@@ -1,9 +1,11 @@
-"""Activations, and softmax."""
+"""Activations, softmax and its loss."""
 
 import math
+from typing import Any
 
 from tvm import te
 from tvm.error import InvalidInputError
+from tvm.topi._composition import composed
 from tvm.topi._definition import View, apply, axis_of
 from tvm.topi._transform import reshape
 
@@ -30,6 +32,11 @@ def prelu(x: te.Tensor, slope: te.Tensor, axis: int = 1) -> te.Tensor:
     return apply("prelu", [x, along(axis_of(axis, x.ndim), x.ndim, slope)], "compute")
 
 
+def softplus(x: te.Tensor, beta: float = 1.0, threshold: float = 20.0) -> Any:
+    """log(1 + exp(beta * x)) / beta, or `x` where beta * x is above the threshold."""
+    return composed("softplus", lambda op, data: op.nn.softplus(data, beta, threshold), x)
+
+
 def softmax(x: te.Tensor, axis: int = -1) -> te.Tensor:
     """exp(x), scaled to sum to 1 along an axis."""
     names = {
@@ -40,9 +47,26 @@ def softmax(x: te.Tensor, axis: int = -1) -> te.Tensor:
     return apply("softmax", [x], "T_softmax_norm", stage_names=names, axis=axis_of(axis, x.ndim))
 
 
+fast_softmax = softmax
+
+
 def log_softmax(x: te.Tensor, axis: int = -1) -> te.Tensor:
     """The logarithm of `softmax`."""
     return apply("log_softmax", [x], "T_log_softmax", axis=axis_of(axis, x.ndim))
+
+
+def nll_loss(
+    predictions: te.Tensor,
+    targets: te.Tensor,
+    weights: te.Tensor,
+    reduction: str,
+    ignore_index: int,
+) -> Any:
+    """Minus the weighted prediction of each target's class: their "mean", "sum" or "none"."""
+    operands = predictions, targets, weights
+    return composed(
+        "nll_loss", lambda op, *x: op.nn.nll_loss(*x, reduction, ignore_index), *operands
+    )
 
 
 def flatten(data: te.Tensor) -> te.Tensor:

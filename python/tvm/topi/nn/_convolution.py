@@ -1,12 +1,14 @@
 """Convolutions. Each is a stage that pads, and one that sums."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 from tvm import te
 from tvm.error import InvalidInputError
 from tvm.topi._definition import View, apply, inverse, view
-from tvm.topi.nn._padding import for_each_axis, layout_order, pad, spatial_axes, window_pads
+from tvm.topi.nn._padding import pad
+from tvm.topi.nn._window import for_each_axis, layout_order, spatial_axes, window_pads
 
 
 def _convolve(
@@ -105,6 +107,19 @@ def _conv1d_in(layout: str) -> Callable[..., te.Tensor]:
     return function
 
 
+def _grouped_conv1d(
+    layout: str,
+    data: te.Tensor,
+    kernel: te.Tensor,
+    strides: Any = 1,
+    padding: Any = "VALID",
+    dilation: Any = 1,
+    groups: int = 1,
+    out_dtype: Any = None,
+) -> te.Tensor:
+    return conv(data, kernel, strides, padding, dilation, groups, layout, "", out_dtype)
+
+
 def _ungrouped_in(layout: str, default_dtype: str | None = None) -> Callable[..., te.Tensor]:
     def function(
         Input: te.Tensor,
@@ -137,6 +152,8 @@ def _grouped_in(layout: str, default_dtype: str | None = None) -> Callable[..., 
 conv1d_ncw, conv1d_nwc = map(_conv1d_in, ("NCW", "NWC"))
 conv2d_nchw, conv2d_hwcn = map(_ungrouped_in, ("NCHW", "HWCN"))
 conv2d_nhwc = _ungrouped_in("NHWC", "float32")
+group_conv1d_ncw = functools.partial(_grouped_conv1d, "NCW")
+group_conv1d_nwc = functools.partial(_grouped_conv1d, "NWC")
 group_conv2d_nchw, group_conv2d_nhwc, conv3d_ncdhw = map(_grouped_in, ("NCHW", "NHWC", "NCDHW"))
 conv3d_ndhwc = _grouped_in("NDHWC", "float32")
 

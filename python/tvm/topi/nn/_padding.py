@@ -1,4 +1,4 @@
-"""Borders, and the arguments of sliding windows."""
+"""Borders around a tensor, and gaps within it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -39,41 +39,39 @@ replicate_pad = _padding("edge", "ReplicatePadInput", "`data`, with its edges re
 circular_pad = _padding("wrap", "CircularPadInput", "`data`, continued periodically.")
 
 
-def for_each_axis(what: str, value: Any, rank: int) -> tuple[int, ...]:
-    """One integer stands for all the spatial axes."""
-    values = value if isinstance(value, list | tuple) else [value] * rank
-    if len(values) != rank:
-        raise InvalidInputError(f"{what} is {value}, but there are {rank} spatial axes")
-    return tuple(map(int, values))
+def mirror_pad(
+    data: te.Tensor,
+    pad_before: Sequence[int],
+    pad_after: Sequence[int] | None = None,
+    mode: str = "SYMMETRIC",
+    name: str = "MirrorPadInput",
+) -> Any:
+    """`data`, mirrored. The mode "SYMMETRIC" repeats the edges, and "REFLECT" does not."""
+    if mode == "REFLECT":
+        return reflect_pad(data, pad_before, pad_after, name)
+    if mode != "SYMMETRIC":
+        raise InvalidInputError(f'mirror_pad: mode must be "SYMMETRIC" or "REFLECT", not "{mode}"')
+
+    def element(*indices: Any) -> Any:
+        sides = zip(indices, pad_before, data.shape, strict=True)
+        phases = [((index - before) % (2 * size), size) for index, before, size in sides]
+        return data(*(te.min(phase, 2 * size - 1 - phase) for phase, size in phases))
+
+    return te.compute(pad(data, pad_before, pad_after).shape, element, name)
 
 
-def window_pads(padding: Any, spans: Sequence[Any]) -> list[Any]:
-    """The beginnings and then the ends, for a window that spans so many elements on each axis."""
-    rank = len(spans)
-    if isinstance(padding, str):
-        if padding not in ("SAME", "VALID"):
-            raise InvalidInputError(f'the padding "{padding}" is not "SAME" or "VALID"')
-        totals = [span - 1 if padding == "SAME" else 0 for span in spans]
-        return [*((total + 1) // 2 for total in totals), *(total // 2 for total in totals)]
-    pads = list(padding) if isinstance(padding, list | tuple) else [padding] * rank
-    if len(pads) not in (rank, 2 * rank):
-        raise InvalidInputError(f"the padding is {padding}, but there are {rank} spatial axes")
-    return pads if len(pads) > rank else pads * 2
+def dilate(
+    data: te.Tensor, strides: Sequence[int], dilation_value: Any = 0.0, name: str = "DilatedInput"
+) -> Any:
+    """`data` with its elements that far apart along each axis, and one value between them."""
+    if len(strides) != data.ndim or min(map(int, strides), default=1) < 1:
+        raise InvalidInputError(f"dilate: {data} needs a positive stride for each axis: {strides}")
 
+    def element(*indices: Any) -> Any:
+        pairs = list(zip(indices, strides, strict=True))
+        is_kept = te.all(True, *(index % stride == 0 for index, stride in pairs))
+        kept = data(*(index // stride for index, stride in pairs))
+        return te.if_then_else(is_kept, kept, view(dilation_value, data.dtype).element())
 
-def get_pad_tuple(padding: Any, kernel: Sequence[int]) -> tuple[Any, ...]:
-    """The top, left, bottom and right padding of a two-dimensional window."""
-    return tuple(window_pads(padding, kernel))
-
-
-def layout_order(layout: str, wanted: str, tensor: te.Tensor) -> list[int]:
-    """Where each axis of `wanted` is in `layout`."""
-    if sorted(layout) != sorted(wanted) or len(layout) != tensor.ndim:
-        raise InvalidInputError(f'"{layout}" is not an order of the axes {wanted} of {tensor}')
-    return [layout.index(axis) for axis in wanted]
-
-
-def spatial_axes(tensor: te.Tensor) -> str:
-    if not 3 <= tensor.ndim <= 5:
-        raise InvalidInputError(f"a window needs 1 to 3 spatial axes, but got {tensor}")
-    return "DHW"[5 - tensor.ndim :]
+    shape = [(size - 1) * stride + 1 for size, stride in zip(data.shape, strides, strict=True)]
+    return te.compute(shape, element, name)

@@ -1,14 +1,11 @@
-"""Relay's operators on single elements, and those that make tensors."""
+"""Relay's operators on single elements."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from tvm import relax
-from tvm.compat._relay.expr import Constant, Expr, const, operator
-from tvm.compat._relay.translation import dtype_of, shape_of
-from tvm.error import UnsupportedError
+from tvm import relax, topi
+from tvm.compat._relay.op.definition import operator
+from tvm.compat._relay.values import by_topi, dtype_of
 
 #: Relax has these under the same names.
 _UNARY = (
@@ -25,7 +22,7 @@ _BINARY = (
 __all__ = [
     *_UNARY,
     *_BINARY,
-    *"arange cast cast_like clip copy full full_like ones round where zeros".split(),
+    *"cast cast_like clip copy log2 log10 reinterpret round where".split(),
 ]
 
 
@@ -39,6 +36,10 @@ def _binary(name: str) -> Callable[..., Any]:
 
 globals().update({name: _unary(name) for name in _UNARY})
 globals().update({name: _binary(name) for name in _BINARY})
+
+
+log2 = operator("log2")(lambda data: by_topi(topi.log2, data))
+log10 = operator("log10")(lambda data: by_topi(topi.log10, data))
 
 
 @operator("round")
@@ -67,6 +68,11 @@ def cast_like(data: Any, dtype_like: Any) -> Any:
     return relax.op.astype(data, dtype_of(dtype_like))
 
 
+@operator("reinterpret")
+def reinterpret(data: Any, dtype: str) -> Any:
+    return by_topi(topi.reinterpret, data, dtype)
+
+
 @operator("clip")
 def clip(a: Any, a_min: float, a_max: float) -> Any:
     return relax.op.clip(a, a_min, a_max)
@@ -75,31 +81,3 @@ def clip(a: Any, a_min: float, a_max: float) -> Any:
 @operator("where", 3)
 def where(condition: Any, x: Any, y: Any) -> Any:
     return relax.op.where(relax.op.astype(condition, "bool"), x, y)
-
-
-@operator("full")
-def full(fill_value: Any, shape: Sequence[int] = (), dtype: str = "") -> Any:
-    return relax.op.full(list(shape), fill_value, dtype or dtype_of(fill_value))
-
-
-@operator("full_like", 2)
-def full_like(data: Any, fill_value: Any) -> Any:
-    return relax.op.full(shape_of(data), fill_value, dtype_of(data))
-
-
-@operator("zeros", 0)
-def zeros(shape: Sequence[int], dtype: str) -> Any:
-    return relax.op.zeros(list(shape), dtype)
-
-
-@operator("ones", 0)
-def ones(shape: Sequence[int], dtype: str) -> Any:
-    return relax.op.ones(list(shape), dtype)
-
-
-def arange(start: Any, stop: Any = None, step: Any = None, dtype: str = "float32") -> Expr:
-    """Its limits are constants."""
-    limits = [x.data.numpy().item() if isinstance(x, Constant) else x for x in (start, stop, step)]
-    if any(isinstance(each, Expr) for each in limits):
-        raise UnsupportedError("relay.arange takes only constants")
-    return const(np.arange(*limits), dtype)

@@ -1,13 +1,13 @@
 """Relay's operators that rearrange elements."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
-from tvm import relax
-from tvm.compat._relay.expr import Expr, TupleWrapper, operator
-from tvm.compat._relay.translation import shape_of, typed
-from tvm.error import InvalidInputError, UnsupportedError
+from tvm import relax, topi
+from tvm.compat._relay.expr import Expr, TupleWrapper
+from tvm.compat._relay.op.definition import operator
+from tvm.compat._relay.values import by_topi, fields_of, shape_of, sliced, within
+from tvm.error import InvalidInputError
 
 __all__ = [
     "broadcast_to",
@@ -19,28 +19,19 @@ __all__ = [
     "reshape",
     "reshape_like",
     "reverse",
+    "reverse_reshape",
     "split",
     "squeeze",
     "stack",
-    "strided_slice",
-    "take",
     "tile",
     "transpose",
 ]
 
 
-def _fields(data: Any) -> list[Any]:
-    count = len(data.struct_info.fields)
-    return [typed(relax.TupleGetItem(data, index)) for index in range(count)]
-
-
-@operator("reshape")
-def reshape(data: Any, newshape: int | Sequence[int], allowzero: bool = False) -> Any:
+def _decoded(old: list[Any], codes: list[int], allowzero: bool) -> list[Any]:
     """0 keeps a size, -1 infers one, -2 keeps the rest, -3 joins two and -4 splits one."""
-    if not isinstance(newshape, int | list | tuple):
-        raise UnsupportedError("newshape must be a list of integers")
-    codes = [newshape] if isinstance(newshape, int) else [int(each) for each in newshape]
-    old, new = shape_of(data), []
+    misfit = InvalidInputError(f"{codes} does not fit the shape {old}")
+    new: list[Any] = []
     try:
         while codes:
             code = codes.pop(0)
@@ -56,24 +47,51 @@ def reshape(data: Any, newshape: int | Sequence[int], allowzero: bool = False) -
             else:
                 new, old = [*new, code], old[1:]
     except (IndexError, ZeroDivisionError):
-        raise InvalidInputError(f"{newshape} does not fit the shape {shape_of(data)}") from None
-    return relax.op.reshape(data, new)
+        raise misfit from None
+    return new
+
+
+def _codes(newshape: int | Sequence[int]) -> list[int]:
+    return [newshape] if isinstance(newshape, int) else list(map(int, newshape))
+
+
+@operator("reshape")
+def reshape(data: Any, newshape: int | Sequence[int], allowzero: bool = False) -> Any:
+    """A size below 1 is a code, as in MXNet."""
+    return relax.op.reshape(data, _decoded(shape_of(data), _codes(newshape), allowzero))
+
+
+@operator("contrib_reverse_reshape")
+def reverse_reshape(data: Any, newshape: int | Sequence[int]) -> Any:
+    """The codes are read from the right."""
+    sizes = _decoded(shape_of(data)[::-1], _codes(newshape)[::-1], False)
+    return relax.op.reshape(data, sizes[::-1])
 
 
 @operator("reshape_like", 2)
-def reshape_like(data: Any, shape_like: Any) -> Any:
-    return relax.op.reshape(data, shape_of(shape_like))
+def reshape_like(
+    data: Any,
+    shape_like: Any,
+    lhs_begin: int = 0,
+    lhs_end: int | None = None,
+    rhs_begin: int = 0,
+    rhs_end: int | None = None,
+) -> Any:
+    """A range of the other's sizes takes the place of a range of the data's."""
+    sizes = shape_of(data)
+    sizes[lhs_begin:lhs_end] = shape_of(shape_like)[rhs_begin:rhs_end]
+    return relax.op.reshape(data, sizes)
 
 
 @operator("transpose")
 def transpose(data: Any, axes: Sequence[int] | None = None) -> Any:
-    return relax.op.permute_dims(data, None if axes is None else list(axes))
+    return relax.op.permute_dims(data, list(axes) if axes else None)
 
 
 @operator("layout_transform")
 def layout_transform(data: Any, src_layout: str, dst_layout: str) -> Any:
     if sorted(src_layout) != sorted(dst_layout) or not src_layout.isalpha():
-        raise UnsupportedError(f"{dst_layout} must be {src_layout}'s axes in another order")
+        return by_topi(topi.layout_transform, data, src_layout, dst_layout)
     return relax.op.permute_dims(data, [src_layout.index(axis) for axis in dst_layout])
 
 
@@ -101,26 +119,25 @@ def broadcast_to_like(data: Any, broadcast_type: Any) -> Any:
 
 @operator("concatenate")
 def concatenate(data: Any, axis: int) -> Any:
-    return relax.op.concat(_fields(data), axis)
+    return relax.op.concat(fields_of(data), axis)
 
 
 @operator("stack")
 def stack(data: Any, axis: int) -> Any:
-    return relax.op.concat([relax.op.expand_dims(each, axis) for each in _fields(data)], axis)
+    return relax.op.concat([relax.op.expand_dims(each, axis) for each in fields_of(data)], axis)
 
 
 @operator("split")
-def _split(data: Any, indices_or_sections: int | list[int], axis: int) -> Any:
-    size = shape_of(data)[axis]
-    if (
-        isinstance(indices_or_sections, int)
-        and isinstance(size, int)
-        and size % indices_or_sections
-    ):
-        raise InvalidInputError(f"{size} elements make no {indices_or_sections} equal sections")
-    if indices_or_sections in (1, []):
-        return relax.Tuple([data])
-    return relax.op.split(data, indices_or_sections, axis)
+def _split(data: Any, indices_or_sections: int | Sequence[int], axis: int) -> Any:
+    size = shape_of(data)[within(data, axis)]
+    if isinstance(count := indices_or_sections, int):
+        if isinstance(size, int) and size % count:
+            raise InvalidInputError(f"{size} elements make no {count} equal sections")
+        cuts = [size // count * part for part in range(1, count)]
+    else:
+        cuts = list(count)
+    limits = zip([0, *cuts], [*cuts, size], strict=True)
+    return relax.Tuple([sliced(data, {axis: (begin, end, 1)}) for begin, end in limits])
 
 
 def split(data: Expr, indices_or_sections: int | Sequence[int], axis: int = 0) -> TupleWrapper:
@@ -129,38 +146,6 @@ def split(data: Expr, indices_or_sections: int | Sequence[int], axis: int = 0) -
             raise InvalidInputError(f"relay.split cannot make {indices_or_sections} sections")
         return TupleWrapper(_split(data, indices_or_sections, axis), indices_or_sections)
     return TupleWrapper(_split(data, list(indices_or_sections), axis), len(indices_or_sections) + 1)
-
-
-@operator("strided_slice")
-def strided_slice(
-    data: Any,
-    begin: Sequence[int],
-    end: Sequence[int],
-    strides: Sequence[int] | None = None,
-    axes: Sequence[int] | None = None,
-    slice_mode: str = "end",
-) -> Any:
-    if not all(isinstance(each, list | tuple) for each in (begin, end, strides or ())):
-        raise UnsupportedError("begin, end and strides must be lists of integers")
-    steps = [*(strides or ()), *[1] * len(begin)][: len(begin)]
-    if slice_mode == "size":
-        end = [2**62 if size < 0 else first + size for first, size in zip(begin, end, strict=False)]
-        steps = [1] * len(begin)
-    elif slice_mode != "end":
-        raise InvalidInputError(f'slice_mode is {slice_mode!r}, but must be "end" or "size"')
-    along = list(range(len(begin)) if axes is None else axes)
-    return relax.op.strided_slice(data, along, list(begin), list(end), steps)
-
-
-@operator("take", 2)
-def take(
-    data: Any, indices: Any, axis: int | None = None, batch_dims: int = 0, mode: str = "clip"
-) -> Any:
-    if batch_dims:
-        raise UnsupportedError("batch_dims must be 0")
-    if axis is None:
-        data, axis = typed(relax.op.reshape(data, [math.prod(shape_of(data))])), 0
-    return relax.op.take(data, indices, axis, mode=mode)
 
 
 @operator("reverse")

@@ -1,0 +1,40 @@
+"""The names of `relay.build`'s executor and runtime."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tvm.error import UnsupportedError
+
+__all__ = ["Executor", "Runtime"]
+
+
+class Executor:
+    """Only "graph" is offered."""
+
+    _offered = "graph"
+    #: The weights are always in the library.
+    _without_effect = {"link-params"}
+
+    def __init__(self, name: str, options: Mapping[str, Any] | None = None) -> None:
+        _require(self, name, options)
+        self.name = name
+
+
+class Runtime:
+    """Only "cpp" is offered."""
+
+    _offered = "cpp"
+    _without_effect: set[str] = set()
+
+    def __init__(self, name: str, options: Mapping[str, Any] | None = None) -> None:
+        _require(self, name, options)
+        self.name = name
+
+
+def _require(choice: Executor | Runtime, name: str, options: Mapping[str, Any] | None) -> None:
+    kind = type(choice).__name__
+    if name != choice._offered:
+        raise UnsupportedError(f'the {kind} is {name!r}, but can only be "{choice._offered}"')
+    for key, value in (options or {}).items():
+        if value and key not in choice._without_effect:
+            raise UnsupportedError(f"the {kind} cannot honour {key}. Leave it out")

@@ -1,0 +1,54 @@
+"""Operators that order or accumulate the elements along an axis."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tvm import te
+from tvm.error import UnsupportedError
+from tvm.topi._composition import composed
+
+
+def sort(data: te.Tensor, axis: int = -1, is_ascend: Any = True) -> Any:
+    """The elements of each line, in order."""
+    return composed("sort", lambda op, x: op.sort(x, axis, not is_ascend), data)
+
+
+def argsort(
+    data: te.Tensor,
+    valid_count: None = None,
+    axis: int = -1,
+    is_ascend: Any = True,
+    dtype: Any = "float32",
+) -> Any:
+    """The positions that put each line in order. Equal elements keep theirs."""
+    if valid_count is not None:
+        raise UnsupportedError("argsort: valid_count is not supported")
+    return composed("argsort", lambda op, x: op.argsort(x, axis, not is_ascend, dtype), data)
+
+
+def topk(
+    data: te.Tensor,
+    k: int = 1,
+    axis: int = -1,
+    ret_type: str = "both",
+    is_ascend: Any = False,
+    dtype: Any = "int64",
+) -> Any:
+    """The first `k` of each sorted line, or all if it is below 1: "values", "indices" or "both"."""
+    return composed("topk", lambda op, x: op.topk(x, k, axis, ret_type, not is_ascend, dtype), data)
+
+
+def _scan(name: str) -> Callable[..., te.Tensor]:
+    def function(
+        data: te.Tensor, axis: int | None = None, dtype: Any = None, exclusive: Any = None
+    ) -> Any:
+        return composed(
+            name, lambda op, x: getattr(op, name)(x, axis, dtype, bool(exclusive)), data
+        )
+
+    function.__name__ = name
+    function.__doc__ = f"As NumPy's `{name}`. With `exclusive`, each element leaves itself out."
+    return function
+
+
+cumsum, cumprod = map(_scan, ("cumsum", "cumprod"))

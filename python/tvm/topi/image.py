@@ -1,0 +1,47 @@
+"""Operators that resample images."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tvm import te, tir
+from tvm.error import UnsupportedError
+from tvm.topi._resizing import resampled, resized
+from tvm.topi.utils import get_const_tuple
+
+__all__ = ["resize1d", "resize2d", "resize3d"]
+
+
+def _resize(window: str) -> Callable[..., te.Tensor]:
+    def function(
+        data: te.Tensor,
+        roi: Any,
+        size: Sequence[int],
+        layout: str = f"NC{window}",
+        method: str = "linear",
+        coordinate_transformation_mode: str = "half_pixel",
+        rounding_method: str = "",
+        bicubic_alpha: float = -0.75,
+        bicubic_exclude: int = 0,
+        extrapolation_value: float = 0.0,
+        out_dtype: Any = None,
+        output_shape: Any = None,
+    ) -> Any:
+        """`roi` and `extrapolation_value` belong to "tf_crop_and_resize", which is refused."""
+        if any(isinstance(each, tir.PrimExpr) for each in get_const_tuple(size)):
+            raise UnsupportedError(f"resize: size must be constants, but is {size}")
+        sampling = method, coordinate_transformation_mode, rounding_method
+        options = (
+            window,
+            get_const_tuple(size),
+            layout,
+            *sampling,
+            bicubic_alpha,
+            bicubic_exclude,
+            out_dtype,
+        )
+        return resampled(data, lambda op, x: resized(op, x, *options), output_shape)
+
+    return function
+
+
+resize1d, resize2d, resize3d = map(_resize, ("W", "HW", "DHW"))
