@@ -37,4 +37,10 @@ def composed(name: str, compute: Callable[..., Any], *tensors: te.Tensor) -> Any
     kernel = kernel_of(params, result, tvm.IRModule())
     if kernel is None or kernel.passed_sizes:
         raise UnsupportedError(f"{name}: only the shapes of its tensors can be symbolic")
-    return te.extern_primfunc(tensors, kernel.func, name=name)
+    body = tir.stmt_functor.ir_transform(kernel.func.body, None, _serial, ["For"])
+    return te.extern_primfunc(tensors, kernel.func.with_body(body), name=name)
+
+
+def _serial(loop: Any) -> tir.For:
+    """With a parallel loop the whole function would count as scheduled, and only for a CPU."""
+    return tir.For(loop.loop_var, loop.min, loop.extent, tir.ForKind.SERIAL, loop.body)
