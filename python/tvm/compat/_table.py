@@ -14,7 +14,12 @@ _NO_DEVICE = Missing("tvm.runtime.list_devices() gives the kinds of device")
 _ONLY_ONNX = Missing("Convert the model to ONNX, for relay.frontend.from_onnx")
 _IMPORT_LLVM = Missing("Call a function of LLVM IR, which pragma_import_llvm brings in")
 _USE_SCHEDULE = Missing("Use te.create_prim_func, and then tvm.tir.Schedule")
-_USE_RELAX = Missing("Write it with tvm.relax")
+_NO_TEXT = Missing("Build the function with relay's Python functions")
+_NO_GRADIENT = Missing("Train in PyTorch, and import the model")
+_QUANTIZE_ONNX = Missing("Quantize the ONNX model, and import that")
+
+_RELAY, _TOPI = "tvm.compat._relay", "tvm.compat._topi"
+_TARGETS = "adreno arm_cpu bifrost cuda generic gpu hls intel_graphics mali rocm x86".split()
 
 _SOURCE_NAMES: dict[str, Entry] = {
     "get_source": "inspect_source",
@@ -39,7 +44,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "lower": "tvm.compat._te.building:lower",
         "nd": "tvm.runtime",
         "register_func": "tvm:register_global_func",
-        "relay": "tvm.compat._relay",
+        "relay": _RELAY,
         "auto_scheduler": _NO_TUNER,
         "autotvm": _NO_TUNER,
         "meta_schedule": _NO_TUNER,
@@ -53,11 +58,11 @@ TABLE: dict[str, dict[str, Entry]] = {
     "tvm.contrib": {
         "graph_executor": "tvm.compat._graph_executor",
         "graph_runtime": "tvm.compat._graph_executor",
+        "nvcc": "tvm.compat._nvcc",
+        "pickle_memoize": "tvm.compat._pickle_memoize",
         "cblas": Missing("A matmul that te.compute defines gets a fast kernel"),
         "debugger": Missing("VirtualMachine.profile times each kernel"),
-        "download": Missing("Use urllib.request.urlretrieve"),
         "ndk": _NO_LINKER,
-        "nvcc": Missing('The target "cuda" compiles with NVRTC by itself'),
         "tar": _NO_LINKER,
     },
     "tvm.contrib.tvmjs": {
@@ -101,6 +106,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "register_op_attr": "tvm.compat._lowering_rules:register_op_attr",
         "transform": "tvm.transform",
     },
+    "tvm.ir:GlobalVar": {"__call__": Wrapped("tvm.compat._ir:call_by_name")},
     "tvm.ir:IRModule": {
         "astext": "script",
         "from_expr": Wrapped("tvm.compat._ir:from_expr"),
@@ -138,14 +144,16 @@ TABLE: dict[str, dict[str, Entry]] = {
     "tvm.runtime:Tensor": {"asnumpy": "numpy", "to_dlpack": "__dlpack__"},
     "tvm.runtime._module:DeviceCode": _SOURCE_NAMES,
     "tvm.runtime.vm:VirtualMachine": {
+        "invoke": f"{_RELAY}.vm:invoke",
+        "run": f"{_RELAY}.vm:run",
         "invoke_closure": Missing("Call a function of the module by its name"),
         "set_instrument": Missing("VirtualMachine.profile lists each kernel's launch"),
     },
     "tvm.support": {
         "cc": "tvm.contrib.cc",
+        "nvcc": "tvm.compat._nvcc",
         "utils": "tvm.contrib.utils",
         "ndk": _NO_LINKER,
-        "nvcc": Missing('The target "cuda" compiles with NVRTC by itself'),
         "tar": _NO_LINKER,
     },
     "tvm.target": {
@@ -165,7 +173,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "gradient": Missing("Write the gradient with te.compute"),
         "hybrid": Missing("Write it in TVMScript"),
     },
-    "tvm.testing": {"parameters": Missing("Use pytest.mark.parametrize")},
+    "tvm.testing": {},
     "tvm.tir": {
         "CallEffectKind": "tvm.compat._lowering_rules:CallEffectKind",
         "build": "tvm:build",
@@ -179,29 +187,50 @@ TABLE: dict[str, dict[str, Entry]] = {
     "tvm.tir:PrimExpr": {"ty": "tvm.compat._ir:type_of_expression"},
     "tvm.tir:Schedule": {"get_sblock": "get_block"},
     "tvm.tir.transform": {"StmtSimplify": "tvm.tir.transform:Simplify"},
+    "tvm.topi": {
+        **dict.fromkeys(_TARGETS, _TOPI),
+        "get_const_tuple": "tvm.topi.utils:get_const_tuple",
+        "ndarray_size": "tvm.topi:tensor_size",
+        "util": "tvm.topi.utils",
+    },
+    "tvm.topi.image": {},
+    "tvm.topi.nn": {"util": "tvm.topi.nn.utils"},
+    "tvm.topi.testing": {
+        **{
+            f"get_{kind}_schedule": f"{_TOPI}:schedule_for"
+            for kind in ("broadcast", "elemwise", "injective", "reduce")
+        },
+        "compare_numpy_tvm": f"{_TOPI}:compare_numpy_tvm",
+        "dispatch": f"{_TOPI}:dispatch",
+        "get_conv2d_nchw_implement": f"{_TOPI}:conv2d_nchw_implement",
+    },
     "tvm.transform": {},
+    "tvm.compat._nvcc": {"compile_cuda": Missing('The target "cuda" compiles by itself')},
     "tvm.compat._te.schedule:Schedule": {"create_group": _USE_SCHEDULE},
     "tvm.compat._te.stage:Stage": {
         "env_threads": _USE_SCHEDULE,
         "transform_layout": _USE_SCHEDULE,
     },
-    "tvm.compat._relay": {
-        "If": _USE_RELAX,
-        "Let": _USE_RELAX,
-        "ScopeBuilder": _USE_RELAX,
-        "ExprMutator": Missing("Use relax.PyExprMutator"),
-        "ExprVisitor": Missing("Use relax.PyExprVisitor"),
-        "quantize": Missing("Quantize the ONNX model, and import that"),
-        "testing": Missing("Import a model from ONNX, or build one with relax.frontend.nn"),
-        "vm": Missing("Use relay.build, or relay.create_executor"),
+    _RELAY: {
+        "image": f"{_RELAY}.op.image",
+        "nn": f"{_RELAY}.op.nn",
+        "dataflow_pattern": Missing("Match calls in a relay.ExprMutator"),
+        "fromtext": _NO_TEXT,
+        "parse": _NO_TEXT,
+        "prelude": Missing("Lists and loops need Relax"),
+        "qnn": _QUANTIZE_ONNX,
+        "quantize": _QUANTIZE_ONNX,
     },
-    "tvm.compat._relay.frontend": {
+    f"{_RELAY}.analysis": {},
+    f"{_RELAY}.op.image": {},
+    f"{_RELAY}.op.nn": {},
+    f"{_RELAY}.testing": {"check_grad": _NO_GRADIENT},
+    f"{_RELAY}.transform": {"gradient": _NO_GRADIENT, "transform": f"{_RELAY}.transform"},
+    f"{_RELAY}.frontend": {
         "from_keras": _ONLY_ONNX,
         "from_mxnet": _ONLY_ONNX,
         "from_pytorch": Missing("Use relax.frontend.torch.from_exported_program"),
         "from_tensorflow": _ONLY_ONNX,
         "from_tflite": _ONLY_ONNX,
     },
-    "tvm.compat._relay.nn": {},
-    "tvm.compat._relay.transform": {},
 }

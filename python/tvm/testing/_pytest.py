@@ -1,7 +1,8 @@
-"""Marks and parameters for pytest. They need no plugin."""
+"""Marks and parameters for pytest. They work without the plugin."""
 
 import importlib.util
 import inspect
+import itertools
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
@@ -17,6 +18,7 @@ __all__ = [
     "known_failing_targets",
     "main",
     "parameter",
+    "parameters",
     "parametrize_targets",
     "requires_cuda",
     "requires_gpu",
@@ -34,7 +36,7 @@ Test = Callable[..., Any]
 
 def main() -> NoReturn:
     """Runs the tests of the calling file, with the command line's options, and exits."""
-    sys.exit(pytest.main([inspect.stack()[1].filename, *sys.argv[1:]]))
+    sys.exit(pytest.main([inspect.stack()[1].filename, "-p", "tvm.testing.plugin", *sys.argv[1:]]))
 
 
 class _Requirement:
@@ -116,10 +118,33 @@ def parameter(
         ids, values = list(by_dict), tuple(by_dict.values())
 
     @pytest.fixture(params=values, ids=ids, scope="session")
-    def each_value(request: pytest.FixtureRequest) -> Any:
+    def each_value(*instance: Any, request: pytest.FixtureRequest) -> Any:
         return request.param
 
     return each_value
+
+
+_tables = itertools.count()
+
+
+def parameters(*rows: Sequence[Any], ids: Sequence[str] | None = None) -> list[Any]:
+    """A fixture for each column. Together they take each row in turn."""
+    if len({len(row) for row in rows}) != 1:
+        raise tvm.error.InvalidInputError(f"parameters takes rows of one length, not {rows}")
+    # pytest finds a fixture only among a module's names, and asks for it only by a parameter's.
+    table = f"_table_of_parameters_{next(_tables)}"
+    inspect.stack(0)[1].frame.f_globals[table] = parameter(*rows, ids=ids)
+    row = inspect.Parameter(table, inspect.Parameter.KEYWORD_ONLY)
+
+    def column(position: int) -> Any:
+        def each_value(*instance: Any, **fixtures: Any) -> Any:
+            return fixtures[table][position]
+
+        instance = inspect.signature(each_value).parameters["instance"]
+        vars(each_value)["__signature__"] = inspect.Signature([instance, row])
+        return pytest.fixture(each_value)
+
+    return [column(position) for position in range(len(rows[0]))]
 
 
 def fixture(func: Test | None = None, *, cache_return_value: bool = False) -> Any:
