@@ -102,6 +102,16 @@ class Instantiation {
     });
   }
 
+  /// A packed function takes it to be dense, whatever strides are declared.
+  bool IsPassedAsTensor(const Buffer& param) const {
+    bool found = false;
+    VisitExprs(implementation_->body, [&](const Expr& expr) {
+      const Call* tensor = AsCallOf(expr, Intrinsic::kPackedTensor);
+      found |= tensor && tensor->args[0].As<Call>()->args[0].As<Load>()->buffer.same_as(param);
+    });
+    return found;
+  }
+
   /// The attribute `tir.stride.<position>.<axis>` names the variable for a parameter's stride.
   void BindStrides(size_t position, const std::vector<Expr>& shape, const Operand& operand) {
     const Buffer& param = std::get<Buffer>(implementation_->params[position]);
@@ -109,6 +119,11 @@ class Instantiation {
     for (int64_t axis = 0, rank = std::ssize(shape); axis < rank; ++axis) {
       const Expr stride = Product({whole.end() - (rank - 1 - axis), whole.end()});
       Expr expected = Product({shape.begin() + axis + 1, shape.end()});
+      if (!IsInt(shape[axis], 1) && IsPassedAsTensor(param) &&
+          !arith::CanProveEqual(stride, expected)) {
+        step_.Refuse("a packed function takes ", param->name, ", but that tile of ",
+                     operand.buffer->name, " is not dense. Use cache_read or cache_write.");
+      }
       const auto attribute = implementation_->attrs.find(Text("tir.stride.", position, ".", axis));
       if (attribute != implementation_->attrs.end() && attribute->second.index() == 1) {
         expected = strides_.emplace(std::get<std::string>(attribute->second), stride).first->second;

@@ -55,6 +55,14 @@ _OTHER_SPELLINGS = {
     "ramp": "Ramp",
     "broadcast": "Broadcast",
     "boolean": "bool",
+    "bind": "LetStmt",
+    "Bind": "LetStmt",
+    "LShift": "shift_left",
+    "RShift": "shift_right",
+    **{f"Bitwise{name.title()}": f"bitwise_{name}" for name in ("and", "or", "xor", "not")},
+    **{f"{kind[0]}{bits}": f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
+    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    "bf16": "bfloat16",
 }
 _NAMES |= {other: _NAMES[name] for other, name in _OTHER_SPELLINGS.items()}
 __all__ = sorted(_NAMES)

@@ -12,7 +12,7 @@ from tvm.tir._node import Buffer
 
 def _first_element(buffer: Buffer) -> PrimExpr:
     origin = [const(0, "int64")] * len(buffer.shape)
-    return _compiler.make_address(_compiler.make_load(buffer, origin))
+    return _compiler.make_address(_compiler.make_load(*buffer._locate(origin)))
 
 
 def _call(op: str, dtype: str, args: list[PrimExpr]) -> PrimExpr:
@@ -56,6 +56,10 @@ def call_packed(*args: Any, span: object = None) -> PrimExpr:
 
     def argument(x: Any) -> PrimExpr:
         if isinstance(x, Buffer):
+            if not x._is_dense:
+                raise UnsupportedError(
+                    f"call_packed takes dense tensors, and {x.name} may have gaps"
+                )
             return packed_tensor(_first_element(x), True, *x.shape)
         # Unlike a C function's, the parameter is not narrowed to float32.
         return const(x, "float64") if isinstance(x, float) else _argument(x)

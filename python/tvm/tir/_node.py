@@ -174,6 +174,7 @@ class Buffer(Object):
     READ, WRITE = 1, 2
     strides: Sequence[Any] = ()  # As they were declared.
     _address: PrimExpr | None = None  # Where it was declared to be.
+    _is_dense = True  # A name for part of another may not be.
     __iter__ = None
 
     if TYPE_CHECKING:

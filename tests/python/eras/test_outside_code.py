@@ -127,6 +127,27 @@ def test_intrinsics_that_do_not_fit(sum_in_llvm):
         clang.create_llvm("int f() { return g; }")
 
 
+def test_a_packed_function_gets_only_dense_tiles():
+    tvm.register_func("eras.negate_tile", lambda x, y: y.copyfrom(-x.numpy()) and None, True)
+
+    def lowered(rows):
+        x = te.placeholder((rows, 4))
+        y = te.compute(x.shape, lambda i, j: -x[i, j])
+        intrinsic = te.decl_tensor_intrin(
+            y.op,
+            lambda ins, outs: tir.call_packed("eras.negate_tile", *ins, *outs),
+            default_buffer_params={"strides": [te.var("stride"), 1]},
+        )
+        x, y = elementwise(lambda value: -value)
+        s = te.create_schedule(y.op)
+        s[y].tensorize(s[y].tile(*y.op.axis, rows, 4)[2], intrinsic)
+        return tvm.lower(s, [x, y])
+
+    np.testing.assert_array_equal(result_of(lowered(1)), -X)
+    with pytest.raises(ScheduleError, match="is not dense"):
+        lowered(2)
+
+
 def test_lowering_rules(monkeypatch):
     monkeypatch.setattr(_lowering_rules, "_rules", {})
     monkeypatch.setattr(_lowering_rules, "_added", {})

@@ -188,6 +188,24 @@ def test_calls(kind):
     np.testing.assert_array_equal(result.numpy().T, expected)
 
 
+def test_a_callee_passes_its_buffer_on():
+    text = """
+        @T.prim_func(private=True)
+        def clear(X: T.Tensor((2, 2), T.f32)):
+            count = T.bind(T.call_packed("control.count", X))
+            T.call_extern("handle", "memset", X, 0, T.i64(count))
+
+        @T.prim_func
+        def main(A: T.Buffer((3, WIDTH))):
+            Module.clear(A[1:3, 0:2])
+    """
+    tvm.register_global_func("control.count", lambda x: int(x.numpy().sum()), override=True)
+    tvm.compile(module(text.replace("WIDTH", "2")))(values := np.float32([[9, 9], [1, 1], [1, 5]]))
+    assert values.tolist() == [[9, 9], [0, 0], [1, 5]]
+    with pytest.raises(UnsupportedError, match="X may have gaps"):
+        module(text.replace("WIDTH", "3"))
+
+
 @pytest.mark.parametrize(
     ("body", "result", "message"),
     [

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import Any
 
 from tvm import tir
@@ -119,6 +120,8 @@ def _window(
     window: Any = Alias(face, source, translate)
     window.strides = _strides(description, face)
     window._real_strides = _real_strides(source)[dropped:]
+    rows = dropwhile(lambda pair: is_zero(pair[0] - 1), zip(extents, source.shape, strict=True))
+    window._is_dense = source._is_dense and all(structural_equal(*x) for x in list(rows)[1:])
     pairs = [
         *zip(sizes, extents, strict=True),
         *zip(window.strides, window._real_strides, strict=False),
@@ -173,7 +176,7 @@ def declare(description: types.Buffer, name: str) -> Buffer:
         return unflatten(position, source.shape) if position.dtype == "int64" else [position]
 
     view: Any = Alias(face, source, translate)
-    view.strides, view._real_strides = declared, strides
+    view.strides, view._real_strides, view._is_dense = declared, strides, not declared
     return view
 
 
