@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -249,8 +250,22 @@ def promoted(*values: Any) -> list[PrimExpr]:
     return [x if x.dtype == dtype else x.astype(dtype) for x in exprs]
 
 
+def _warn_of_widened_shift(a: Any, b: Any) -> None:
+    """Apache TVM gives a Python int the other operand's type, and so drops the high bits."""
+    for number, other in (a, b), (b, a):
+        dtype = _dtype.element(_type_of(other))
+        if type(number) is int and _dtype.is_integer(dtype) and _dtype.bits(dtype) < 32:
+            warnings.warn(
+                f"<< between {dtype} and the Python int {number} gives int32 here, but {dtype} in "
+                f"Apache TVM. To say which, write T.{dtype}({number}) or T.int32({number})",
+                stacklevel=4,
+            )
+
+
 def binary(name: str, op: str, a: Any, b: Any) -> PrimExpr:
     """`name` is the user's spelling of the compiler's `op`."""
+    if op == "shift_left":
+        _warn_of_widened_shift(a, b)
     a, b = promoted(a, b)
     if name == "/" and not _dtype.is_float(a.dtype):
         raise InvalidInputError(f"{a} / {b} is ambiguous on {a.dtype}. Use //, or astype a float")

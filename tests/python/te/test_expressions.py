@@ -38,6 +38,14 @@ def test_a_python_float_keeps_its_digits_beside_float64():
     assert (te.var("x", "float64") * 0.1).b.value == 0.1
 
 
+def test_a_shift_that_apache_tvm_would_keep_narrow_warns(recwarn):
+    x = te.var("x", "int8")
+    assert [(x << te.const(4, dtype)).dtype for dtype in ("int8", "int32")] == ["int8", "int32"]
+    assert (te.var("n") << 4).dtype == "int32" and not recwarn.list
+    with pytest.warns(UserWarning, match=r"int32 here, but int8 in Apache TVM.*T\.int8\(4\)"):
+        assert (x << 4).dtype == "int32"
+
+
 def test_constants_fold():
     assert (tir.const(-7) // 2).value == -4
     assert (7 % tir.const(-2)).value == -1
