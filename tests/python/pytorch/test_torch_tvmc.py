@@ -22,7 +22,7 @@ def test_compile_keeps_weights_sizes_and_guards(tmp_path, capsys):
     shapes = [{0: torch.export.Dim.AUTO}]
     torch.export.save(torch.export.export(model, (torch.ones(3, 4),), dynamic_shapes=shapes), file)
     code, text = tvmc(capsys, "check", file)
-    assert code == 0 and "x: float32[s" in text and "output: float32[s" in text
+    assert code == 0 and "x: float32[x_0, 4]" in text and "output: float32[x_0, 3]" in text
     assert tvmc(capsys, "compile", file, "-o", library)[0] == 0
 
     run = tvm.relax.VirtualMachine(tvm.runtime.load_module(library), tvm.cpu())["main"]

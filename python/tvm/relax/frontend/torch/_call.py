@@ -11,7 +11,7 @@ from tvm.error import UnsupportedError
 from tvm.relax.frontend._lowering.emitter import Emitter, Size
 from tvm.relax.frontend._lowering.randomness import Randomness
 from tvm.relax.frontend._lowering.term import Operand, Term
-from tvm.relax.frontend.torch._numbers import Symbols, size_of
+from tvm.relax.frontend.torch._numbers import Symbols, in_our_names, size_of
 from tvm.relax.frontend.torch._tensors import arithmetic_dtype, constant, dtype_of
 
 Converter = Callable[..., Any]
@@ -58,7 +58,8 @@ class Call(Emitter):
         """A stride or an offset of an example."""
         size = number if isinstance(number, int) else size_of(number.node.expr, self.scope.symbols)
         if size is None:
-            raise UnsupportedError(f"it depends on {number}, which is not known from the shapes")
+            formula = in_our_names(number, self.scope.symbols)
+            raise UnsupportedError(f"it depends on {formula}, which is not known from the shapes")
         return size
 
     def term(self, operand: Operand, dtype: str) -> Term:

@@ -8,7 +8,7 @@ from tvm._compiler import SymbolicSize, larger_size
 from tvm.error import UnsupportedError
 from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Emitter, Size, smaller_size
 from tvm.relax.frontend._lowering.term import Term
-from tvm.relax.frontend.torch._numbers import Symbols, size_of
+from tvm.relax.frontend.torch._numbers import Symbols, in_our_names, size_of
 from tvm.relax.frontend.torch._tensors import dtype_of_tensor
 
 
@@ -50,7 +50,8 @@ class Inputs:
                 self.symbols[symbol] = (size - offset) // factor
             expected = size_of(formula, self.symbols)
             if expected is None:
-                raise UnsupportedError(f"the size {formula} of {name} is not supported")
+                spelled = in_our_names(formula, self.symbols)
+                raise UnsupportedError(f"the size {spelled} of {name} is not supported")
             builder.require_equal(size, expected, f"{name} is {{}}, but must be {{}}")
         for symbol, size in self.symbols.items():
             if symbol not in ranges:

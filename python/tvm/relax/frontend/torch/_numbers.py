@@ -6,7 +6,8 @@ An integer is a Size, a truth is a Size that is 0 or 1, and a float is a Term of
 import functools
 import math
 import operator
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -121,3 +122,9 @@ def size_of(formula: Any, symbols: Symbols) -> Size | None:
     if combine is None or len(operands) != len(formula.args):
         return None
     return functools.reduce(combine, operands)
+
+
+def in_our_names(text: object, symbols: Mapping[Any, Any]) -> str:
+    """PyTorch calls a size something like s28, where ours is named after an input and an axis."""
+    names = {str(symbol): str(size) for symbol, size in symbols.items()}
+    return re.sub(r"\b[su]\d+\b", lambda found: names.get(found[0], found[0]), str(text))

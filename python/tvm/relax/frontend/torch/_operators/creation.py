@@ -9,7 +9,7 @@ from tvm._compiler import larger_size
 from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, is_floating, product
 from tvm.relax.frontend._lowering.term import Operand, Term
 from tvm.relax.frontend.torch._call import Call, broadcast, table
-from tvm.relax.frontend.torch._numbers import is_less
+from tvm.relax.frontend.torch._numbers import in_our_names, is_less
 
 
 def full(call: Call, shape: list[Size], fill: Operand, *options: Any) -> Term:
@@ -36,7 +36,8 @@ def item(call: Call, x: Term) -> Operand:
 
 
 def assert_scalar(call: Call, condition: Size, message: str) -> None:
-    call.builder.require_equal(condition, 1, message.replace("{}", "{ }"))
+    spelled = in_our_names(message, call.scope.symbols)
+    call.builder.require_equal(condition, 1, spelled.replace("{}", "{ }"))
 
 
 def assert_tensor(call: Call, condition: Term, message: str = "an assertion failed") -> None:
