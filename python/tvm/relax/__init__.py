@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from tvm.relax import _run_time_print  # noqa: F401  Compiled programs call what it registers.
+from tvm.relax import _run_time_functions  # noqa: F401  Compiled programs call what it registers.
 from tvm.relax._build import build
 from tvm.runtime.vm import VirtualMachine
 
@@ -26,7 +26,7 @@ _NAMES = {
     "block_builder": "BlockBuilder",
     "expr": """Binding BindingBlock Call Constant DataTypeImm DataflowBlock DataflowVar Expr
         ExternFunc Function GlobalVar If MatchCast PrimValue SeqExpr ShapeExpr StringImm Tuple
-        TupleGetItem Var VarBinding const extern""",
+        TupleGetItem Var VarBinding const extern get_shape_of prim_value""",
     "expr_functor": "ExprFunctor PyExprMutator PyExprVisitor",
     "op": "call_dps_packed call_pure_packed call_tir call_tir_inplace",
     "pipeline": "get_default_pipeline get_pipeline register_pipeline",

@@ -7,6 +7,7 @@ from tvm._compiler import GraphFunction, GraphValue, SymbolicSize
 from tvm.error import UnsupportedError
 from tvm.ir import IRModule
 from tvm.relax._evaluation import Evaluation
+from tvm.relax._inference import parameter_types
 from tvm.relax._sizes import variables_of
 from tvm.relax._source_operators import with_source_operators
 from tvm.relax._values import RunTimeFloat, Value, is_determined
@@ -21,9 +22,9 @@ def lower_entry(mod: IRModule, name: str) -> GraphFunction:
     mod = with_source_operators(mod)
     function, frame = mod[name], Evaluation(mod)
     inputs, arguments, taken = _Inputs(frame), [], set()
-    for param in function.params:
+    for param, info in zip(function.params, parameter_types(function), strict=True):
         alias = param.name_hint
-        if not is_determined(param.struct_info):
+        if not is_determined(info):
             raise UnsupportedError(
                 f'the parameter "{alias}" of "{name}" is {param.struct_info}. Each must be a '
                 "tensor with a rank and a dtype, a shape, a number, or a tuple of those"
@@ -33,7 +34,9 @@ def lower_entry(mod: IRModule, name: str) -> GraphFunction:
         taken.add(alias)
         own_name = function.attrs.get("input_names", {}).get(alias, alias)
         with standing_for(frame, [f'input "{own_name}"']):
-            arguments.append(inputs.declare(own_name, alias, "", param.struct_info))
+            arguments.append(inputs.declare(own_name, alias, "", info))
+    # The call binds them again, each time if the function calls itself.
+    frame.symbols.clear()
     result = frame.run(name, function, arguments)
     with standing_for(frame, [f'the result of "{name}"']):
         outputs = dict(frame.tensors_of(result, "output"))

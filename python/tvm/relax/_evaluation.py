@@ -15,6 +15,7 @@ from tvm.relax._constant import Constant
 from tvm.relax._expr import Call, Expr, ExternFunc, Var, operands_first
 from tvm.relax._function import Function, If, MatchCast, SeqExpr
 from tvm.relax._matching import matched
+from tvm.relax._tail_recursion import Loop, as_loop
 from tvm.relax._values import Frame, Value, kind_of
 from tvm.relax.frontend._lowering.emitter import Size
 from tvm.relax.frontend._lowering.term import Term
@@ -66,19 +67,37 @@ class Evaluation(Frame):
         """Checks the arguments against the parameters, and gives the result."""
         if function in self._running:
             raise UnsupportedError(
-                f'the function "{name}" calls itself. Calls are inlined, so none can be recursive'
+                f'the function "{name}" calls itself. It may do so only as the last step of one '
+                "branch of the conditional that it ends with, which then runs as a loop"
             )
         params = function.params
         if len(params) != len(arguments):
             raise InvalidInputError(f'"{name}" takes {len(params)} arguments, not {len(arguments)}')
+        self._running.append(function)
+        if loop := as_loop(function, lambda callee: self._function_named(callee) is function):
+            result = self._run_loop(name, loop, arguments)
+        else:
+            self._bind(name, params, arguments)
+            result = self.evaluate(function.body)
+        self._running.pop()
+        return result
+
+    def _bind(self, name: str, params: Sequence[Var], arguments: Sequence[Value]) -> None:
         with standing_for(self, [f'function "{name}"']):
             self._variables.update(zip(params, arguments, strict=True))
             patterns = [(f'"{each.name_hint}"', each.struct_info) for each in params]
             self._variables.update(zip(params, matched(self, patterns, arguments), strict=True))
-        self._running.append(function)
-        result = self.evaluate(function.body)
-        self._running.pop()
-        return result
+
+    def _function_named(self, callee: Expr) -> Function | None:
+        is_known = isinstance(callee, GlobalVar) or callee in self._variables
+        return getattr(self._leaf(callee), "function", None) if is_known else None
+
+    def _run_loop(self, name: str, loop: Loop, arguments: Sequence[Value]) -> Value:
+        def call(part: Function, values: Sequence[Value]) -> Value:
+            return self.call(_Closure(name, part, self._variables, self.symbols), values)
+
+        with standing_for(self, [f'function "{name}"']):
+            return loop.emit(self, call, arguments)
 
     @contextmanager
     def within(self, builder: GraphBuilder) -> Iterator[None]:

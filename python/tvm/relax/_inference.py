@@ -13,7 +13,7 @@ from tvm.error import InvalidInputError
 from tvm.ir._names import Op
 from tvm.ir._node import Node
 from tvm.relax._expr import Call, ShapeExpr, Var
-from tvm.relax._function import MatchCast, SeqExpr
+from tvm.relax._function import Function, MatchCast, SeqExpr
 from tvm.relax._sizes import difference, substituted, variables_of
 from tvm.relax._values import StandIns, is_determined
 from tvm.relax.struct_info import (
@@ -173,3 +173,22 @@ def common_struct_info(a: Any, b: Any) -> StructInfo:
     if ours is None or theirs is None or any(d != 0 for d in map(difference, ours, theirs)):
         return _shapeless(a)
     return same
+
+
+def parameter_types(function: Function) -> list[StructInfo]:
+    """Where one leaves its rank or dtype open, a match_cast that every call makes may fix them."""
+    casts = [each for each in function.body._bindings if isinstance(each, MatchCast)]
+
+    def narrowed(param: Var) -> StructInfo:
+        infos: list[StructInfo] = [
+            param.struct_info,
+            *(each.struct_info for each in casts if each.value is param),
+        ]
+        if is_determined(infos[0]) or not isinstance(infos[-1], TensorStructInfo | ShapeStructInfo):
+            return infos[0]
+        rank = max(getattr(info, "ndim", -1) for info in infos)
+        if isinstance(infos[-1], ShapeStructInfo):
+            return ShapeStructInfo(ndim=rank)
+        return TensorStructInfo(None, max(getattr(info, "dtype", "") for info in infos), ndim=rank)
+
+    return list(map(narrowed, function.params))

@@ -9,6 +9,7 @@ from tvm.ir import GlobalVar, IRModule
 from tvm.ir._node import Node
 from tvm.relax._function import Function
 from tvm.relax._imported import ImportedFunction
+from tvm.relax._inference import parameter_types
 from tvm.relax._values import is_determined
 
 
@@ -46,8 +47,7 @@ def _is_public(function: object) -> bool:
     if not isinstance(function, Function):
         return False
     return isinstance(function, ImportedFunction) or (
-        "global_symbol" in function.attrs
-        and all(is_determined(param.struct_info) for param in function.params)
+        "global_symbol" in function.attrs and all(map(is_determined, parameter_types(function)))
     )
 
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from tvm.error import InvalidInputError
-from tvm.relax._values import RunTimeFloat, Value, kind_of
+from tvm.relax._values import RunTimeFloat, Value, kind_of, require_shape
 from tvm.relax.frontend._lowering.term import Term
-from tvm.relax.op._indexing import require_shape
 from tvm.relax.struct_info import (
     PrimStructInfo,
     ShapeStructInfo,

@@ -23,9 +23,13 @@ class TeCall:
     def __init__(
         self, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> None:
+        kwargs = dict(kwargs)
+        name = kwargs.pop("primfunc_name_hint", None) or getattr(function, "__name__", "te")
+        self.name: str = name if name.isidentifier() else "te"
+        attrs = kwargs.pop("primfunc_attrs", None)
         self._inputs: dict[te.Tensor, Expr] = {}
         self._numbers: list[tir.PrimExpr] = []
-        result = function(*self._symbolic(tuple(args)), **self._symbolic(dict(kwargs)))
+        result = function(*self._symbolic(tuple(args)), **self._symbolic(kwargs))
         results = list(result) if isinstance(result, list | tuple) else [result]
         if not results or not all(isinstance(each, te.Tensor) for each in results):
             raise InvalidInputError(f"a te function must return te tensors, not {result!r}")
@@ -38,7 +42,8 @@ class TeCall:
         sizes = [size for tensor in tensors for size in tensor.shape]
         bound = {size for size in sizes if isinstance(size, tir.Var)}
         self._unbound = [each for each in variables_of(sizes + self._numbers) if each not in bound]
-        self.kernel = te.create_prim_func([*tensors, *self._unbound])
+        kernel = te.create_prim_func([*tensors, *self._unbound])
+        self.kernel = kernel.with_attr(attrs) if attrs else kernel
 
     def call(self, kernel: GlobalVar) -> Call:
         results = [TensorStructInfo(output.shape, output.dtype) for output in self._outputs]

@@ -167,3 +167,10 @@ class StandIns(Frame):
 
 def as_prim_expr(size: Size) -> tir.PrimExpr:
     return size.expr if isinstance(size, SymbolicSize) else as_dimension(int(size))
+
+
+def require_shape(role: str, x: Term, shape: list[Size]) -> None:
+    if len(x.shape) != len(shape):
+        raise InvalidInputError(f"{role} must have the shape {shape}, not {x.shape}")
+    for axis, sizes in enumerate(zip(x.shape, shape, strict=True)):
+        x.node.builder.require_equal(*sizes, f"axis {axis} of {role} has the size {{}}, not {{}}")

@@ -51,3 +51,12 @@ def has_effect(value: Expr) -> bool:
     """Whether computing it matters even if nothing uses the result."""
     calls = () if isinstance(value, Function) else post_order(value)
     return any(isinstance(node, Call) and is_impure(node) for node in calls)
+
+
+def readers_in(root: Any) -> dict[Var, list[Var]]:
+    """For each variable, those whose bindings use it."""
+    readers: dict[Var, list[Var]] = {variable: [] for variable in variables_in(root)}
+    for binding in (node for node in post_order(root) if isinstance(node, Binding)):
+        for variable in variables_used_by(binding):
+            readers[variable].append(binding.var)
+    return readers

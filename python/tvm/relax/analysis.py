@@ -7,7 +7,7 @@ from typing import Any
 from tvm.ir import GlobalVar, IRModule
 from tvm.relax import _walk
 from tvm.relax._expr import Expr, Var
-from tvm.relax._function import Binding, BindingBlock, Function, MatchCast, SeqExpr
+from tvm.relax._function import Binding, BindingBlock, Function, MatchCast, SeqExpr, VarBinding
 from tvm.relax._rewriting import map_sequences
 from tvm.relax._well_formed import violations
 from tvm.relax.expr_functor import PyExprVisitor
@@ -17,9 +17,13 @@ __all__ = [
     "all_global_vars",
     "all_vars",
     "bound_vars",
+    "contains_impure_call",
     "free_vars",
+    "get_var2val",
+    "name_to_binding",
     "post_order_visit",
     "remove_all_unused",
+    "udchain",
     "well_formed",
 ]
 
@@ -56,6 +60,29 @@ def free_vars(expr: Expr) -> list[Var]:
     """Those that it uses but does not bind, in the order of their first use."""
     bound = set(bound_vars(expr))
     return [variable for variable in all_vars(expr) if variable not in bound]
+
+
+def get_var2val(func: Function) -> dict[Var, Expr]:
+    """The value of each variable, but for those of a match_cast."""
+    nodes = _walk.post_order(expect(Expr, func, "func"))
+    return {node.var: node.value for node in nodes if isinstance(node, VarBinding)}
+
+
+def name_to_binding(func: Function) -> dict[str, list[Binding]]:
+    named: dict[str, list[Binding]] = {}
+    for node in _walk.post_order(expect(Expr, func, "func")):
+        if isinstance(node, Binding):
+            named.setdefault(node.var.name_hint, []).append(node)
+    return named
+
+
+def udchain(dfb: BindingBlock) -> dict[Var, list[Var]]:
+    """For each variable, those whose bindings use it."""
+    return _walk.readers_in(expect(BindingBlock, dfb, "dfb"))
+
+
+def contains_impure_call(expr: Expr) -> bool:
+    return _walk.has_effect(expr.body if isinstance(expr, Function) else expr)
 
 
 def remove_all_unused(func: Function) -> Function:

@@ -120,11 +120,8 @@ class BlockBuilder(Normalizer):
         """A `call_tir` of a new kernel: what `func` computes, given te tensors for Relax's."""
         from tvm.relax._te_call import TeCall
 
-        name = kwargs.pop("primfunc_name_hint", None) or getattr(func, "__name__", "te")
-        attrs = kwargs.pop("primfunc_attrs", None)
         traced = TeCall(func, args, kwargs)
-        kernel = traced.kernel.with_attr(attrs) if attrs else traced.kernel
-        return traced.call(self.add_func(kernel, name if name.isidentifier() else "te"))
+        return traced.call(self.add_func(traced.kernel, traced.name))
 
     def emit_te(self, func: Callable[..., Any], *args: Any, **kwargs: Any) -> Var:
         """Binds the result of `call_te`."""

@@ -50,6 +50,16 @@ __all__ = [
     "VarBinding",
     "const",
     "extern",
+    "get_shape_of",
+    "prim_value",
 ]
 
-extern = ExternFunc
+extern, prim_value = ExternFunc, PrimValue
+
+
+def get_shape_of(expr: Expr) -> Expr:
+    """The shape that a tensor's struct info has, or else a call that gives it."""
+    from tvm.relax.op import shape_of
+
+    known: Expr | None = getattr(expr.struct_info, "shape", None)
+    return shape_of(expr) if known is None else known

@@ -15,7 +15,7 @@ _NAMES = {
     **{name: getattr(relax.op, name) for name in relax.op.__all__},
     **_members(annotations, "Callable Object Prim Shape Tensor Tuple"),
     **_members(definitions, "emit func_attr function macro"),
-    **_members(values, "const match_cast output shape"),
+    **_members(values, "const emit_te match_cast output shape"),
     **_members(relax, "ExternFunc TupleGetItem"),
     "Any": annotations.Object,
     "Call": values.call,
@@ -26,7 +26,6 @@ _NAMES = {
     "str": relax.StringImm,
     "tuple": values.make_tuple,
 }
-_ADVICE = {"emit_te": "Use BlockBuilder.emit_te, or R.call_tir of a @T.prim_func"}
 __all__ = sorted(_NAMES)
 
 
@@ -38,5 +37,5 @@ def __getattr__(name: str) -> typing.Any:
     if name in _NAMES:
         return _NAMES[name]
     nearest = [f"The nearest name is R.{x}" for x in difflib.get_close_matches(name, __all__, n=1)]
-    advice = _ADVICE.get(name) or "".join(nearest) or "docs/relax.md lists the operators"
+    advice = "".join(nearest) or "docs/relax.md lists the operators"
     raise AttributeError(f"there is no R.{name} here. {advice}")

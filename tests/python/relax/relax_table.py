@@ -396,3 +396,99 @@ case(
     ),
     IMAGE,
 )
+case(
+    "resize3d",
+    lambda x: op.image.resize3d(x, (3, 2, 5)),
+    by_torch(lambda x: F.interpolate(x, (3, 2, 5), mode="trilinear")),
+    CUBE[None, None],
+)
+
+
+def warped(x, theta):
+    grid = op.image.affine_grid(theta, (2, 3))
+    return grid, op.image.grid_sample(x, grid, padding_mode="border")
+
+
+def warped_by_torch(x, theta):
+    grid = F.affine_grid(theta, (2, 4, 2, 3), align_corners=True)
+    return grid.movedim(3, 1), F.grid_sample(x, grid, padding_mode="border", align_corners=False)
+
+
+case("grid_sample", warped, by_torch(warped_by_torch), IMAGE, floats(2, 2, 3) / 2)
+case(
+    "layout_transform",
+    lambda x: (
+        op.layout_transform(x, lambda i, j: (j, i)),
+        op.layout_transform(x, lambda i, j: (j // 2, i, j % 2), pad_value=7.0),
+    ),
+    lambda x: (x.T, np.pad(x, [(0, 0), (0, 1)], constant_values=7).reshape(3, 3, 2).swapaxes(0, 1)),
+    X,
+)
+case(
+    "quantize",
+    lambda x, s, z: (
+        op.quantize(x, s, z),
+        op.quantize(x, s, z, out_dtype="uint8"),
+        op.dequantize(op.quantize(x, relax.const(0.5), relax.const(1, "int8")), s, z),
+    ),
+    lambda x, s, z: (
+        (np.rint(x / s) + z).clip(-128, 127).astype("int8"),
+        (np.rint(x / s) + z).clip(0, 255).astype("uint8"),
+        (np.rint(x * 2) + 1 - z) * s,
+    ),
+    np.float32([[0.25, 0.75, -3], [-40, 1.25, 3]]),
+    np.float32([0.25, 0.5, 1 / 128]),
+    np.int8([0, 3, -5]),
+)
+case("atan2", op.atan2, np.arctan2, ODD, np.float32([1, np.inf, -1, -0.0, -2, 0, -np.inf]))
+case(
+    "updates",
+    lambda x, i, y: (
+        op.masked_fill(x, x > 0, 3.0),
+        op.index_put(x, [i], y, accumulate=True),
+        op.slice_scatter(x, op.stack([y, -y]), -3, 3, 2),
+    ),
+    by_torch(
+        lambda x, i, y: (
+            x.masked_fill(x > 0, 3),
+            x.index_put([i], y, accumulate=True),
+            x.slice_scatter(torch.stack([y, -y]), 0, -3, 3, 2),
+        )
+    ),
+    X,
+    np.array([2, 0, 2]),
+    Y,
+)
+case(
+    "reverse_sequence",
+    op.reverse_sequence,
+    lambda x, lengths: np.stack([np.r_[x[i, :n][::-1], x[i, n:]] for i, n in enumerate(lengths)]),
+    X,
+    np.array([5, 0, 3]),
+)
+case(
+    "median",
+    lambda x: (op.median(x), *op.median(x, -1, keepdims=True)),
+    by_torch(lambda x: (x.median(), *x.median(-1, keepdim=True))),
+    CUBE,
+)
+case(
+    "bucketize",
+    lambda x, b: (op.bucketize(x, b), op.bucketize(x, b, True, True)),
+    lambda x, b: (b.searchsorted(x), b.searchsorted(x, "right").astype("int32")),
+    ODD,
+    np.float32([-1, 0.5, 2]),
+)
+case(
+    "hamming_window",
+    lambda x: (op.hamming_window(6, False, 0.54, 0.46, "float64"), op.size(x)),
+    lambda x: (np.hamming(6), np.int64(x.size)),
+    X,
+)
+case(
+    "attention_to_fewer_keys",
+    lambda q, k: nn.attention(q, k, k, causal_mask="BottomRight"),
+    by_torch(lambda q, k: attended(q, k, k, torch.ones(4, 3).tril(1) > 0)),
+    floats(1, 4, 1, 2),
+    floats(1, 3, 1, 2),
+)

@@ -82,11 +82,13 @@ def test_operators():
             op.sum(op.unsqueeze(x, 0), axis=[0, 2], name="total") + op.full([4], 2.5),
             op.pad(op.triu(x, 1), [1, 0, 0, 2], value=7.0).repeat(2, 0),
             op.take(x, i, axis=1).astype("float64"),
-            op.topk(x, 2)[0] + op.arange(2),
+            op.topk(x, 2)[0] + op.arange(2) * op.full([], tvm.tir.FloatImm("float32", 1)),
             op.scaled_dot_product_attention(heads, heads, heads, is_causal=True),
             op.tensor_expr_op(
                 lambda a, k: te.compute(a.shape, lambda *i: a(*i) * k), "scale", [x, 3]
             ),
+            op.interpolate(heads, scale_factor=(1.5, 2), mode="bilinear"),
+            op.get_timestep_embedding(i, 5, flip_sin_to_cos=True, max_period=100),
         ]
 
     def theirs(x, i):
@@ -101,6 +103,8 @@ def test_operators():
             x.topk(2)[0] + torch.arange(2),
             F.scaled_dot_product_attention(heads, heads, heads, is_causal=True).transpose(1, 2),
             x * 3,
+            F.interpolate(x.reshape(1, 4, 2, 3), (3, 6), mode="bilinear"),
+            torch.stack([i.cos(), (i / 100).cos(), i.sin(), (i / 100).sin(), i * 0.0], 1),
         ]
 
     model = nn.Module()
@@ -175,6 +179,83 @@ def test_kernels_packed_functions_and_printing(capfd):
     assert "42" in capfd.readouterr().out
 
 
+class Decoder(nn.Module):
+    def __init__(self):
+        self.caches = nn.ModuleDict({"keys": nn.KVCache(2, [3])})
+
+    def step(self, x, length):
+        self.caches["keys"].append(x)
+        op.debug_func("test_nn.seen", length)
+        return op.cumsum(self.caches["keys"].view(length), 0)
+
+    def double(self, x):
+        return x * 2
+
+
+@pytest.mark.parametrize(("mode", "debug"), [("plain", True), ("packed", False)])
+def test_a_cache_lasts_from_call_to_call(mode, debug):
+    seen = []
+    tvm.register_global_func("test_nn.seen", lambda *given: seen.append(given), override=True)
+    rows = spec.Tensor(["n", 3], "float32")
+    specs = {
+        "step": {"x": rows, "length": "int", "$": {"effect_mode": mode}},
+        "double": {"x": rows, "$": {"effect_mode": "none"}},
+    }
+    mod, _ = Decoder().export_tvm(specs, debug)
+    assert relax.analysis.well_formed(mod) and "_initialize_effect" in mod
+    assert_round_trips(mod)
+    model, x = Decoder().jit(specs, debug=debug), torch.from_numpy(floats(5, 3))
+    for start, end in [(0, 3), (3, 4), (4, 5)]:
+        assert_close(model["step"](x[start:end], end).numpy(), x[:end].cumsum(0).numpy())
+        assert_close(model["double"](x).numpy(), x.numpy() * 2)
+    assert [length for _, length in seen] == [3, 4, 5] and seen[0][0].startswith(__file__)
+    with pytest.raises(InvalidInputError, match="is 10, but must be 7"):
+        model["step"](x, 7)
+
+
+def test_sampling():
+    def sample(p, top_p, top_k, u):
+        order, falling = op.argsort(p, descending=True), op.sort(p, descending=True)
+        return (
+            op.multinomial_from_uniform(p, u),
+            op.sample_top_p_top_k_from_sorted_prob(falling, order, top_p, top_k, u),
+            op.renormalize_top_p_top_k_prob(p, falling, top_p, top_k),
+        )
+
+    arrays = {
+        "p": np.float32([[0.1, 0.4, 0.2, 0.3]] * 3),
+        "top_p": np.float32([[0.6], [1], [1]]),
+        "top_k": np.int64([[4], [3], [9]]),
+        "u": np.float32([[0.6], [0.99], [0.05]]),
+    }
+    model = nn.Module()
+    model.main = sample
+    mod, _ = model.export_tvm(
+        {"main": {k: spec.Tensor(x.shape, x.dtype) for k, x in arrays.items()}}
+    )
+    kept = np.float32([[0, 4, 0, 3], [0, 4, 2, 3], [1, 4, 2, 3]])
+    expected = np.int64([[2], [3], [0]]), np.int32([[3], [2], [1]]), kept / kept.sum(1)[:, None]
+    assert_close(run(machine(mod), *arrays.values()), expected)
+
+
+def test_a_mutator_replaces_members():
+    class Narrow(nn.Mutator):
+        def visit_module(self, name, node):
+            return nn.Identity() if isinstance(node, nn.ReLU) else self.visit(name, node)
+
+        def visit_param(self, name, node):
+            return nn.Parameter(node.shape, "float16") if name.endswith(("bias", "0")) else node
+
+    model = Perceptron()
+    model.more = nn.ParameterDict({"scales": nn.ParameterList([nn.Parameter([1]) for _ in "ab"])})
+    narrowed = Narrow().visit("", model).named_parameters()
+    assert [name for name, x in narrowed if x.dtype == "float16"] == [
+        "layers.0.bias",
+        "more.scales.0",
+    ]
+    assert isinstance(model.layers[1], nn.Identity)
+
+
 def test_mistakes():
     model, specs = Perceptron(), {"forward": {"x": spec.Tensor([1, 4], "float16")}}
     model.to("float16")
@@ -183,7 +264,7 @@ def test_mistakes():
         (lambda: model.jit(specs), InvalidInputError, '"layers.0.weight" has no data'),
         (lambda: model.export_tvm({"forward": {}}), InvalidInputError, "lacks the argument x"),
         (lambda: model.export_tvm({"back": {}}), InvalidInputError, "no method back"),
-        (lambda: model.export_tvm(specs, debug=True), UnsupportedError, "debug"),
+        (lambda: model.jit(specs, out_format="tvm"), UnsupportedError, "out_format"),
         (lambda: model(nn.Tensor.placeholder([1, 4], "float16")), InvalidInputError, "export_tvm"),
         (lambda: model.load_state_dict({}), KeyError, "layers.0.bias"),
         (
@@ -191,7 +272,8 @@ def test_mistakes():
             InvalidInputError,
             "float16.*float32",
         ),
-        (lambda: nn.KVCache, AttributeError, "Pass the cache as an input"),
+        (lambda: nn.llm, AttributeError, "Use nn.KVCache"),
+        (lambda: nn.KVCache(4, [2]).finalize(), InvalidInputError, "an attribute of the model"),
     ]:
         with pytest.raises(error, match=message):
             action()

@@ -75,6 +75,7 @@ def test_symbolic_shapes_are_inferred_in_the_users_variables():
 
 
 X, I = tensor("x", [2, 3]), tensor("i", [2, 3], "int32")  # noqa: E741
+IMAGE = tensor("image", [1, 3, 4, 2])
 
 
 @pytest.mark.parametrize(
@@ -92,6 +93,12 @@ X, I = tensor("x", [2, 3]), tensor("i", [2, 3], "int32")  # noqa: E741
         (lambda: op.reshape(X, [4]), InvalidInputError, "same number of elements"),
         (lambda: op.take(X, I, 0, "nan"), UnsupportedError, "mode is 'nan'"),
         (lambda: op.nn.conv2d(X, X, data_layout="NCHW4c"), UnsupportedError, "NCHW4c"),
+        (lambda: op.image.grid_sample(IMAGE, IMAGE), InvalidInputError, r"grid \[batch, coord"),
+        (lambda: op.layout_transform(X, lambda i, j: (i + j,)), InvalidInputError, "no inverse"),
+        (lambda: op.layout_transform(X, lambda i: (i,)), InvalidInputError, "2"),
+        (lambda: op.quantize(X, X, I), InvalidInputError, "a scalar or a vector"),
+        (lambda: op.median(X, [0, 1]), InvalidInputError, "one axis or none"),
+        (lambda: op.slice_scatter(X, X, 0, 1, 1), InvalidInputError, "axis 0 of src"),
         (lambda: op.zeros([tvm.te.var("n")], "int8"), InvalidInputError, "n is not int64"),
         (lambda: tvm.ir.Op.get("relax.nn.rely"), UnsupportedError, "nearest is relax.nn.relu"),
     ],

@@ -217,4 +217,23 @@ def test_pipelines():
     with pytest.raises(UnsupportedError, match="no tuner"):
         relax.get_pipeline("static_shape_tuning", total_trials=1)
     with pytest.raises(AttributeError, match="Leave it out"):
-        transform.StaticPlanBlockMemory()
+        transform.ConvertLayout({})
+
+
+def test_weights_are_bundled_and_the_compilers_own_steps_change_nothing():
+    body = 'R.func_attr({"num_input": 1})\nreturn x * w - b'
+    weights = 'w: R.Tensor((4,), "float32"), b: R.Tensor((), "float32")'
+    mod = applied(transform.BundleModelParams(), module(body, f"x: {X}, {weights}"))
+    steps = tvm.transform.Sequential([transform.CallTIRRewrite(), transform.VMShapeLower()])
+    tvm.ir.assert_structural_equal(steps(mod), mod)
+    x, w, b = floats(2, 4), floats(4), floats()
+    assert_close(run(machine(mod), x, (w, b)), x * w - b)
+
+
+def test_analysis_of_bindings():
+    function = module("y = -x\nz = y * y\nR.print(y)\nreturn z", options="pure=False")["main"]
+    (y,), (z,) = (analysis.name_to_binding(function)[name] for name in "yz")
+    assert analysis.get_var2val(function)[z.var] is z.value
+    readers = analysis.udchain(function.body.blocks[0])
+    assert readers[function.params[0]] == [y.var] and len(readers[y.var]) == 2
+    assert analysis.contains_impure_call(function) and not analysis.contains_impure_call(z.value)

@@ -9,7 +9,7 @@ from tvm._compiler import larger_size
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax._expr import Call
 from tvm.relax._values import Frame
-from tvm.relax.frontend._lowering.emitter import Size, is_floating
+from tvm.relax.frontend._lowering.emitter import Size, is_floating, product
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import operator
 from tvm.relax.op._parameters import DType, Number, Shape, Tensor, axis_of, scalar_like
@@ -70,6 +70,20 @@ def arange(start: Any, end: Any = None, step: Any = 1, dtype: Any = None) -> Cal
     return _arange(*numbers, dtype or ("float32" if has_float else "int64"))
 
 
+@operator("hamming_window")
+def hamming_window(
+    frame: Frame, window_size: Number, periodic: Number, alpha: Number, beta: Number, dtype: DType
+) -> Term:
+    """`alpha - beta * cos(angle)`, over one turn. A window of one element is 1."""
+    if isinstance(window_size, float | Term) or not isinstance(periodic, int):
+        raise InvalidInputError("window_size must be an integer, and periodic a constant bool")
+    steps = Term.of(frame, window_size - int(not periodic), "float64")
+    angles = Term.count(frame, window_size).cast("float64") * (2 * math.pi) / steps
+    middle, swing = (scalar_like(frame, each, "float64") for each in (alpha, beta))
+    window = (middle - swing * angles.apply("cos")).where(Term.of(frame, window_size) > 1, 1)
+    return window.cast(dtype or "float32")
+
+
 def _diagonal(frame: Any, rows: Any, columns: Any, offset: Any, dtype: str) -> Term:
     if any(isinstance(each, float | Term) for each in (rows, columns)):
         raise InvalidInputError("the numbers of rows and columns must be integers")
@@ -119,6 +133,12 @@ def one_hot(
 @operator("shape_of")
 def shape_of(expr: Tensor) -> list[Size]:
     return expr.shape
+
+
+@operator("size")
+def size(expr: Tensor) -> Term:
+    """The number of its elements."""
+    return Term.of(expr.node, product(expr.shape))
 
 
 @operator("shape_to_tensor")

@@ -1,11 +1,14 @@
 """Arithmetic, comparison and logic. Operands broadcast, and have one dtype."""
 
 from collections.abc import Callable
+from typing import Any
 
 from tvm.error import InvalidInputError
 from tvm.relax._expr import Call
+from tvm.relax.frontend._lowering import angles
 from tvm.relax.frontend._lowering.emitter import is_floating
 from tvm.relax.frontend._lowering.term import Term
+from tvm.relax.op._creation import full_like
 from tvm.relax.op._definition import operator
 from tvm.relax.op._parameters import DType, Number, Tensor, scalar_like
 
@@ -142,6 +145,11 @@ def log_add_exp(x1: Tensor, x2: Tensor) -> Term:
     return (larger + gap.apply("exp").apply("log1p")).cast(x1.dtype)
 
 
+@operator("atan2")
+def atan2(x1: Tensor, x2: Tensor) -> Term:
+    return angles.atan2(_floats(x1), _floats(x2)).cast(x1.dtype)
+
+
 @operator("clip")
 def clip(x: Tensor, min: Number, max: Number) -> Term:
     low, high = (_bound(x, each) for each in (min, max))
@@ -163,6 +171,11 @@ def ewise_fma(x1: Tensor, x2: Tensor, x3: Tensor) -> Term:
 @operator("where")
 def where(condition: Tensor, x1: Tensor, x2: Tensor) -> Term:
     return condition.apply("where", x1, x2)
+
+
+def masked_fill(x: Any, mask: Any, value: Any) -> Call:
+    """`value` where the mask holds, and x elsewhere."""
+    return where(mask, full_like(x, value), x)
 
 
 @operator("astype")

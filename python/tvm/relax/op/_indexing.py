@@ -1,11 +1,22 @@
 """Operators that read or write at indices."""
 
 from tvm.error import InvalidInputError
-from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, product
+from tvm.relax._values import require_shape
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, product
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import operator
 from tvm.relax.op._manipulation import along
-from tvm.relax.op._parameters import Axis, Indices, Sizes, Tensor, Tensors, axes_of, axis_of, choice
+from tvm.relax.op._parameters import (
+    Axis,
+    Indices,
+    Number,
+    Sizes,
+    Tensor,
+    Tensors,
+    axes_of,
+    axis_of,
+    choice,
+)
 
 _REDUCTIONS = {"update": "none", "add": "add", "mul": "mul", "max": "max", "min": "min"}
 
@@ -14,13 +25,6 @@ def _integers(indices: Term) -> Term:
     if "int" not in indices.dtype:
         raise InvalidInputError(f"the indices must be integers, but are {indices.dtype}")
     return indices.cast("int64")
-
-
-def require_shape(role: str, x: Term, shape: list[Size]) -> None:
-    if len(x.shape) != len(shape):
-        raise InvalidInputError(f"{role} must have the shape {shape}, not {x.shape}")
-    for axis, sizes in enumerate(zip(x.shape, shape, strict=True)):
-        x.node.builder.require_equal(*sizes, f"axis {axis} of {role} has the size {{}}, not {{}}")
 
 
 @operator("take")
@@ -82,16 +86,35 @@ def gather_nd(data: Tensor, indices: Tensor, batch_dims: int = 0) -> Term:
     return data.apply("gather_nd", indices, batch_dims=batch_dims)
 
 
-@operator("index_tensor")
-def index_tensor(data: Tensor, indices: Tensors) -> Term:
-    """As NumPy's `data[tuple(indices)]`."""
+def _points(indices: tuple[Term, ...]) -> Term:
+    """The indices broadcast together, with one of each along a last axis."""
     if not indices:
         raise InvalidInputError("it needs at least one tensor of indices")
     shape = sum(map(_integers, indices[1:]), _integers(indices[0])).shape
     first, *others = (
         _integers(each).apply("broadcast_to", shape=shape).reshape([*shape, 1]) for each in indices
     )
-    return data.apply("gather_nd", first.apply("concat", *others, axis=len(shape)))
+    return first.apply("concat", *others, axis=len(shape))
+
+
+@operator("index_tensor")
+def index_tensor(data: Tensor, indices: Tensors) -> Term:
+    """As NumPy's `data[tuple(indices)]`."""
+    return data.apply("gather_nd", _points(indices))
+
+
+@operator("reverse_sequence")
+def reverse_sequence(
+    data: Tensor, seq_lengths: Tensor, seq_axis: int = 1, batch_axis: int = 0
+) -> Term:
+    """Reverses the start of each sequence of a batch, for its own length."""
+    rank = len(data.shape)
+    time, batch = axes_of(rank, (seq_axis, batch_axis))
+    require_shape("the lengths", seq_lengths, [data.shape[batch]])
+    lengths = _integers(seq_lengths).reshape([data.shape[batch]] + [1] * (rank - 1 - batch))
+    steps = Term.count(data.node, data.shape[time], time, rank)
+    places = (lengths - 1 - steps).where(steps < lengths, steps)
+    return data.apply("take_along_axis", places.apply("broadcast_to", shape=data.shape), axis=time)
 
 
 def _scattered(data: Term, indices: Term, updates: Term, axis: int, reduction: str) -> Term:
@@ -109,6 +132,36 @@ def scatter_elements(
 
 @operator("scatter_nd")
 def scatter_nd(data: Tensor, indices: Tensor, updates: Tensor, reduction: str = "update") -> Term:
+    return _scattered_at_points(data, indices, updates, reduction)
+
+
+@operator("index_put")
+def index_put(data: Tensor, indices: Tensors, values: Tensor, accumulate: bool = False) -> Term:
+    """The data after NumPy's `data[tuple(indices)] = values`, or with the values added."""
+    points = _points(indices)
+    updates = values.apply("broadcast_to", shape=points.shape[:-1] + data.shape[len(indices) :])
+    return _scattered_at_points(data, points, updates, "add" if accumulate else "update")
+
+
+@operator("slice_scatter")
+def slice_scatter(
+    input_tensor: Tensor, src: Tensor, start: Number, end: Number, step: Number, axis: int = 0
+) -> Term:
+    """The input with `src` in the place of a slice, whose bounds are as Python's."""
+    if any(isinstance(each, float | Term) for each in (start, end, step)):
+        raise InvalidInputError("start, end and step must be integers")
+    shape = input_tensor.shape
+    position = axis_of(len(shape), axis)
+    every = Term.count(src.node, shape[position], position, len(shape))
+    places = every.apply(
+        "strided_slice", axes=(position,), starts=[start], ends=[end], steps=[step]
+    )
+    shape[position] = places.shape[position]
+    require_shape("src", src, shape)
+    return _scattered(input_tensor, places, src, position, "update")
+
+
+def _scattered_at_points(data: Term, indices: Term, updates: Term, reduction: str) -> Term:
     *points, depth = indices.shape or [-1]
     if not isinstance(depth, int) or not 0 <= depth <= len(data.shape):
         raise InvalidInputError(f"indices of shape {indices.shape} do not fit data of {data.shape}")

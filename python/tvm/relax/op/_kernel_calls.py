@@ -1,6 +1,6 @@
 """Calls of the loop IR's functions, which write into tensors that the caller makes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tvm import tir
@@ -55,18 +55,18 @@ def declared_outputs(given: Any) -> StructInfo:
     listed = given if isinstance(given, list | tuple) else [given]
     infos = list(map(as_struct_info, listed))
     info = infos[0] if len(infos) == 1 else TupleStructInfo(infos)
-    for output in _fields(info):
+    for output in fields_of(info):
         if not isinstance(output, TensorStructInfo) or output.shape is None or not output.dtype:
             raise InvalidInputError(f"each result must have a shape and a dtype, unlike {output}")
     return info
 
 
-def _fields(info: StructInfo) -> tuple[Any, ...]:
+def fields_of(info: StructInfo) -> tuple[Any, ...]:
     return info.fields if isinstance(info, TupleStructInfo) else (info,)
 
 
 def outputs_of(lowering: Any, call: Call) -> list[Output]:
-    infos = _fields(declared_outputs(call.sinfo_args))
+    infos = fields_of(declared_outputs(call.sinfo_args))
     return [(info.dtype, lowering.evaluate(info.shape)) for info in infos]
 
 
@@ -151,5 +151,24 @@ def _emit_call_tir(lowering: Any, call: Call, values: list[Value]) -> Value:
     return as_declared(call, results)
 
 
+def carrying_call(kernel: tir.PrimFunc, name: str, call: Call) -> Call:
+    """A `call_tir`, but of a kernel that it holds itself, where there is no module to add it to."""
+    attrs = {"kernel": kernel, "name": name}
+    return call._with(op=_CARRYING.op, args=call.args[1:], attrs=attrs)
+
+
+def without_carried_kernel(call: Call, add: Callable[[tir.PrimFunc, str], GlobalVar]) -> Call:
+    """The `call_tir` that a carrying call stands for. Any other call stays as it is."""
+    if call.op is not _CARRYING.op:
+        return call
+    kernel = add(call.attrs["kernel"], call.attrs["name"])
+    return call._with(op=_CALL_TIR.op, args=[kernel, *call.args], attrs=None)
+
+
+def _emit_carrying(lowering: Any, call: Call, values: list[Value]) -> Value:
+    return _emit_call_tir(lowering, call, [call.attrs.get("kernel"), *values])
+
+
+_CARRYING = Definition("libtvm.call_kernel", _emit_carrying, declares_result=True)
 _CALL_TIR = Definition("relax.call_tir", _emit_call_tir, declares_result=True)
 _IN_PLACE = Definition("relax.call_tir_inplace", _emit_call_tir, declares_result=True)

@@ -1,7 +1,8 @@
 """Calls of packed functions, which are looked up by name when the program runs."""
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tvm import te, tir
@@ -9,8 +10,9 @@ from tvm._compiler import SymbolicSize
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax._expr import Call, Expr, ExternFunc, StringImm, as_struct_info
 from tvm.relax._inference import declared_result
-from tvm.relax._run_time_print import PRINT
-from tvm.relax._values import Frame, RunTimeFloat, Value, kind_of
+from tvm.relax._matching import matched
+from tvm.relax._run_time_functions import CALL_AND_KEEP, PRINT, TAKE_KEPT, result_type
+from tvm.relax._values import Frame, RunTimeFloat, Value, is_determined, kind_of
 from tvm.relax.frontend._lowering.emitter import MAX_SIZE
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import Definition
@@ -20,13 +22,10 @@ from tvm.relax.op._kernel_calls import (
     as_declared,
     declared_outputs,
     emit_kernel,
+    fields_of,
     outputs_of,
 )
-from tvm.relax.struct_info import (
-    ObjectStructInfo,
-    StructInfo,
-    TupleStructInfo,
-)
+from tvm.relax.struct_info import ObjectStructInfo, StructInfo, TensorStructInfo, TupleStructInfo
 from tvm.tir._external import _first_element, packed_tensor
 
 _CALL_AND_COPY = "runtime.CallAndCopy"
@@ -40,12 +39,12 @@ def call_dps_packed(func: Any, args: Any, out_sinfo: Any = None, *, out_ty: Any 
 
 def call_pure_packed(func: Any, *args: Any, sinfo_args: Any = None, ty_args: Any = None) -> Call:
     """The function has no effects, and returns what `sinfo_args` describes."""
-    return Call(_PURE.op, [_as_function(func), *args], None, _listed(sinfo_args or ty_args))
+    return Call(_PURE.op, [_as_function(func), *args], None, listed_infos(sinfo_args or ty_args))
 
 
 def call_packed(func: Any, *args: Any, sinfo_args: Any = None, ty_args: Any = None) -> Call:
     """As `call_pure_packed`, but the call is always made, and in its turn."""
-    return Call(_as_function(func), args, None, _listed(sinfo_args or ty_args))
+    return Call(_as_function(func), args, None, listed_infos(sinfo_args or ty_args))
 
 
 def print(*values: Any, format: Any = "") -> Call:
@@ -65,7 +64,7 @@ def _as_function(func: Any) -> Expr:
     return func if isinstance(func, Expr) else ExternFunc(func)
 
 
-def _listed(infos: Any) -> list[StructInfo]:
+def listed_infos(infos: Any) -> list[StructInfo]:
     given = infos if isinstance(infos, list | tuple) else [infos]
     return [as_struct_info(each) for each in given if each is not None]
 
@@ -136,18 +135,56 @@ def emit_returning(lowering: Any, call: Call, values: list[Value], has_effect: b
     if isinstance(info, ObjectStructInfo) or info == TupleStructInfo([]):
         _emit_packed(lowering, name, arguments, [], has_effect)
         return info if isinstance(info, ObjectStructInfo) else ()
+    if any(getattr(each, "shape", None) is None for each in fields_of(info)):
+        return as_declared(call, _emit_unshaped(lowering, name, arguments, fields_of(info)))
     outputs = outputs_of(lowering, call)
     given = [name, len(outputs), *arguments]
     return as_declared(call, _emit_packed(lowering, _CALL_AND_COPY, given, outputs, has_effect))
 
 
+def _emit_unshaped(
+    lowering: Any, name: str, arguments: Sequence[Value], infos: Sequence[Any]
+) -> list[Term]:
+    """One call makes the results and gives their sizes, and a second hands them over."""
+    for info in infos:
+        if not (isinstance(info, TensorStructInfo) and is_determined(info)):
+            raise UnsupportedError(
+                f"each result must be a tensor with a rank and a dtype, unlike {info}"
+            )
+    declared = ", ".join(result_type(info.dtype, info.ndim) for info in infos)
+    record_type: Output = "int64", [1 + sum(info.ndim for info in infos)]
+    (record,) = _emit_packed(
+        lowering, CALL_AND_KEEP, [name, declared, *arguments], [record_type], True
+    )
+    sizes = iter(lowering.sizes(record.value)[1:])
+    outputs = [(info.dtype, list(itertools.islice(sizes, info.ndim))) for info in infos]
+    results = _emit_packed(lowering, TAKE_KEPT, [record], outputs, True)
+    return matched(lowering, [(f"the result of {name}", info) for info in infos], results)
+
+
 def _emit_print(frame: Frame, call: Call, values: list[Value]) -> Value:
-    printable = (Term(frame, x) for value in values[1:] for _, x in frame.tensors_of(value))
-    return tuple(_emit_packed(frame, PRINT, [values[0], *printable], [], True))
+    given, *shown = values
+    places = itertools.count()
+    texts = [_template_of(each, places) for each in shown]
+    try:
+        # It is formatted again when the program runs.
+        escaped = given.replace("{{", "{{{{").replace("}}", "}}}}")
+        template = escaped.format(*texts) if given else " ".join(texts)
+    except (AttributeError, LookupError, ValueError):
+        raise InvalidInputError(f"the format {given!r} does not fit {len(shown)} values") from None
+    tensors = (Term(frame, x) for value in shown for _, x in frame.tensors_of(value))
+    return tuple(_emit_packed(frame, PRINT, [template, *tensors], [], True))
+
+
+def _template_of(value: Value, places: Iterator[int]) -> str:
+    """With a field for each of its tensors."""
+    if isinstance(value, tuple) and value:
+        return f"({', '.join(_template_of(item, places) for item in value)})"
+    return f"{{{next(places)}}}"
 
 
 def _emit_assert(frame: Frame, call: Call, values: list[Value]) -> Value:
-    message = values[1] or "the assertion does not hold"
+    message = values[1] or "the assertion does not hold" + ", {}" * len(values[2:])
     holds, *shown = (
         x.size(-MAX_SIZE) if isinstance(x, Term) else x for x in (values[0], *values[2:])
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from tvm.error import InvalidInputError
 from tvm.relax._expr import Call
 from tvm.relax.frontend._lowering import unique as shared
 from tvm.relax.frontend._lowering.term import Term
@@ -91,6 +92,23 @@ def topk(
     indices = indices.cast(dtype or "int32")
     results = {"both": (values, indices), "values": values, "indices": indices}
     return results[choice("ret_type", ret_type, list(results))]
+
+
+@operator("median")
+def median(x: Tensor, axis: Axes = None, keepdims: bool = False) -> Any:
+    """The lower of two middle values. Along an axis, it gives the values and their indices."""
+    if axis is not None and len(axis) != 1:
+        raise InvalidInputError(f"it takes one axis or none, not {list(axis)}")
+    line, position = along(x, None if axis is None else axis[0])
+    length = line.shape[position]
+    x.node.builder.require_less(0, length, "a median needs more than {} elements, but has {}")
+    kept = [1 if axis is None or i == position else size for i, size in enumerate(x.shape)]
+    shape = kept if keepdims else line.shape[:position] + line.shape[position + 1 :]
+    values, indices = (
+        each.part(position, (length - 1) // 2, 1).reshape(shape)
+        for each in _best(line, position, 0, largest=False)
+    )
+    return values if axis is None else (values, indices)
 
 
 @operator("unique")

@@ -3,7 +3,8 @@
 import difflib
 from typing import Any
 
-from tvm.relax.transform._binding import BindParams, BindSymbolicVars
+from tvm.relax.transform import _compiler_steps
+from tvm.relax.transform._binding import BindParams, BindSymbolicVars, BundleModelParams
 from tvm.relax.transform._cleanup import (
     CanonicalizeBindings,
     DeadCodeElimination,
@@ -29,6 +30,7 @@ __all__ = [
     "AnnotateTIROpPattern",
     "BindParams",
     "BindSymbolicVars",
+    "BundleModelParams",
     "CanonicalizeBindings",
     "ConvertToDataflow",
     "DataflowBlockPass",
@@ -47,15 +49,14 @@ __all__ = [
     "function_pass",
 ]
 
-_DONE_BY_COMPILE = """AttachGlobalSymbol CallTIRRewrite CombineParallelMatmul ComputePrimValue
-    ConvertLayout FuseTransposeMatmul InlinePrivateFunctions KillAfterLastUse LambdaLift
-    LowerAllocTensor LowerRuntimeBuiltin RemovePurityChecking RewriteCUDAGraph
-    RewriteDataflowReshape StaticPlanBlockMemory VMBuiltinLower VMShapeLower""".split()
+_CHOSEN_BY_COMPILE = ("CombineParallelMatmul", "ConvertLayout", "InlinePrivateFunctions")
 
 
 def __getattr__(name: str) -> Any:
+    if name in _compiler_steps.NAMES:
+        return _compiler_steps.step(name)
     nearest = difflib.get_close_matches(name, __all__, n=1)
     advice = f"The nearest name is {nearest[0]}" if nearest else "docs/passes.md lists the passes"
-    if name in _DONE_BY_COMPILE or name.startswith("MetaSchedule"):
+    if name in _CHOSEN_BY_COMPILE or name.startswith("MetaSchedule"):
         advice = "Leave it out: tvm.compile chooses kernels, layouts and storage by itself"
     raise AttributeError(f"libtvm does not offer relax.transform.{name}. {advice}")

@@ -1,12 +1,15 @@
-"""Passes that give values to parameters and to sizes."""
+"""Passes that change the parameters of functions, and the sizes in them."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from tvm.error import InvalidInputError
 from tvm.ir import IRModule
+from tvm.relax._expr import Tuple, Var
+from tvm.relax._function import BindingBlock, Function, VarBinding
 from tvm.relax._inference import size_variables
-from tvm.relax.transform._pass import relax_functions
+from tvm.relax.block_builder import BlockBuilder
+from tvm.relax.transform._pass import relax_functions, rewriting_pass
 from tvm.transform import ModulePass, Pass, PassContext, PassInfo
 
 
@@ -37,3 +40,20 @@ def BindSymbolicVars(binding_map: Mapping[Any, Any], func_name: str | None = Non
         return mod
 
     return ModulePass(PassInfo(1, "BindSymbolicVars"), bind)
+
+
+def BundleModelParams(param_tuple_name: str | None = None) -> Pass:
+    """Makes one tuple of the weights, which are the parameters after the first "num_input"."""
+
+    def bundled(function: Function, builder: BlockBuilder) -> Function:
+        if "num_input" not in function.attrs:
+            return function
+        count, body = int(function.attrs["num_input"]), function.body
+        weights = function.params[count:]
+        bundle = Var(param_tuple_name or "model_params", Tuple(weights).struct_info)
+        unpacking = BindingBlock(list(map(VarBinding, weights, bundle)))
+        blocks = [unpacking, *body.blocks]
+        params = [*function.params[:count], bundle]
+        return function._with(params=params, body=body._with(blocks=blocks))
+
+    return rewriting_pass("BundleModelParams", bundled)

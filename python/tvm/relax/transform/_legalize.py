@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 
 from tvm import tir
 from tvm.ir import Op
-from tvm.relax._expr import (
-    Call,
-    Expr,
-)
+from tvm.relax._expr import Call, Expr
 from tvm.relax._function import Binding, Function, VarBinding
 from tvm.relax._rewriting import Scope, map_bindings, with_needed_outputs
 from tvm.relax.block_builder import BlockBuilder
+from tvm.relax.op._kernel_calls import without_carried_kernel
 from tvm.relax.transform._kernel_calls import KernelCalls
 from tvm.relax.transform._pass import rewriting_pass
 from tvm.transform import Pass
@@ -44,7 +42,7 @@ def LegalizeOps(
                 made = [*builder._end_block().bindings, VarBinding(binding.var, value)]
                 return [new for each in made for new in rewrite(each, scope, (*done, call.op))]
             if not _has_definition(call):
-                return [binding]
+                return [binding._with(value=without_carried_kernel(call, builder.add_func))]
             kernel_call = kernel_calls.of(call, call.op.name.rpartition(".")[2])
             if kernel_call is None and enable_warning:
                 warnings.warn(f"LegalizeOps leaves {call.op.name} as it is", stacklevel=1)

@@ -51,6 +51,10 @@ class _FunctionReader:
         decorator = decorator_of(self.parser, node)
         if decorator._parse is not _parse_function:
             return decorator._apply(self.parser, node)
+        for call in (each for each in ast.walk(node) if isinstance(each, ast.Call)):
+            if getattr(call.func, "id", None) == node.name not in self.parser.scopes.names:
+                advice = "Make it a function of the module"
+                self.parser.fail(call, f"a local function cannot call itself. {advice}", True)
         return self._read(node, decorator._options.get("pure", True), {}, is_nested=True)
 
     def _read(

@@ -9,6 +9,8 @@ import numpy as np
 from tvm import ir, relax, runtime
 from tvm.error import InvalidInputError
 from tvm.relax._expr import as_expr
+from tvm.relax._te_call import TeCall
+from tvm.relax.op._kernel_calls import carrying_call
 from tvm.relax.struct_info import StructInfo, dtype_name
 from tvm.script._relax import annotations
 
@@ -36,6 +38,12 @@ def call(op: Any, args: Any, attrs: Any = None, sinfo_args: Any = None) -> relax
     """Any call at all. A string names an operator."""
     callee = op if isinstance(op, relax.Expr) else ir.Op.get(op)
     return relax.Call(callee, args, attrs, sinfo_args)
+
+
+def emit_te(func: Any, *args: Any, **kwargs: Any) -> relax.Call:
+    """What a te function computes, given te tensors for Relax's."""
+    traced = TeCall(func, args, kwargs)
+    return carrying_call(traced.kernel, traced.name, traced.call(ir.GlobalVar(traced.name)))
 
 
 @dataclass(frozen=True)

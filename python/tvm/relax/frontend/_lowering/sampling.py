@@ -1,5 +1,7 @@
 """Reading an image at places that come from data."""
 
+from collections.abc import Sequence
+
 from tvm._compiler import GraphValue
 from tvm.relax.frontend._lowering.emitter import Size, product
 from tvm.relax.frontend._lowering.interpolation import RADIUS, filter_weights, rounded_to
@@ -59,3 +61,18 @@ def sampled_at_grid(x: Term, grid: Term, mode: str, padding: str, aligns: bool) 
         places.append((doubled * (length - 1) if aligns else doubled * length - 1) * 0.5)
     result = sampled(x.reshape([batch, 1, channels, *image]), places, mode, padding)
     return rounded_to(result.reshape([batch, channels, *points]), x.dtype)
+
+
+def transformed_grid(theta: Term, image: Sequence[Size], aligns: bool) -> Term:
+    """[batch, image..., coordinate]: where each matrix takes each pixel, from -1 to 1."""
+    node, batch, rank = theta.node, theta.shape[0], len(image)
+    matrices = theta.cast(real_dtype(theta.dtype))
+    columns = [
+        matrices.part(2, column, 1).reshape([batch, *[1] * rank, rank])
+        for column in range(rank + 1)
+    ]
+    grid = columns[rank]
+    for axis, length in enumerate(image):
+        doubled = (Term.count(node, length, 1 + axis, rank + 2) * 2 - (length - 1)).cast(grid.dtype)
+        grid += columns[rank - 1 - axis] * (doubled / doubled.like(length - aligns).at_least(1))
+    return grid.cast(theta.dtype)

@@ -6,15 +6,12 @@ from tvm.relax.frontend.nn import core, modules, op, spec
 from tvm.relax.frontend.nn.core import *  # noqa: F403
 from tvm.relax.frontend.nn.modules import *  # noqa: F403
 from tvm.relax.frontend.nn.op import *  # noqa: F403
+from tvm.relax.frontend.nn.visitor import Mutator
 
-__all__ = ["core", "modules", "op", "spec", *core.__all__, *modules.__all__, *op.__all__]
+__all__ = ["Mutator", "core", "modules", "op", "spec", *core.__all__, *modules.__all__, *op.__all__]
 
-_NO_EFFECTS = "Pass the cache as an input, and return its next value"
 _ADVICE = {
-    "Effect": _NO_EFFECTS,
-    "KVCache": _NO_EFFECTS,
-    "llm": _NO_EFFECTS,
-    "IOEffect": "Use nn.op.print_",
+    "llm": "Use nn.KVCache, with nn.op.scaled_dot_product_attention",
     "ExternModule": "Register a packed function, and call it with nn.op.extern",
     "ObjectModule": "Register a packed function, and call it with nn.op.extern",
     "SourceModule": "Register a packed function, and call it with nn.op.extern",

@@ -10,36 +10,53 @@ from tvm.ir import IRModule
 from tvm.relax._inference import size_variables, with_sizes
 from tvm.relax._walk import has_effect
 from tvm.relax.frontend.nn import spec
+from tvm.relax.frontend.nn._effects import Effect, IOEffect
 from tvm.relax.frontend.nn._tensor import Parameter, Tensor, builder, unwrapped
+
+INITIALIZER = "_initialize_effect"
+"""The function that gives the state of the effects for the first call."""
 
 
 class Exporter:
-    def __init__(self, model: Any, specs: Any, embeds_weights: bool) -> None:
+    def __init__(self, model: Any, specs: Any, embeds_weights: bool, has_io: bool) -> None:
         """The weights become constants, or else inputs."""
         self._embeds_weights = embeds_weights
         checked = spec.ModuleSpec.from_raw(specs, model)
         self.methods = dict(zip(checked.method_names, checked.method_specs, strict=True))
         self.parameters: list[tuple[str, Parameter]] = list(model.named_parameters())
+        effects = [(_as_name(name), each) for name, each in model._named(Effect)]
+        self.effects: list[tuple[str, Effect]] = [("", IOEffect())] * has_io + effects
         self._sizes: dict[str, tir.Var] = {}
 
     def export(self) -> IRModule:
         bb = relax.BlockBuilder()
+        if self.effects:
+            with bb.function(INITIALIZER, []):
+                states = [each.emit_init(name, bb) for name, each in self.effects]
+                bb.emit_func_output([variable for state in states for variable in state])
         for name, method in self.methods.items():
             self._sizes = {}
             with self._parameters_restored(), bb.function(name):
-                self._trace(method)
-        mod = bb.get()
-        for name, method in self.methods.items():
-            mod[name] = _finished(mod[name], method)
-        return relax.transform.ConvertToDataflow(min_size=1)(mod)
+                input_count = self._trace(method)
+            function = bb.get()[name].with_attr("num_input", input_count)
+            is_pure = not has_effect(function.body)
+            bb.update_func(relax.GlobalVar(name), function._with(is_pure=is_pure))
+        return relax.transform.ConvertToDataflow(min_size=1)(bb.get())
 
-    def _trace(self, method: spec.MethodSpec) -> None:
+    def _trace(self, method: spec.MethodSpec) -> int:
+        """Gives the number of parameters before the weights."""
         pairs = zip(method.arg_names, method.arg_specs, strict=True)
         inputs = {name: (relax.Var(name, self._struct_info(name, x)), x) for name, x in pairs}
+        effects = [] if method.effect_mode == "none" else self.effects
+        params = [variable for variable, _ in inputs.values()]
+        params += _bind_effects(effects, method.effect_mode)
         weights = self._bind_weights(method.param_mode)
         result = method.method(**{name: _argument(*pair) for name, pair in inputs.items()})
-        params = [*(variable for variable, _ in inputs.values()), *weights]
-        builder().emit_func_output(() if result is None else unwrapped(result), params)
+        output = () if result is None else unwrapped(result)
+        if effects:
+            output = output, [variable for _, each in effects for variable in each.finalize()]
+        builder().emit_func_output(output, params + weights)
+        return len(params)
 
     @contextmanager
     def _parameters_restored(self) -> Iterator[None]:
@@ -60,12 +77,9 @@ class Exporter:
                     raise InvalidInputError(f'the parameter "{name}" has no data')
                 parameter._expr = relax.const(parameter.data)
             return []
-        names = [name.replace(".", "_") for name, _ in self.parameters]
+        names = [_as_name(name) for name, _ in self.parameters]
         infos = [self._shared(parameter._expr.struct_info) for _, parameter in self.parameters]
-        variables = params = list(map(relax.Var, names, infos))
-        if mode == "packed":
-            params = [relax.Var("packed_params", relax.TupleStructInfo(infos))]
-            variables = list(map(builder().emit, params[0], names))
+        params, variables = _passed(list(map(relax.Var, names, infos)), mode, "packed_params")
         for (_, parameter), variable in zip(self.parameters, variables, strict=True):
             parameter._expr = variable
         return params
@@ -94,6 +108,27 @@ def _argument(variable: Any, described: Any) -> Any:
     return Tensor(_expr=variable)
 
 
-def _finished(function: relax.Function, method: spec.MethodSpec) -> relax.Function:
-    attrs = {**function.attrs, "num_input": len(method.arg_names)}
-    return function._with(attrs=attrs, is_pure=not has_effect(function.body))
+def _as_name(path: str) -> str:
+    return path.replace(".", "_")
+
+
+def _passed(
+    variables: list[relax.Var], mode: str, name: str
+) -> tuple[list[relax.Var], list[relax.Var]]:
+    """The parameters that pass these, and what stands for each in the body."""
+    if mode != "packed":
+        return variables, variables
+    packed = relax.Var(name, relax.Tuple(variables).struct_info)
+    return [packed], list(map(builder().emit, packed, (each.name_hint for each in variables)))
+
+
+def _bind_effects(effects: Sequence[tuple[str, Effect]], mode: str) -> list[relax.Var]:
+    """Gives the function's parameters for their state."""
+    if not effects:
+        return []
+    states = [each.create(name) for name, each in effects]
+    params, variables = _passed([x for state in states for x in state], mode, "packed_effects")
+    remaining = iter(variables)
+    for (_, each), state in zip(effects, states, strict=True):
+        each.set_state([next(remaining) for _ in state])
+    return params

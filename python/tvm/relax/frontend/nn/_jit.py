@@ -7,11 +7,14 @@ import tvm
 from tvm import relax, runtime
 from tvm.error import InvalidInputError
 from tvm.relax.frontend.nn import spec
-from tvm.relax.frontend.nn._exporter import Exporter
+from tvm.relax.frontend.nn._exporter import INITIALIZER, Exporter
 
 
 class CompiledModel:
-    """`model["forward"](*inputs)` runs a method. Its results are on the CPU."""
+    """`model["forward"](*inputs)` runs a method. Its results are on the CPU.
+
+    It keeps the state of the effects from one call to the next.
+    """
 
     def __init__(self, exporter: Exporter, device: Any, pipeline: Any) -> None:
         self._device = tvm.device(device) if isinstance(device, str) else device
@@ -19,10 +22,20 @@ class CompiledModel:
         target = tvm.target.Target.from_device(self._device)
         library = tvm.compile(exporter.export(), target, relax_pipeline=pipeline)
         self.vm = relax.VirtualMachine(library, self._device)
+        self.effects = self.vm[INITIALIZER]() if exporter.effects else None
 
     def __getitem__(self, method_name: str) -> Callable[..., Any]:
-        function, specs = self.vm[method_name], self._methods[method_name].arg_specs
-        return lambda *args: _as_torch(function(*self._arguments(args, specs)))
+        function, method = self.vm[method_name], self._methods[method_name]
+
+        def call(*args: Any) -> Any:
+            arguments = self._arguments(args, method.arg_specs)
+            if self.effects is None or method.effect_mode == "none":
+                return _as_torch(function(*arguments))
+            state = [self.effects] if method.effect_mode == "packed" else self.effects
+            result, self.effects = function(*arguments, *state)
+            return _as_torch(result)
+
+        return call
 
     def _arguments(self, args: Any, specs: Any) -> tuple[Any, ...]:
         if len(args) != len(specs):

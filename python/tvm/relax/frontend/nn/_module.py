@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import OrderedDict, UserDict, UserList
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.ir import IRModule
+from tvm.relax.frontend.nn._effects import Effect
 from tvm.relax.frontend.nn._exporter import Exporter
 from tvm.relax.frontend.nn._jit import CompiledModel
 from tvm.relax.frontend.nn._tensor import Parameter
+
+_Kind = TypeVar("_Kind")
 
 
 class Module:
@@ -24,12 +27,18 @@ class Module:
     def _members(self) -> Iterable[tuple[Any, Any]]:
         return vars(self).items()
 
-    def named_parameters(self, prefix: str = "") -> Iterator[tuple[str, Parameter]]:
+    def _set_member(self, key: Any, member: Any) -> None:
+        setattr(self, key, member)
+
+    def _named(self, kind: type[_Kind], prefix: str = "") -> Iterator[tuple[str, _Kind]]:
         for name, member in self._members():
-            if isinstance(member, Parameter):
+            if isinstance(member, kind):
                 yield f"{prefix}{name}", member
             elif isinstance(member, Module):
-                yield from member.named_parameters(f"{prefix}{name}.")
+                yield from member._named(kind, f"{prefix}{name}.")
+
+    def named_parameters(self, prefix: str = "") -> Iterator[tuple[str, Parameter]]:
+        return self._named(Parameter, prefix)
 
     def parameters(self) -> Iterator[Parameter]:
         return (parameter for _, parameter in self.named_parameters())
@@ -64,7 +73,7 @@ class Module:
     def to(self, dtype: str | None = None) -> None:
         """Changes the dtype of every parameter, and each module's own attribute `dtype`."""
         for _, member in self._members():
-            if isinstance(member, Module | Parameter):
+            if isinstance(member, Module | Parameter | Effect):
                 member.to(dtype=dtype)
         if dtype is not None and isinstance(getattr(self, "dtype", None), str):
             self.dtype = dtype
@@ -72,11 +81,10 @@ class Module:
     def export_tvm(self, spec: Any, debug: bool = False, allow_extern: bool = False) -> Any:
         """A module with a function for each method in `spec`, and the named parameters.
 
-        With `allow_extern`, also the list of external modules, which is empty.
+        With `allow_extern`, also the list of external modules, which is empty. With `debug`,
+        the first of the model's effects is an `IOEffect`.
         """
-        if debug:
-            raise UnsupportedError("export_tvm: debug is not supported. nn.op.print_ needs none")
-        exporter = Exporter(self, spec, embeds_weights=False)
+        exporter = Exporter(self, spec, embeds_weights=False, has_io=debug)
         mod: IRModule = exporter.export()
         return (mod, exporter.parameters, []) if allow_extern else (mod, exporter.parameters)
 
@@ -91,23 +99,40 @@ class Module:
         """Compiles the methods in `spec`, with the data that the parameters have now."""
         if out_format != "torch":
             raise UnsupportedError(f'out_format is {out_format!r}, but can only be "torch"')
-        return CompiledModel(Exporter(self, spec, embeds_weights=True), device, pipeline)
+        return CompiledModel(
+            Exporter(self, spec, embeds_weights=True, has_io=debug), device, pipeline
+        )
 
 
-class ModuleList(Module, UserList[Any]):
-    """Called, it applies its modules in turn."""
-
+class _List(Module, UserList[Any]):
     __hash__ = Module.__hash__  # type: ignore[assignment]
 
+    def _members(self) -> Iterable[tuple[Any, Any]]:
+        return enumerate(self)
+
+    def _set_member(self, key: Any, member: Any) -> None:
+        self[key] = member
+
+
+class _Dict(Module, UserDict[str, Any]):
+    __hash__ = Module.__hash__
+
+    def _members(self) -> Iterable[tuple[Any, Any]]:
+        return self.items()
+
+    def _set_member(self, key: Any, member: Any) -> None:
+        self[key] = member
+
+
+class ModuleList(_List):
+    """Called, it applies its modules in turn."""
+
     def __init__(self, modules: Iterable[Module] = ()) -> None:
-        UserList.__init__(self, list(modules))
+        super().__init__(list(modules))
 
     @property
     def modules(self) -> list[Any]:
         return self.data
-
-    def _members(self) -> Iterable[tuple[Any, Any]]:
-        return enumerate(self)
 
     def forward(self, x: Any) -> Any:
         for module in self:
@@ -115,13 +140,16 @@ class ModuleList(Module, UserList[Any]):
         return x
 
 
-class ModuleDict(Module, UserDict[str, Any]):
-    """Modules by name."""
+class ParameterList(_List):
+    def __init__(self, params: Iterable[Parameter] | None = None) -> None:
+        super().__init__(list(params or ()))
 
-    __hash__ = Module.__hash__
 
+class ModuleDict(_Dict):
     def __init__(self, modules: Mapping[str, Module] | None = None) -> None:
-        UserDict.__init__(self, modules)
+        super().__init__(modules)
 
-    def _members(self) -> Iterable[tuple[Any, Any]]:
-        return self.items()
+
+class ParameterDict(_Dict):
+    def __init__(self, params: Mapping[str, Parameter] | None = None) -> None:
+        super().__init__(params)

@@ -1,6 +1,13 @@
 """Tensors, parameters and modules."""
 
-from tvm.relax.frontend.nn._module import Module, ModuleDict, ModuleList
+from tvm.relax.frontend.nn._effects import Effect
+from tvm.relax.frontend.nn._module import (
+    Module,
+    ModuleDict,
+    ModuleList,
+    ParameterDict,
+    ParameterList,
+)
 from tvm.relax.frontend.nn._tensor import (
     Parameter,
     Tensor,
@@ -10,10 +17,13 @@ from tvm.relax.frontend.nn._tensor import (
 )
 
 __all__ = [
+    "Effect",
     "Module",
     "ModuleDict",
     "ModuleList",
     "Parameter",
+    "ParameterDict",
+    "ParameterList",
     "Tensor",
     "get_default_dtype",
     "set_default_dtype",

@@ -5,18 +5,21 @@ from typing import Any
 
 from tvm.error import InvalidInputError
 from tvm.relax.frontend.nn import op
+from tvm.relax.frontend.nn._effects import IOEffect, KVCache
 from tvm.relax.frontend.nn._module import Module
 from tvm.relax.frontend.nn._tensor import Parameter, Tensor
 
 __all__ = [
-    "GELU",
     "Conv1D",
     "Conv2D",
     "Conv3D",
     "ConvTranspose1D",
     "Embedding",
+    "GELU",
     "GroupNorm",
+    "IOEffect",
     "Identity",
+    "KVCache",
     "LayerNorm",
     "Linear",
     "RMSNorm",

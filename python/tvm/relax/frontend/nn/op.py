@@ -1,13 +1,16 @@
 """Operators on `nn.Tensor`. Each takes a `name` for its result."""
 
 import inspect
+import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any
 
 from tvm import relax, tir
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax import op as _op
-from tvm.relax.frontend.nn._tensor import Tensor, builder, unwrapped, wrap_nested
+from tvm.relax.frontend.nn import _sampling
+from tvm.relax.frontend.nn._tensor import Tensor, builder, get_default_dtype, unwrapped, wrap_nested
 
 __all__: list[str] = []
 
@@ -66,7 +69,6 @@ broadcast_to = _like_relax("broadcast_to", "x shape")
 chunk = _like_relax("chunk", "x chunks dim", _op.split, dim=0)
 concat = _like_relax("concat", "x dim")
 cumsum = _like_relax("cumsum", "data axis dtype exclusive", axis=None, dtype=None, exclusive=False)
-full = _like_relax("full", "shape fill_value dtype", dtype="float32")
 matmul = _like_relax("matmul", "a b out_dtype", out_dtype=None)
 ones, zeros = (_like_relax(name, "shape dtype", dtype="float32") for name in ("ones", "zeros"))
 pad = _like_relax("pad", "x pad mode value", mode="constant", value=0.0)
@@ -90,6 +92,16 @@ triu = _like_relax("triu", "x diagonal", diagonal=0)
 unsqueeze = _like_relax("unsqueeze", "x dim", _op.expand_dims)
 rms_norm = _like_relax("rms_norm", "x weight axes epsilon", epsilon=1e-5)
 arange = _like_relax("arange", "start end step dtype", end=None, step=1, dtype="float32")
+empty = _like_relax("empty", "shape dtype", _op.zeros, dtype="float32")
+multinomial_from_uniform = _traced(_sampling.multinomial_from_uniform)
+renormalize_top_p_top_k_prob = _traced(_sampling.renormalize_top_p_top_k_prob)
+sample_top_p_top_k_from_sorted_prob = _traced(_sampling.sample_top_p_top_k_from_sorted_prob)
+
+
+@_traced
+def full(shape: Any, fill_value: Any, dtype: str = "float32") -> Any:
+    is_literal = isinstance(fill_value, tir.IntImm | tir.FloatImm)
+    return _op.full(shape, fill_value.value if is_literal else fill_value, dtype)
 
 
 @_traced
@@ -198,6 +210,52 @@ def scaled_dot_product_attention(
     return _op.nn.attention(query, key, value, attn_mask, scale, "TopLeft" if is_causal else None)
 
 
+@_traced
+def interpolate(
+    x: Any,
+    size: Any = None,
+    scale_factor: Any = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+    antialias: bool | None = None,
+    data_layout: str = "NCHW",
+) -> Any:
+    """The scale is that of the new size to the old. "nearest" rounds, where PyTorch's floors."""
+    if antialias or recompute_scale_factor is False:
+        raise UnsupportedError("antialias and recompute_scale_factor=False are not supported")
+    if (size is None) == (scale_factor is None):
+        raise InvalidInputError("interpolate takes either size or scale_factor")
+    if size is None:
+        factors = scale_factor if isinstance(scale_factor, list | tuple) else [scale_factor] * 2
+        sides = (x.struct_info.shape[data_layout.index(axis)] for axis in "HW")
+        ratios = (Fraction(each).limit_denominator() for each in factors)
+        size = [side * r.numerator // r.denominator for side, r in zip(sides, ratios, strict=True)]
+    if mode == "nearest":
+        return _op.image.resize2d(x, size, None, data_layout, "nearest_neighbor", "asymmetric")
+    transformation = "align_corners" if align_corners else "half_pixel"
+    return _op.image.resize2d(x, size, None, data_layout, mode.removeprefix("bi"), transformation)
+
+
+@_traced
+def get_timestep_embedding(
+    x: Any,
+    embedding_dim: int,
+    flip_sin_to_cos: bool = False,
+    downscale_freq_shift: float = 1,
+    scale: float = 1,
+    max_period: int = 10000,
+) -> Any:
+    """A row for each time: its sines and cosines at falling frequencies, and a 0 if one is left."""
+    count, spare = divmod(embedding_dim, 2)
+    exponents = _op.arange(count, dtype="float32") * -math.log(max_period)
+    frequencies = _op.exp(exponents / (count - downscale_freq_shift))
+    angles = _op.outer(_op.astype(x, "float32"), frequencies) * scale
+    halves = [_op.sin(angles), _op.cos(angles)]
+    rows = _op.concat(halves[::-1] if flip_sin_to_cos else halves, axis=1)
+    return _op.astype(_op.nn.pad(rows, [0, 0, 0, spare]), get_default_dtype())
+
+
 def tensor_expr_op(
     tensor_expr_func: Callable[..., Any], name_hint: str, args: Sequence[Any], *, attrs: Any = None
 ) -> Any:
@@ -212,11 +270,25 @@ def _declared(out: Any) -> Any:
 
 def tensor_ir_op(func: tir.PrimFunc, name_hint: str, args: Any, out: Any) -> Any:
     """Calls a kernel, which takes the tensors, then those like `out`, and then the sizes."""
+    kernel, tensors, sizes = _kernel_operands(func, name_hint, args)
+    return wrap_nested(relax.call_tir(kernel, tensors, _declared(out), sizes), name_hint)
+
+
+def tensor_ir_inplace_op(
+    func: tir.PrimFunc, name_hint: str, args: Any, inplace_indices: Any, out: Any
+) -> Any:
+    """The same, for a kernel that changes an argument, as `relax.call_tir_inplace` describes."""
+    kernel, tensors, sizes = _kernel_operands(func, name_hint, args)
+    call = relax.call_tir_inplace(kernel, tensors, inplace_indices, _declared(out), sizes)
+    return wrap_nested(call, name_hint)
+
+
+def _kernel_operands(func: tir.PrimFunc, name_hint: str, args: Any) -> tuple[Any, Any, Any]:
     given = args if isinstance(args, list | tuple) else [args]
     tensors = [each._expr for each in given if isinstance(each, Tensor)]
     sizes = [each for each in given if not isinstance(each, Tensor)]
     kernel = builder().add_func(func.without_attr("global_symbol"), name_hint)
-    return wrap_nested(relax.call_tir(kernel, tensors, _declared(out), sizes or None), name_hint)
+    return kernel, tensors, sizes or None
 
 
 def extern(name: str, args: Sequence[Any], out: Any) -> Any:
@@ -229,4 +301,18 @@ def print_(tensor: Tensor) -> None:
     builder().emit(_op.print(tensor._expr, format="{}"))
 
 
-__all__ += ["extern", "print_", "tensor_expr_op", "tensor_ir_op", "wrap_nested"]
+def debug_func(name: str, *args: Any) -> None:
+    """Calls a packed function when the model runs, with "file:line" of this call and `args`."""
+    caller = inspect.stack(context=0)[1]
+    builder().emit(_op.call_packed(name, f"{caller.filename}:{caller.lineno}", *unwrapped(args)))
+
+
+__all__ += [
+    "debug_func",
+    "extern",
+    "print_",
+    "tensor_expr_op",
+    "tensor_ir_inplace_op",
+    "tensor_ir_op",
+    "wrap_nested",
+]

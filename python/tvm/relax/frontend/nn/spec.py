@@ -71,7 +71,7 @@ class MethodSpec:
 
 
 def _checked(spec: Any, name: str) -> Any:
-    if spec is Int or spec is int:
+    if spec in (Int, int, "int"):
         return Int()
     if isinstance(spec, list | tuple | Tuple):
         elements = spec.elements if isinstance(spec, Tuple) else spec

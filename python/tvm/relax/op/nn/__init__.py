@@ -2,6 +2,7 @@
 
 from tvm.relax.op.nn._layers import (
     attention,
+    attention_bias,
     batch_flatten,
     cross_entropy_with_logits,
     dropout,
@@ -50,6 +51,7 @@ __all__ = [
     "adaptive_avg_pool2d",
     "adaptive_avg_pool3d",
     "attention",
+    "attention_bias",
     "avg_pool1d",
     "avg_pool2d",
     "avg_pool3d",

@@ -3,12 +3,13 @@
 import math
 from typing import Any
 
+from tvm._compiler import larger_size
 from tvm.error import InvalidInputError, UnsupportedError
+from tvm.relax._values import require_shape
 from tvm.relax.frontend._lowering.emitter import product
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import operator
 from tvm.relax.op._elementwise import SAME_AS_OURS, widened
-from tvm.relax.op._indexing import require_shape
 from tvm.relax.op._manipulation import repeated
 from tvm.relax.op._parameters import (
     Axis,
@@ -131,11 +132,15 @@ def attention(
     if key_heads != 0 and heads - key_heads != 0:
         k, v = (repeated(each, heads // key_heads, 1) for each in (k, v))
     if choice("causal_mask", causal_mask, (None, "TopLeft", "BottomRight")):
-        lead = keys - queries if causal_mask == "BottomRight" else 0
+        # Apache TVM takes the distance, also where there are more queries than keys.
+        lead = larger_size(keys - queries, queries - keys) if causal_mask == "BottomRight" else 0
         is_seen = Term.count(q.node, keys, 1, 2) <= Term.count(q.node, queries, 0, 2) + lead
         bias = (bias or q.like(0)).where(is_seen, -math.inf)
     factor = 1 / math.sqrt(depth or 1) if scale is None else scale  # type: ignore[arg-type]
     return q.apply("attention", k, v, *[bias] if bias else [], scale=factor).transpose(0, 2, 1, 3)
+
+
+attention_bias = attention
 
 
 @operator("nn.cross_entropy_with_logits")

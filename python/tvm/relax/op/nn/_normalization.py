@@ -1,11 +1,11 @@
 """Operators that rescale by statistics."""
 
 from tvm.error import InvalidInputError
+from tvm.relax._values import require_shape
 from tvm.relax.frontend._lowering.emitter import Size
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import operator
 from tvm.relax.op._elementwise import widened
-from tvm.relax.op._indexing import require_shape
 from tvm.relax.op._parameters import Integers, Tensor, axes_of, axis_of
 from tvm.relax.op._reduction import variance_of
 

@@ -3,7 +3,7 @@
 from tvm._compiler import GraphValue, larger_size
 from tvm.error import InvalidInputError
 from tvm.relax.frontend._lowering.emitter import Size, product
-from tvm.relax.frontend._lowering.sampling import sampled, sampled_at_grid
+from tvm.relax.frontend._lowering.sampling import sampled, sampled_at_grid, transformed_grid
 from tvm.relax.frontend._lowering.term import Term, real_dtype
 from tvm.relax.frontend._lowering.transposed import pointwise_conv, with_bias
 from tvm.relax.frontend.onnx._node import Converter, Node
@@ -31,16 +31,7 @@ def affine_grid(node: Node) -> GraphValue:
     if rank not in (2, 3):
         raise InvalidInputError(f"the size {sizes} is not that of images or volumes")
     require_shape(node, "theta", theta.value, [sizes[0], rank, rank + 1])
-    matrices = theta.cast(real_dtype(theta.dtype))
-    columns = [
-        matrices.part(2, column, 1).reshape([sizes[0], *[1] * rank, rank])
-        for column in range(rank + 1)
-    ]
-    grid = columns[rank]
-    for axis, length in enumerate(sizes[2:]):
-        doubled = (Term.count(node, length, 1 + axis, rank + 2) * 2 - (length - 1)).cast(grid.dtype)
-        grid += columns[rank - 1 - axis] * (doubled / doubled.like(length - aligns).at_least(1))
-    return grid.cast(theta.dtype).value
+    return transformed_grid(theta, sizes[2:], aligns).value
 
 
 def deform_conv(node: Node) -> GraphValue:

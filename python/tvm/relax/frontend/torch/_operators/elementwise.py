@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from tvm.relax.frontend._lowering.angles import atan2, with_sign
 from tvm.relax.frontend._lowering.emitter import is_floating
 from tvm.relax.frontend._lowering.term import Operand, Term
 from tvm.relax.frontend.torch._call import Call, Converter, fixed, table
@@ -71,25 +72,6 @@ def clamp(call: Call, x: Term, low: Operand | None, high: Operand | None) -> Ter
     x = call.promoted(x)
     x = x if low is None else x.at_least(call.promoted(low))
     return x if high is None else x.at_most(call.promoted(high))
-
-
-def _is_negative(x: Term) -> Term:
-    """Also of -0."""
-    return (x < 0) | (1 / x < 0)
-
-
-def with_sign(x: Term, sign: Term) -> Term:
-    return abs(x).apply("negative").where(_is_negative(sign), abs(x))
-
-
-def atan2(y: Term, x: Term) -> Term:
-    # Two zeros or two infinities have an angle, but no quotient.
-    ratio = y.like(0).where(
-        y.equals(0) & x.equals(0), y.like(1).where(abs(y).equals(abs(x)), abs(y / x))
-    )
-    angle = ratio.apply("atan")
-    angle = (math.pi - angle).where(_is_negative(x), angle)
-    return with_sign(angle, y)
 
 
 def elu(call: Call, x: Term, alpha: float, scale: float, input_scale: float) -> Term:
