@@ -116,7 +116,6 @@ TABLE: dict[str, dict[str, Entry]] = {
         "VMExecutable": "tvm.runtime:Executable",
         "VDevice": Missing("A module is compiled for one device"),
         "distributed": Missing("A module is compiled for one device"),
-        "dpl": Missing("Match calls in a relax.PyExprMutator"),
         "training": Missing("Train in PyTorch, and import the model"),
     },
     "tvm.runtime": {

@@ -9,6 +9,7 @@ from tvm.runtime.vm import VirtualMachine
 
 if TYPE_CHECKING:
     from tvm.relax import analysis as analysis
+    from tvm.relax import dpl as dpl
     from tvm.relax import expr_functor as expr_functor
     from tvm.relax import frontend as frontend
     from tvm.relax import op as op
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from tvm.relax.struct_info import *  # noqa: F403
 
 # Running a model must work without the compiler, which all of these need.
-_MODULES = """analysis block_builder expr expr_functor frontend op pipeline struct_info
+_MODULES = """analysis block_builder dpl expr expr_functor frontend op pipeline struct_info
     transform""".split()
 _NAMES = {
     "block_builder": "BlockBuilder",

@@ -14,6 +14,11 @@ from tvm.relax.transform._cleanup import (
 from tvm.relax.transform._dataflow import ConvertToDataflow, ToNonDataflow
 from tvm.relax.transform._decompose import DecomposeOpsForInference
 from tvm.relax.transform._fold import FoldConstant
+from tvm.relax.transform._fuse_by_pattern import (
+    FuseOpsByPattern,
+    FusionPattern,
+    PatternCheckContext,
+)
 from tvm.relax.transform._fuse_ops import FuseOps
 from tvm.relax.transform._fuse_tir import FuseTIR
 from tvm.relax.transform._legalize import LegalizeOps
@@ -40,9 +45,12 @@ __all__ = [
     "FoldConstant",
     "FunctionPass",
     "FuseOps",
+    "FuseOpsByPattern",
     "FuseTIR",
+    "FusionPattern",
     "LegalizeOps",
     "Normalize",
+    "PatternCheckContext",
     "ToMixedPrecision",
     "ToNonDataflow",
     "dataflowblock_pass",

@@ -4,11 +4,11 @@ The compiler fuses by its own rules, whatever is grouped here, unless a kernel i
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tvm.ir import IRModule
+from tvm.ir import GlobalVar, IRModule
 from tvm.relax._constant import Constant
 from tvm.relax._expr import Call, DataflowVar, ShapeExpr, Var
 from tvm.relax._function import Binding, DataflowBlock, Function, SeqExpr, VarBinding
@@ -92,7 +92,7 @@ def _fused_block(block: DataflowBlock, builder: BlockBuilder) -> DataflowBlock:
     for binding in block.bindings:
         members = sorted(groups[binding].members, key=places.__getitem__)
         if binding is members[-1]:
-            bindings.append(_outlined(members, builder) if len(members) > 1 else binding)
+            bindings.append(outlined(members, builder) if len(members) > 1 else binding)
     return block._with(bindings=bindings)
 
 
@@ -107,11 +107,17 @@ def _has_own_shape(node: Any) -> bool:
     return not isinstance(node, TensorStructInfo) or isinstance(node.shape, ShapeExpr)
 
 
-def _outlined(members: Sequence[Binding], builder: BlockBuilder) -> Binding:
+def outlined(
+    members: Sequence[Binding],
+    builder: BlockBuilder,
+    attrs: Mapping[str, Any] | None = None,
+    binds_constants: bool = False,
+) -> Binding:
     """Adds the function, and gives the binding that calls it."""
     own = {member.var for member in members}
     nodes = post_order(*(member.value for member in members))
-    arguments: list[Any] = [x for x in nodes if isinstance(x, Var | Constant) and x not in own]
+    passed = Var if binds_constants else Var | Constant
+    arguments: list[Any] = [x for x in nodes if isinstance(x, passed) and x not in own]
     infos = [argument.struct_info for argument in arguments]
     given = matched_sizes(infos, infos)
     if unbound := [size for size in size_variables(*members) if size not in given]:
@@ -121,7 +127,14 @@ def _outlined(members: Sequence[Binding], builder: BlockBuilder) -> Binding:
     kinds = {variable: Var if variable is last.var else DataflowVar for variable in own}
     body = with_kinds(SeqExpr([DataflowBlock(members)], last.var), kinds)
     body = substitute(body, dict(zip(arguments, params, strict=True)), {})
-    function = Function(params, body, attrs={PRIMITIVE: True})
+    function = Function(params, body, attrs={PRIMITIVE: True, **(attrs or {})})
 
-    name = "_".join(["fused", *(member.value.args[0] for member in members)])[:_LONGEST_NAME]
+    calls = (member.value for member in members if isinstance(member.value, Call))
+    name = "_".join(["fused", *map(_name_of, calls)])[:_LONGEST_NAME]
     return VarBinding(last.var, Call(builder.add_func(function, name), arguments))
+
+
+def _name_of(call: Call) -> str:
+    """That of its kernel, or else of its operator."""
+    kernels = (x.name_hint for x in (call.op, *call.args[:1]) if isinstance(x, GlobalVar))
+    return next(kernels, str(getattr(call.op, "name", "call"))).replace(".", "_")

@@ -89,20 +89,25 @@ def dataflowblock_pass(
     return DataflowBlockPass._decorate(pass_func, opt_level, name, required, traceable)
 
 
-def relax_functions(mod: IRModule, only: str | None = None) -> list[tuple[GlobalVar, Function]]:
-    if only is not None and not isinstance(mod[only], Function):
-        raise InvalidInputError(f'"{only}" is a {type(mod[only]).__name__}, not a Relax function')
-    functions = mod.functions_items()
-    return [(name, f) for name, f in functions if isinstance(f, Function) and only in (None, name)]
+def relax_functions(
+    mod: IRModule, only: str | Iterable[str] | None = None
+) -> list[tuple[GlobalVar, Function]]:
+    names = [only] if isinstance(only, str) else list(only or ())
+    for name in names:
+        if not isinstance(mod[name], Function):
+            kind = type(mod[name]).__name__
+            raise InvalidInputError(f'"{name}" is a {kind}, not a Relax function')
+    functions = [(name, f) for name, f in mod.functions_items() if isinstance(f, Function)]
+    return [(name, f) for name, f in functions if not names or name in names]
 
 
 def rewriting_pass(
     name: str,
     rewrite: Callable[[Function, BlockBuilder], Function],
     opt_level: int = 0,
-    func_name: str | None = None,
+    func_name: str | Iterable[str] | None = None,
 ) -> Pass:
-    """Rewrites each function, or one, from normal form. The builder takes any new functions."""
+    """Rewrites each function, or some, from normal form. The builder takes any new functions."""
 
     def run(mod: IRModule, context: PassContext) -> IRModule:
         builder = BlockBuilder(mod)
