@@ -473,6 +473,25 @@ case(
     CUBE,
 )
 case(
+    "median_of_nan",
+    lambda x: op.median(x, 1),
+    by_torch(lambda x: tuple(x.median(1))),
+    np.float32([[1, np.nan, 0], [3, 2, 1]]),
+)
+case(
+    "dequantize_far_from_zero",
+    lambda x: op.dequantize(x, relax.const(0.5), relax.const(-5, "int8")),
+    lambda x: np.float32((np.int64(x) + 5) / 2),
+    np.int32([2**31 - 1, -7]),
+)
+case(
+    "bucketize_two_dtypes",
+    op.bucketize,
+    lambda x, b: np.int64([1]),
+    np.float32([1.0001]),
+    np.float16([1, 2]),
+)
+case(
     "bucketize",
     lambda x, b: (op.bucketize(x, b), op.bucketize(x, b, True, True)),
     lambda x, b: (b.searchsorted(x), b.searchsorted(x, "right").astype("int32")),

@@ -256,6 +256,38 @@ def test_a_mutator_replaces_members():
     assert isinstance(model.layers[1], nn.Identity)
 
 
+def test_a_layer_may_list_its_own_parameters():
+    class Frozen(nn.Linear):
+        def named_parameters(self, prefix=""):
+            yield f"{prefix}bias", self.bias
+
+    assert [name for name, _ in nn.ModuleList([Frozen(2, 2)]).named_parameters()] == ["0.bias"]
+
+
+def test_a_cache_under_two_names_is_one_state():
+    class Shared(nn.Module):
+        def __init__(self):
+            self.written = self.read = nn.KVCache(4, [2])
+
+        def forward(self, x):
+            self.written.append(x)
+            return self.read.view(1)
+
+    mod, _ = Shared().export_tvm({"forward": {"x": spec.Tensor([1, 2], "float32")}})
+    x = floats(1, 2)
+    assert_close(run(machine(mod), x, x[:0], name="forward"), (x, (x,)))
+
+
+def test_the_greatest_sample_stays_among_the_top_k():
+    prob = -np.sort(-np.random.default_rng(0).dirichlet(np.ones(12), 50)).astype("float32")
+    order, every = np.tile(np.arange(12), (50, 1)), np.ones((50, 1), "float32")
+    arrays = prob, order, every, np.full((50, 1), 7), np.nextafter(every, 0)
+    model = nn.Module()
+    model.main = lambda x: nn.op.sample_top_p_top_k_from_sorted_prob(*x)
+    mod, _ = model.export_tvm({"main": {"x": [spec.Tensor(x.shape, x.dtype.name) for x in arrays]}})
+    assert (run(machine(mod), arrays) == 6).all()
+
+
 def test_mistakes():
     model, specs = Perceptron(), {"forward": {"x": spec.Tensor([1, 4], "float16")}}
     model.to("float16")

@@ -97,6 +97,7 @@ IMAGE = tensor("image", [1, 3, 4, 2])
         (lambda: op.layout_transform(X, lambda i, j: (i + j,)), InvalidInputError, "no inverse"),
         (lambda: op.layout_transform(X, lambda i: (i,)), InvalidInputError, "2"),
         (lambda: op.quantize(X, X, I), InvalidInputError, "a scalar or a vector"),
+        (lambda: op.atan2(X, X.astype("float64")), InvalidInputError, "float32 and float64"),
         (lambda: op.median(X, [0, 1]), InvalidInputError, "one axis or none"),
         (lambda: op.slice_scatter(X, X, 0, 1, 1), InvalidInputError, "axis 0 of src"),
         (lambda: op.zeros([tvm.te.var("n")], "int8"), InvalidInputError, "n is not int64"),

@@ -147,6 +147,8 @@ def log_add_exp(x1: Tensor, x2: Tensor) -> Term:
 
 @operator("atan2")
 def atan2(x1: Tensor, x2: Tensor) -> Term:
+    if x1.dtype != x2.dtype:
+        raise InvalidInputError(f"the operands must have one dtype, not {x1.dtype} and {x2.dtype}")
     return angles.atan2(_floats(x1), _floats(x2)).cast(x1.dtype)
 
 

@@ -49,6 +49,7 @@ def dequantize(
         raise InvalidInputError(f"out_dtype is {dtype}, but must be a float type")
     step, zero = (_along(each, data, axis) for each in (_real(scale), zero_point))
     if zero.dtype != data.dtype:
-        common = "float32" if is_floating(data.dtype) or is_floating(zero.dtype) else "int32"
-        data, zero = data.cast(common), zero.cast(common)
+        is_real = is_floating(data.dtype) or is_floating(zero.dtype)
+        common = "float32" if is_real else "int64"
+        return ((data.cast(common) - zero.cast(common)) * widened(step)).cast(dtype)
     return data.apply("dequantize", widened(step), zero).cast(dtype)

@@ -96,7 +96,7 @@ def topk(
 
 @operator("median")
 def median(x: Tensor, axis: Axes = None, keepdims: bool = False) -> Any:
-    """The lower of two middle values. Along an axis, it gives the values and their indices."""
+    """The lower of two middle values, or NaN if any is. Along an axis, also their indices."""
     if axis is not None and len(axis) != 1:
         raise InvalidInputError(f"it takes one axis or none, not {list(axis)}")
     line, position = along(x, None if axis is None else axis[0])
@@ -104,9 +104,14 @@ def median(x: Tensor, axis: Axes = None, keepdims: bool = False) -> Any:
     x.node.builder.require_less(0, length, "a median needs more than {} elements, but has {}")
     kept = [1 if axis is None or i == position else size for i, size in enumerate(x.shape)]
     shape = kept if keepdims else line.shape[:position] + line.shape[position + 1 :]
+    ordered = _best(line, position, 0, largest=False)
+    # NaNs sort last.
+    greatest = ordered[0].part(position, length - 1, 1)
     values, indices = (
-        each.part(position, (length - 1) // 2, 1).reshape(shape)
-        for each in _best(line, position, 0, largest=False)
+        each.part(position, (length - 1) // 2, 1)
+        .where(greatest.equals(greatest), each.part(position, length - 1, 1))
+        .reshape(shape)
+        for each in ordered
     )
     return values if axis is None else (values, indices)
 

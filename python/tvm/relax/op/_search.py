@@ -2,6 +2,7 @@
 
 from tvm.error import InvalidInputError
 from tvm.relax._values import require_shape
+from tvm.relax.frontend._lowering.emitter import is_floating
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import operator
 from tvm.relax.op._elementwise import widened
@@ -20,6 +21,9 @@ def bucketize(
     if len(boundaries.shape) != 1:
         raise InvalidInputError(f"the boundaries must be a vector, not of shape {boundaries.shape}")
     x = input_tensor.reshape([*input_tensor.shape, 1])
+    if x.dtype != boundaries.dtype:
+        dtype = "float64" if is_floating(x.dtype) or is_floating(boundaries.dtype) else "int64"
+        x, boundaries = x.cast(dtype), boundaries.cast(dtype)
     # Asked this way round, a NaN follows every boundary.
     is_ahead = boundaries > x if right else boundaries >= x
     return _count(is_ahead.apply("not"), False).cast("int32" if out_int32 else "int64")

@@ -24,8 +24,9 @@ class Exporter:
         checked = spec.ModuleSpec.from_raw(specs, model)
         self.methods = dict(zip(checked.method_names, checked.method_specs, strict=True))
         self.parameters: list[tuple[str, Parameter]] = list(model.named_parameters())
-        effects = [(_as_name(name), each) for name, each in model._named(Effect)]
-        self.effects: list[tuple[str, Effect]] = [("", IOEffect())] * has_io + effects
+        # One that several layers share has one state.
+        effects = {id(each): (_as_name(name), each) for name, each in model._named_effects()}
+        self.effects: list[tuple[str, Effect]] = [("", IOEffect())] * has_io + [*effects.values()]
         self._sizes: dict[str, tir.Var] = {}
 
     def export(self) -> IRModule:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict, UserDict, UserList
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.ir import IRModule
@@ -12,8 +12,6 @@ from tvm.relax.frontend.nn._effects import Effect
 from tvm.relax.frontend.nn._exporter import Exporter
 from tvm.relax.frontend.nn._jit import CompiledModel
 from tvm.relax.frontend.nn._tensor import Parameter
-
-_Kind = TypeVar("_Kind")
 
 
 class Module:
@@ -30,15 +28,19 @@ class Module:
     def _set_member(self, key: Any, member: Any) -> None:
         setattr(self, key, member)
 
-    def _named(self, kind: type[_Kind], prefix: str = "") -> Iterator[tuple[str, _Kind]]:
+    def _named_effects(self, prefix: str = "") -> Iterator[tuple[str, Effect]]:
         for name, member in self._members():
-            if isinstance(member, kind):
+            if isinstance(member, Effect):
                 yield f"{prefix}{name}", member
             elif isinstance(member, Module):
-                yield from member._named(kind, f"{prefix}{name}.")
+                yield from member._named_effects(f"{prefix}{name}.")
 
     def named_parameters(self, prefix: str = "") -> Iterator[tuple[str, Parameter]]:
-        return self._named(Parameter, prefix)
+        for name, member in self._members():
+            if isinstance(member, Parameter):
+                yield f"{prefix}{name}", member
+            elif isinstance(member, Module):
+                yield from member.named_parameters(f"{prefix}{name}.")
 
     def parameters(self) -> Iterator[Parameter]:
         return (parameter for _, parameter in self.named_parameters())

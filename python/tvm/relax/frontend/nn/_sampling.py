@@ -23,9 +23,12 @@ def sample_top_p_top_k_from_sorted_prob(
 ) -> Any:
     """Samples among the likeliest `top_k`, or the fewest whose sum reaches `top_p`."""
     sums, rows = op.cumsum(sorted_prob, axis=1), _rows(uniform_sample, sample_indices)
-    total = op.gather_elements(sums, _last_kept(sums, top_p, top_k), axis=1)
+    last = _last_kept(sums, top_p, top_k)
+    total = op.gather_elements(sums, last, axis=1)
     places = op.multinomial_from_uniform(sorted_prob / total, uniform_sample, rows)
-    return op.index_tensor(sorted_index, [rows, places])
+    # Rounding may leave the sum of those that are kept below a sample.
+    kept = op.minimum(places, op.gather_elements(last, rows, axis=0))
+    return op.index_tensor(sorted_index, [rows, kept])
 
 
 def renormalize_top_p_top_k_prob(prob: Any, sorted_prob: Any, top_p: Any, top_k: Any) -> Any:
