@@ -14,6 +14,7 @@ from tvm.relax._values import RunTimeFloat, Value, is_determined
 from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, is_floating
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import standing_for
+from tvm.relax.op._packed_inputs import changeable_params
 from tvm.relax.struct_info import ShapeStructInfo, TensorStructInfo, TupleStructInfo
 from tvm.runtime._containers import ALONE_IN_TUPLE
 
@@ -27,7 +28,8 @@ def lower_entry(mod: IRModule, name: str) -> GraphFunction:
         if not is_determined(info):
             raise UnsupportedError(
                 f'the parameter "{alias}" of "{name}" is {param.struct_info}. Each must be a '
-                "tensor with a rank and a dtype, a shape, a number, or a tuple of those"
+                "tensor with a rank and a dtype, a shape, a number, or a tuple of those. Annotate "
+                "it so, or match_cast it outside any branch"
             )
         while alias in taken:
             alias += "_"
@@ -37,13 +39,19 @@ def lower_entry(mod: IRModule, name: str) -> GraphFunction:
             arguments.append(inputs.declare(own_name, alias, "", info))
     # The call binds them again, each time if the function calls itself.
     frame.symbols.clear()
+    changeable = changeable_params(function)
+    for param, argument in zip(function.params, arguments, strict=True):
+        if param in changeable and isinstance(argument, Term):
+            frame.changeable.add(argument.value.identity)
     result = frame.run(name, function, arguments)
     with standing_for(frame, [f'the result of "{name}"']):
         outputs = dict(frame.tensors_of(result, "output"))
     names = _output_names(result, list(outputs), function.attrs.get("output_names", ()))
     first_states = [first for first, _ in frame.states.values()]
     results = [*outputs.values(), *(last for _, last in frame.states.values())]
-    return frame.builder.finish(results, inputs.names, names, [], first_states)
+    graph = frame.builder.finish(results, inputs.names, names, [], first_states)
+    frame.changes.warn_of_lost(name, graph.body, inputs.names)
+    return graph
 
 
 def _output_names(result: Value, nested_names: list[str], given: tuple[str, ...]) -> list[str]:

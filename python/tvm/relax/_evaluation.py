@@ -14,13 +14,14 @@ from tvm.relax import _expr
 from tvm.relax._constant import Constant
 from tvm.relax._expr import Call, Expr, ExternFunc, Var, operands_first
 from tvm.relax._function import Function, If, MatchCast, SeqExpr
+from tvm.relax._lost_changes import Changes
 from tvm.relax._matching import matched
 from tvm.relax._tail_recursion import Loop, as_loop
 from tvm.relax._values import Frame, Value, kind_of
-from tvm.relax.frontend._lowering.emitter import Size
+from tvm.relax.frontend._lowering.emitter import Size, product
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import standing_for
-from tvm.relax.op._packed_calls import emit_returning
+from tvm.relax.op._packed_calls import emit_returning, with_narrowed_result
 
 
 @dataclass
@@ -36,6 +37,9 @@ class Evaluation(Frame):
         super().__init__(GraphBuilder())
         self.states: dict[int, list[GraphValue]] = {}
         """The first and the next value of each, by the identity of the one that a call finds."""
+        self.changeable: set[int] = set()
+        """The identities of the caller's tensors that a packed function may change."""
+        self.changes = Changes()
         self._module = mod
         self._kernels = {
             function.attrs.get("global_symbol", name): function
@@ -67,8 +71,9 @@ class Evaluation(Frame):
         """Checks the arguments against the parameters, and gives the result."""
         if function in self._running:
             raise UnsupportedError(
-                f'the function "{name}" calls itself. It may do so only as the last step of one '
-                "branch of the conditional that it ends with, which then runs as a loop"
+                f'the function "{name}" calls itself. It may do so only as its last step, which '
+                "then runs as a loop, and some branch must end otherwise. Pass what remains to be "
+                "done as an argument, such as a running sum"
             )
         params = function.params
         if len(params) != len(arguments):
@@ -174,7 +179,7 @@ class Evaluation(Frame):
     def _sequence(self, sequence: SeqExpr) -> Value:
         for binding in sequence._bindings:
             name = binding.var.name_hint
-            value = self.evaluate(binding.value, name)
+            value = self.evaluate(with_narrowed_result(binding, sequence), name)
             if isinstance(binding, MatchCast):
                 with standing_for(self, [f'match_cast "{name}"']):
                     (value,) = matched(self, [("the value", binding.struct_info)], [value])
@@ -201,6 +206,10 @@ class Evaluation(Frame):
             if not isinstance(condition, Term) and kind_of(condition) != "a number":
                 raise InvalidInputError(f"the condition must be a bool, not {kind_of(condition)}")
             flag = condition if isinstance(condition, Term) else Term.of(self, condition)
+            if not all(isinstance(size, int) for size in flag.shape):
+                count = product(flag.shape)
+                self.builder.require_equal(count, 1, "the condition has {} elements, not {}")
+                flag = flag.reshape([])
             outputs = self.builder.emit_if(
                 flag.cast("bool").value,
                 lambda nested: branch(expr.true_branch, nested),

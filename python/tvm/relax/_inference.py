@@ -176,19 +176,19 @@ def common_struct_info(a: Any, b: Any) -> StructInfo:
 
 
 def parameter_types(function: Function) -> list[StructInfo]:
-    """Where one leaves its rank or dtype open, a match_cast that every call makes may fix them."""
-    casts = [each for each in function.body._bindings if isinstance(each, MatchCast)]
+    return [narrowed(param, function.body) for param in function.params]
 
-    def narrowed(param: Var) -> StructInfo:
-        infos: list[StructInfo] = [
-            param.struct_info,
-            *(each.struct_info for each in casts if each.value is param),
-        ]
-        if is_determined(infos[0]) or not isinstance(infos[-1], TensorStructInfo | ShapeStructInfo):
-            return infos[0]
-        rank = max(getattr(info, "ndim", -1) for info in infos)
-        if isinstance(infos[-1], ShapeStructInfo):
-            return ShapeStructInfo(ndim=rank)
-        return TensorStructInfo(None, max(getattr(info, "dtype", "") for info in infos), ndim=rank)
 
-    return list(map(narrowed, function.params))
+def narrowed(variable: Var, sequence: SeqExpr) -> StructInfo:
+    """Its struct info. If that leaves the rank or dtype open, a match_cast here may fix them."""
+    own: StructInfo = variable.struct_info
+    if is_determined(own):
+        return own
+    casts = (each for each in sequence._bindings if isinstance(each, MatchCast))
+    infos = [own, *(each.struct_info for each in casts if each.value is variable)]
+    if not isinstance(infos[-1], TensorStructInfo | ShapeStructInfo):
+        return own
+    rank = max(getattr(info, "ndim", -1) for info in infos)
+    if isinstance(infos[-1], ShapeStructInfo):
+        return ShapeStructInfo(ndim=rank)
+    return TensorStructInfo(None, max(getattr(info, "dtype", "") for info in infos), ndim=rank)

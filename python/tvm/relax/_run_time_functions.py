@@ -20,7 +20,8 @@ _tickets = itertools.count()
 
 @register_global_func(PRINT, override=True)
 def _print(template: str, *tensors: Tensor) -> None:
-    print(template.format(*(str(each.numpy()) for each in tensors)))
+    texts = [str(each.numpy()) for each in tensors]
+    print(template.format(*texts) if template else " ".join(texts))
 
 
 @register_global_func(CALL_AND_KEEP, override=True)

@@ -9,9 +9,9 @@ from tvm._compiler import GraphBuilder, GraphValue
 from tvm.error import UnsupportedError
 from tvm.relax._constant import const
 from tvm.relax._expr import Call, Expr, Tuple
-from tvm.relax._function import BindingBlock, Function, If, SeqExpr, VarBinding
+from tvm.relax._function import Function, If, SeqExpr
 from tvm.relax._values import Value
-from tvm.relax._walk import has_effect
+from tvm.relax._walk import before_result, has_effect
 from tvm.relax.frontend._lowering.emitter import MAX_SIZE
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.struct_info import ObjectStructInfo
@@ -42,31 +42,36 @@ class Loop:
 
 
 def as_loop(function: Function, is_itself: Callable[[Expr], bool]) -> Loop | None:
-    """None unless it ends in a conditional, just one of whose branches ends in that call."""
-    opening, choice = _before_result(function.body)
-    if not isinstance(choice, If):
-        return None
-    branches = [choice.true_branch, choice.false_branch]
-    endings = list(map(_before_result, branches))
-    recurs = [isinstance(last, Call) and is_itself(last.op) for _, last in endings]
-    if sum(recurs) != 1:
-        return None
-    if has_effect(SeqExpr([opening], choice.cond)):
-        raise UnsupportedError("a function that calls itself can have effects only in its branches")
-    block, call = endings[recurs.index(True)]
-    again = SeqExpr([block], Tuple([const(True), call.args]))
+    """None unless some of its branches end in a call of itself, and some do not."""
     done = Tuple([const(False), function.params])
-    step = If(choice.cond, *(again if each else done for each in recurs))
-    bodies = (SeqExpr([opening], each) for each in (step, branches[recurs.index(False)]))
-    return Loop(*(Function(function.params, body, ObjectStructInfo()) for body in bodies))
 
+    def split(sequence: SeqExpr) -> tuple[Expr, Expr | None]:
+        """Its part of the step and of the ending. It has none of the second if it always recurs."""
+        opening, last = before_result(sequence)
+        if isinstance(last, Call) and is_itself(last.op):
+            return SeqExpr([opening], Tuple([const(True), last.args])), None
+        if not isinstance(last, If):
+            return done, sequence
+        parts = split(last.true_branch), split(last.false_branch)
+        steps = [each for each, _ in parts]
+        if all(each is done for each in steps):
+            return done, sequence
+        step = SeqExpr([opening], If(last.cond, *steps))
+        reached = [each for _, each in parts if each is not None]
+        if not reached:
+            return step, None
+        # The last trip runs the opening, and then so does the ending.
+        if has_effect(SeqExpr([opening], last.cond)):
+            raise UnsupportedError(
+                "a function that calls itself can have effects only in its branches, once it is "
+                "decided whether it does so again"
+            )
+        return step, SeqExpr([opening], If(last.cond, *reached) if reached[1:] else reached[0])
 
-def _before_result(sequence: SeqExpr) -> tuple[BindingBlock, Any]:
-    """The bindings that come first, and the expression whose value is the sequence's."""
-    bindings, result = sequence._bindings, sequence.body
-    while bindings and isinstance(bindings[-1], VarBinding) and bindings[-1].var is result:
-        result = bindings.pop().value
-    return BindingBlock(bindings), result
+    step, ending = split(function.body)
+    if step is done or ending is None:
+        return None
+    return Loop(*(Function(function.params, body, ObjectStructInfo()) for body in (step, ending)))
 
 
 def _changing_axes(info: Any, value: Value) -> Iterator[list[int]]:

@@ -5,6 +5,7 @@ float or a `RunTimeFloat`.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from tvm import _compiler, tir
@@ -28,8 +29,17 @@ class RunTimeFloat(Term):
     """A number that the caller passes."""
 
 
+@dataclass
+class OpaqueResult:
+    """What a packed function returns as an object. It is not kept."""
+
+    function: str
+
+
 def kind_of(value: Value) -> str:
     """For messages."""
+    if isinstance(value, OpaqueResult):
+        return f"the result of {value.function}, which is declared with no rank and dtype"
     if isinstance(value, RunTimeFloat | int | float | SymbolicSize):
         return "a number"
     if isinstance(value, Term):

@@ -7,7 +7,7 @@ from tvm import tir
 from tvm.ir import GlobalVar
 from tvm.ir._node import Node
 from tvm.relax._expr import Call, Expr, Var
-from tvm.relax._function import Binding, Function, MatchCast
+from tvm.relax._function import Binding, BindingBlock, Function, MatchCast, SeqExpr, VarBinding
 from tvm.relax._sizes import variables_of
 
 
@@ -40,6 +40,14 @@ def variables_used_by(binding: Binding) -> list[Var]:
     """A variable may also be the shape of a tensor, in an annotation."""
     pattern = binding.struct_info if isinstance(binding, MatchCast) else None
     return variables_in(binding.value, binding.var.struct_info, pattern)
+
+
+def before_result(sequence: SeqExpr) -> tuple[BindingBlock, Any]:
+    """The bindings that come first, and the expression whose value is the sequence's."""
+    bindings, result = sequence._bindings, sequence.body
+    while bindings and isinstance(bindings[-1], VarBinding) and bindings[-1].var is result:
+        result = bindings.pop().value
+    return BindingBlock(bindings), result
 
 
 def is_impure(call: Call) -> bool:

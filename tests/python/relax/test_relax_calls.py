@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from relax_harness import assert_close, floats, machine, module_of, run, tensor
+from relax_harness import assert_close, floats, machine, module_of, run, size, tensor
 from relax_models import assert_round_trips
 
 import tvm
@@ -78,10 +78,53 @@ def test_effects_in_a_loop(capsys):
     assert capsys.readouterr().out == "{2} (2, -2)\n{1} (1, -1)\n"
     with pytest.raises(UnsupportedError, match="effects only in its branches"):
         tvm.compile(countdown(opening="R.print(n)"))
-    with pytest.raises(UnsupportedError, match="only as the last step"):
+    with pytest.raises(UnsupportedError, match="only as its last step"):
         tvm.compile(countdown(ending="R.negative(Module.main(n - 1))"))
     with pytest.raises(InvalidInputError, match="does not fit 1 values"):
         tvm.compile(countdown(ending='n; R.print(n, format="{} {}"); result = n'))
+
+
+def test_last_calls_in_nested_branches():
+    @I.ir_module
+    class Euclid:
+        @R.function
+        def main(a: R.Tensor((), "int32"), b: R.Tensor((), "int32")) -> R.Tensor((), "int32"):
+            if a > b:
+                result = Euclid.main(a - b, b)
+            else:
+                gap = b - a
+                if a < 1:
+                    inner = -b
+                else:
+                    if gap > 0:
+                        last = Euclid.main(a, gap)
+                    else:
+                        last = a
+                    inner = last
+                result = inner
+            return result
+
+    vm = machine(Euclid)
+    for a, b, expected in [(12, 18, 6), (35, 14, 7), (4, 4, 4), (0, 5, -5)]:
+        assert run(vm, np.array(a, "int32"), np.array(b, "int32")) == expected
+
+
+@pytest.mark.parametrize(
+    ("template", "values", "text"),
+    [
+        ("{:>4}|", lambda n: [n], "   3|"),
+        ("{} and {}", lambda n: [(n, -n)], "3 and -3"),
+        ("", lambda n: [n, -n], "3 -3"),
+        ("", lambda n: [n, (n, -n)], "3 (3, -3)"),
+    ],
+)
+def test_formats_of_print(template, values, text, capsys):
+    def write(bb, n):
+        bb.emit(relax.op.print(*values(n), format=template))
+        return n
+
+    run(machine(module_of([tensor("n", [], "int32")], write)), np.array(3, "int32"))
+    assert capsys.readouterr().out == text + "\n"
 
 
 @I.ir_module
@@ -133,3 +176,20 @@ def test_a_packed_function_must_return_what_is_declared():
         run(machine(calling(R.Tensor(ndim=1, dtype="int32"))), floats(2))
     with pytest.raises(UnsupportedError, match="a rank and a dtype"):
         tvm.compile(calling(R.Tensor()))
+    with pytest.raises(UnsupportedError, match="signs, which is declared with no rank"):
+        tvm.compile(calling(R.Object()))
+
+
+@pytest.mark.parametrize("declared", [R.Object, R.Tensor])
+def test_a_match_cast_gives_a_packed_result_its_rank(declared):
+    tvm.register_global_func("test_calls.positive", lambda x: x.numpy()[x.numpy() > 0], True)
+
+    def write(bb, x):
+        result = bb.emit(relax.op.call_packed("test_calls.positive", x, sinfo_args=declared))
+        kept = bb.match_cast(result, relax.TensorStructInfo([size("n")], "float32"))
+        return relax.If(kept > 1, kept * 2, kept)
+
+    vm = machine(module_of([tensor("x", [3])], write))
+    assert_close(run(vm, np.float32([0, 4, -1])), np.float32([8]))
+    with pytest.raises(InvalidInputError, match="the condition has 2 elements, not 1"):
+        run(vm, np.float32([0, 4, 1]))

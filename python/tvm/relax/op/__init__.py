@@ -21,6 +21,7 @@ from tvm.relax.op._creation import (
     zeros,
     zeros_like,
 )
+from tvm.relax.op._debugging import assert_op, print
 from tvm.relax.op._elementwise import (
     abs,
     acos,
@@ -120,13 +121,7 @@ from tvm.relax.op._manipulation import (
     stack,
     tile,
 )
-from tvm.relax.op._packed_calls import (
-    assert_op,
-    call_dps_packed,
-    call_packed,
-    call_pure_packed,
-    print,
-)
+from tvm.relax.op._packed_calls import call_dps_packed, call_packed, call_pure_packed
 from tvm.relax.op._quantization import dequantize, quantize
 from tvm.relax.op._reduction import (
     argmax,

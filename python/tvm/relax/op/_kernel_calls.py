@@ -142,11 +142,16 @@ def _emit_call_tir(lowering: Any, call: Call, values: list[Value]) -> Value:
     ):
         raise InvalidInputError(f"inplace_indices is {indices}, but needs a tensor for each result")
     if len(updated) > 1:
-        raise UnsupportedError("only one argument can be updated in place")
+        raise UnsupportedError(
+            f"inplace_indices is {indices}, but only one argument can be updated in place. Make "
+            "the others new results, with -1"
+        )
     fresh = [output for output, index in zip(outputs, indices, strict=True) if index == -1]
     numbers = [number for shape in rest for number in shape]
     results = emit_kernel(lowering, func, arguments, fresh, numbers, *updated)
     if updated:
+        kernel = getattr(call.args[0], "name_hint", "a kernel")
+        lowering.changes.add_update(kernel, arguments[updated[0]].value, results[0].value)
         results.insert(indices.index(updated[0]), results.pop(0))
     return as_declared(call, results)
 

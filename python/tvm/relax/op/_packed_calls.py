@@ -2,18 +2,18 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from tvm import te, tir
 from tvm._compiler import SymbolicSize
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax._expr import Call, Expr, ExternFunc, StringImm, as_struct_info
-from tvm.relax._inference import declared_result
+from tvm.relax._function import Binding, SeqExpr
+from tvm.relax._inference import declared_result, narrowed, size_variables, without_sizes
 from tvm.relax._matching import matched
-from tvm.relax._run_time_functions import CALL_AND_KEEP, PRINT, TAKE_KEPT, result_type
-from tvm.relax._values import Frame, RunTimeFloat, Value, is_determined, kind_of
-from tvm.relax.frontend._lowering.emitter import MAX_SIZE
+from tvm.relax._run_time_functions import CALL_AND_KEEP, TAKE_KEPT, result_type
+from tvm.relax._values import Frame, OpaqueResult, RunTimeFloat, Value, is_determined, kind_of
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import Definition
 from tvm.relax.op._kernel_calls import (
@@ -25,6 +25,7 @@ from tvm.relax.op._kernel_calls import (
     fields_of,
     outputs_of,
 )
+from tvm.relax.op._packed_inputs import guarded
 from tvm.relax.struct_info import ObjectStructInfo, StructInfo, TensorStructInfo, TupleStructInfo
 from tvm.tir._external import _first_element, packed_tensor
 
@@ -45,17 +46,6 @@ def call_pure_packed(func: Any, *args: Any, sinfo_args: Any = None, ty_args: Any
 def call_packed(func: Any, *args: Any, sinfo_args: Any = None, ty_args: Any = None) -> Call:
     """As `call_pure_packed`, but the call is always made, and in its turn."""
     return Call(_as_function(func), args, None, listed_infos(sinfo_args or ty_args))
-
-
-def print(*values: Any, format: Any = "") -> Call:
-    """Prints when the program runs. `format` has a `{}` for each value."""
-    return Call(_PRINT.op, [format, *values])
-
-
-def assert_op(condition: Any, format_args: Any = None, format: Any = "") -> Call:
-    """Fails the call unless the condition holds. `format` has a `{}` for each integer argument."""
-    given = format_args if isinstance(format_args, list | tuple) else [format_args]
-    return Call(_ASSERT.op, [condition, format, *(each for each in given if each is not None)])
 
 
 def _as_function(func: Any) -> Expr:
@@ -79,7 +69,7 @@ def _read_only(buffer: tir.Buffer) -> tir.PrimExpr:
     return packed_tensor(_first_element(buffer), False, *buffer.shape)
 
 
-def _emit_packed(
+def emit_packed(
     frame: Frame, name: str, arguments: Sequence[Value], outputs: list[Output], has_effect: bool
 ) -> list[Term]:
     """One kernel, which passes the arguments and then the outputs."""
@@ -125,21 +115,45 @@ def _emit_dps(lowering: Any, call: Call, values: list[Value]) -> Value:
     outputs = outputs_of(lowering, call)
     if isinstance(function, tir.PrimFunc):
         return as_declared(call, emit_kernel(lowering, function, arguments, outputs))
-    return as_declared(call, _emit_packed(lowering, _name_of(function), arguments, outputs, False))
+    return as_declared(call, emit_packed(lowering, _name_of(function), arguments, outputs, False))
+
+
+def with_narrowed_result(binding: Binding, sequence: SeqExpr) -> Expr:
+    """Its value. A packed call gets the rank and dtype that it leaves to a match_cast."""
+    value = binding.value
+    if not (isinstance(value, Call) and (isinstance(value.op, ExternFunc) or value.op is _PURE.op)):
+        return value
+    info = narrowed(binding.var, sequence)
+    if is_determined(value.struct_info) or not is_determined(info):
+        return value
+    # Only the match_cast gives its sizes their values.
+    return value._with(sinfo_args=[without_sizes(info, size_variables(info))])
 
 
 def emit_returning(lowering: Any, call: Call, values: list[Value], has_effect: bool) -> Value:
     """A graph's tensors are planned ahead, so what the function returns is copied into them."""
     function, *arguments = values
     name, info = _name_of(function), declared_result(call)
+    if has_effect:
+        with guarded(lowering, arguments) as given:
+            results = _emit_copying(lowering, name, call, given, has_effect)
+    else:
+        results = _emit_copying(lowering, name, call, arguments, has_effect)
+        lowering.changes.add_pure_call(name, [each.value for each in results])
+    return OpaqueResult(name) if isinstance(info, ObjectStructInfo) else as_declared(call, results)
+
+
+def _emit_copying(
+    lowering: Any, name: str, call: Call, arguments: Sequence[Value], has_effect: bool
+) -> list[Term]:
+    info = declared_result(call)
     if isinstance(info, ObjectStructInfo) or info == TupleStructInfo([]):
-        _emit_packed(lowering, name, arguments, [], has_effect)
-        return info if isinstance(info, ObjectStructInfo) else ()
+        return emit_packed(lowering, name, arguments, [], has_effect)
     if any(getattr(each, "shape", None) is None for each in fields_of(info)):
-        return as_declared(call, _emit_unshaped(lowering, name, arguments, fields_of(info)))
+        return _emit_unshaped(lowering, name, arguments, fields_of(info))
     outputs = outputs_of(lowering, call)
     given = [name, len(outputs), *arguments]
-    return as_declared(call, _emit_packed(lowering, _CALL_AND_COPY, given, outputs, has_effect))
+    return emit_packed(lowering, _CALL_AND_COPY, given, outputs, has_effect)
 
 
 def _emit_unshaped(
@@ -149,50 +163,18 @@ def _emit_unshaped(
     for info in infos:
         if not (isinstance(info, TensorStructInfo) and is_determined(info)):
             raise UnsupportedError(
-                f"each result must be a tensor with a rank and a dtype, unlike {info}"
+                f"each result must be a tensor with a rank and a dtype, unlike {info}. Declare "
+                "them in sinfo_args, or in a match_cast of the result"
             )
     declared = ", ".join(result_type(info.dtype, info.ndim) for info in infos)
     record_type: Output = "int64", [1 + sum(info.ndim for info in infos)]
-    (record,) = _emit_packed(
+    (record,) = emit_packed(
         lowering, CALL_AND_KEEP, [name, declared, *arguments], [record_type], True
     )
     sizes = iter(lowering.sizes(record.value)[1:])
     outputs = [(info.dtype, list(itertools.islice(sizes, info.ndim))) for info in infos]
-    results = _emit_packed(lowering, TAKE_KEPT, [record], outputs, True)
+    results = emit_packed(lowering, TAKE_KEPT, [record], outputs, True)
     return matched(lowering, [(f"the result of {name}", info) for info in infos], results)
-
-
-def _emit_print(frame: Frame, call: Call, values: list[Value]) -> Value:
-    given, *shown = values
-    places = itertools.count()
-    texts = [_template_of(each, places) for each in shown]
-    try:
-        # It is formatted again when the program runs.
-        escaped = given.replace("{{", "{{{{").replace("}}", "}}}}")
-        template = escaped.format(*texts) if given else " ".join(texts)
-    except (AttributeError, LookupError, ValueError):
-        raise InvalidInputError(f"the format {given!r} does not fit {len(shown)} values") from None
-    tensors = (Term(frame, x) for value in shown for _, x in frame.tensors_of(value))
-    return tuple(_emit_packed(frame, PRINT, [template, *tensors], [], True))
-
-
-def _template_of(value: Value, places: Iterator[int]) -> str:
-    """With a field for each of its tensors."""
-    if isinstance(value, tuple) and value:
-        return f"({', '.join(_template_of(item, places) for item in value)})"
-    return f"{{{next(places)}}}"
-
-
-def _emit_assert(frame: Frame, call: Call, values: list[Value]) -> Value:
-    message = values[1] or "the assertion does not hold" + ", {}" * len(values[2:])
-    holds, *shown = (
-        x.size(-MAX_SIZE) if isinstance(x, Term) else x for x in (values[0], *values[2:])
-    )
-    if isinstance(holds, SymbolicSize):
-        frame.builder.require(holds.expr.astype("int64") != 0, message, shown)
-    else:
-        frame.builder.require(tir.const(bool(holds)), message, shown)
-    return ()
 
 
 _DPS = Definition("relax.call_dps_packed", _emit_dps, declares_result=True)
@@ -201,5 +183,3 @@ _PURE = Definition(
     functools.partial(emit_returning, has_effect=False),
     declares_result=True,
 )
-_PRINT = Definition("relax.print", _emit_print, declares_result=True, is_pure=False)
-_ASSERT = Definition("relax.assert_op", _emit_assert, declares_result=True, is_pure=False)
