@@ -143,6 +143,29 @@ def test_verify_allows_a_quantized_model_only_its_roundings(
     assert tvmc("verify", graph, "--tolerance", "1e-4")[0] == 1
 
 
+SATURATING = {
+    "given": "y = MatMulInteger(a, b)",
+    "constant": "w = Constant <value = int8[2, 1] {127, 127}> ()  y = MatMulInteger(a, w, za, zb)",
+    "computed": """f = Cast <to = 1> (a)  q, s, z = DynamicQuantizeLinear(f)
+        y = MatMulInteger(q, b, z)""",
+    "signed": "y = MatMulInteger(b, b, zb)",
+    "requantized": "q = QLinearMatMul(a, one, za, b, one, zb, step, za)  y = Cast <to = 6> (q)",
+    "in a branch": """y = If(yes) <
+        then_branch = t () => (int32[2, 2] p) { p = MatMulInteger(a, b) },
+        else_branch = e () => (int32[2, 2] q) { q = MatMulInteger(b, b) }>""",
+}
+
+
+@pytest.mark.parametrize("nodes", SATURATING.values(), ids=SATURATING.keys())
+def test_verify_is_not_misled_by_a_reference_that_saturates(tvmc, tmp_path, nodes):
+    graph = f"""(uint8[2, 2] a, int8[2, 2] b) => (int32[2, n] y)
+        <uint8 za = {{1}}, int8 zb = {{-3}}, float one = {{1}}, float step = {{512}},
+         bool yes = {{1}}> {{ {nodes} }}"""
+    np.savez(tmp_path / "x.npz", a=np.full((2, 2), 255, "uint8"), b=np.full((2, 2), 127, "int8"))
+    code, output = tvmc("verify", graph, "-i", str(tmp_path / "x.npz"))
+    assert code == 0, output
+
+
 def test_verify_says_that_it_takes_only_onnx(tmp_path, capsys):
     assert main(["verify", str(tmp_path / "model.pt2")]) == 1
     assert "only ONNX" in capsys.readouterr().err

@@ -14,6 +14,7 @@ from onnx.reference import ReferenceEvaluator
 import tvm
 from tvm.driver.tvmc._items import itemized
 from tvm.driver.tvmc._npz import Array
+from tvm.driver.tvmc._unsigned_weights import make_weights_unsigned
 from tvm.error import InvalidInputError
 from tvm.relax.frontend.onnx._model import import_model
 from tvm.relax.frontend.onnx._open import OpenModel, inline_functions
@@ -129,11 +130,10 @@ class Comparison:
             options = onnxruntime.SessionOptions()
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
             options.log_severity_level = 4
-            # Otherwise its 8-bit products saturate on x86 without VNNI.
-            options.add_session_config_entry("session.x64quantprecision", "1")
             options.add_session_config_entry(
                 "session.model_external_initializers_file_folder_path", self._data_folder
             )
+            make_weights_unsigned(self._whole)
             model, providers = self._whole.SerializeToString(), ["CPUExecutionProvider"]
             return onnxruntime.InferenceSession(model, options, providers).run(None, inputs)
         except Exception as error:  # Neither library's errors have a narrower base.
