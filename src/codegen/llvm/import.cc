@@ -8,6 +8,7 @@
 
 #include <set>
 
+#include "codegen/llvm/diagnostics.h"
 #include "support/error.h"
 
 namespace tvm::codegen {
@@ -39,13 +40,20 @@ void RequireUsable(LLVMModuleRef imported, const target::Target& target) {
   if (!triple.empty() && !target.triple.starts_with(triple.substr(0, triple.find('-')))) {
     throw InvalidInput("the imported LLVM IR is for ", triple, ", not for ", target.triple);
   }
+  // LLVM aborts at an intrinsic that it has no instruction for.
+  for (LLVMValueRef global : GlobalsOf(imported)) {
+    const std::string name = NameOf(global);
+    for (const char* family : {"x86", "aarch64", "arm", "riscv", "wasm", "nvvm", "amdgcn"}) {
+      if (name.starts_with(Text("llvm.", family, ".")) && !target.triple.starts_with(family))
+        throw InvalidInput("the imported LLVM IR uses ", name, ", which ", target.triple, " lacks");
+    }
+  }
 }
 
 /// Adds the names that it exports to `exported`.
 void Link(const std::string& text, const target::Target& target, LLVMModuleRef module,
           Names& exported) {
-  LLVMContextRef context = LLVMGetModuleContext(module);
-  auto imported = ParseModule(context, text, "import_llvm");
+  auto imported = ParseModule(LLVMGetModuleContext(module), text, "import_llvm");
   RequireUsable(imported.get(), target);
   LLVMSetTarget(imported.get(), "");
   LLVMSetDataLayout(imported.get(), "");
@@ -54,17 +62,9 @@ void Link(const std::string& text, const target::Target& target, LLVMModuleRef m
     LLVMSetLinkage(global, LLVMWeakAnyLinkage);
     exported.insert(NameOf(global));
   }
-  // Without a handler, LLVM would end the process.
-  std::string log;
-  LLVMContextSetDiagnosticHandler(
-      context,
-      [](LLVMDiagnosticInfoRef info, void* into) {
-        *static_cast<std::string*>(into) += TakeMessage(LLVMGetDiagInfoDescription(info));
-      },
-      &log);
-  const bool failed = LLVMLinkModules2(module, imported.release());
-  LLVMContextSetDiagnosticHandler(context, nullptr, nullptr);
-  if (failed) throw InvalidInput("the imported LLVM IR cannot be linked: ", log);
+  const Diagnostics diagnostics(module);
+  if (LLVMLinkModules2(module, imported.release()))
+    throw InvalidInput("the imported LLVM IR cannot be linked: ", diagnostics.errors());
 }
 
 /// The calls with which the program's routines ask the process for a C function.

@@ -7,6 +7,7 @@
 
 #include <mutex>
 
+#include "codegen/llvm/diagnostics.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 
@@ -36,12 +37,15 @@ auto MakeMachine(const std::string& triple, const std::string& cpu,
 
 std::string Assemble(LLVMModuleRef module, LLVMTargetMachineRef machine, LLVMCodeGenFileType type) {
   CheckInterrupt();
+  const Diagnostics diagnostics(module);
   LLVMMemoryBufferRef buffer = nullptr;
   char* problem = nullptr;
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &problem, &buffer)) {
     throw InternalError(TakeMessage(problem));
   }
   auto owner = Own(buffer, LLVMDisposeMemoryBuffer);
+  if (!diagnostics.errors().empty())
+    throw InvalidInput("LLVM cannot generate the code: ", diagnostics.errors());
   return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
 
