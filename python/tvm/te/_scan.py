@@ -1,14 +1,13 @@
 """Recurrences along the first axis."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from tvm import _compiler
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.te._operation import computed_in_order
 from tvm.te._tag import tag_in_scope
 from tvm.te._tensor import Body, Operation, Tensor
-from tvm.tir._expr import PrimExpr, promoted
+from tvm.te._variables import are_equal
+from tvm.tir._expr import promoted
 from tvm.tir._reduction import Axis
 
 
@@ -20,14 +19,6 @@ class ScanOp(Operation):
     update: list[Tensor]
     state_placeholder: list[Tensor]
     _cell: dict[Tensor, Body]
-
-
-def are_equal(a: Sequence[PrimExpr], b: Sequence[PrimExpr]) -> bool:
-    """Whether two shapes are sure to be the same."""
-    analyzer = _compiler.UserAnalyzer([], [])
-    return len(a) == len(b) and all(
-        analyzer.bounds(x - y) == (0, 0) for x, y in zip(a, b, strict=True)
-    )
 
 
 def _tensors(role: str, value: Any) -> list[Tensor]:

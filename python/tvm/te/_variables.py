@@ -1,5 +1,6 @@
 """Variables, axes and shapes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,14 @@ def as_shape(owner: str, shape: Any) -> list[PrimExpr]:
     if any(isinstance(extent, IntImm) and extent.value < 0 for extent in extents):
         raise InvalidInputError(f"{owner}: the shape {extents} has a negative size")
     return extents
+
+
+def are_equal(a: Sequence[PrimExpr], b: Sequence[PrimExpr]) -> bool:
+    """Whether two shapes are sure to be the same."""
+    analyzer = _compiler.UserAnalyzer([], [])
+    return len(a) == len(b) and all(
+        analyzer.bounds(x - y) == (0, 0) for x, y in zip(a, b, strict=True)
+    )
 
 
 def _limits(function: str, name: str, dom: Any) -> list[PrimExpr]:

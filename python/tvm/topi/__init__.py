@@ -98,20 +98,18 @@ from tvm.topi._reduction import (
     tensordot,
 )
 from tvm.topi._sequential import argsort, cumprod, cumsum, sort, topk
+from tvm.topi._slicing import flip, split, strided_slice
 from tvm.topi._transform import (
     arange,
     concatenate,
     expand_dims,
     expand_like,
-    flip,
     meshgrid,
     repeat,
     reshape,
     shape,
-    split,
     squeeze,
     stack,
-    strided_slice,
     tensor_size,
     tile,
     transpose,

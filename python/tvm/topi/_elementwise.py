@@ -7,7 +7,7 @@ from typing import Any
 
 from tvm import te, tir
 from tvm.error import InvalidInputError
-from tvm.te._scan import are_equal
+from tvm.te._variables import are_equal
 from tvm.topi._definition import apply, view
 
 

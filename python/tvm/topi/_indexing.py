@@ -5,7 +5,7 @@ from typing import Any
 
 from tvm import te, tir
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.te._scan import are_equal
+from tvm.te._variables import are_equal
 from tvm.topi._composition import composed
 from tvm.topi._definition import View, apply, axes_of, axis_of, view
 from tvm.topi._transform import reshape

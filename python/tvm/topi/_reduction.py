@@ -91,6 +91,8 @@ def einsum(subscripts: str, *operand: te.Tensor) -> Any:
 def tensordot(a: te.Tensor, b: te.Tensor, axes: Any) -> Any:
     """As NumPy's."""
     if isinstance(axes, int):
+        if axes < 0 or axes > a.ndim or axes > b.ndim:
+            raise InvalidInputError(f"tensordot cannot sum over {axes} axes of {a} and {b}")
         axes = list(range(a.ndim - axes, a.ndim)), list(range(axes))
     ours, theirs = axes_of(axes[0], a.ndim), axes_of(axes[1], b.ndim)
     if len(ours) != len(theirs):

@@ -6,8 +6,11 @@ from typing import Any
 
 from tvm import te, tir
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.te._scan import are_equal
+from tvm.te._variables import are_equal
 from tvm.topi._composition import composed
+
+CUBIC_ALPHA = -0.75
+"""That of topi's cubic interpolation. Relay has -0.5."""
 
 
 def _places(shape: Sequence[Any], layout: str, window: str) -> list[int]:
@@ -48,6 +51,8 @@ def resized(
     sizes = list(size) if isinstance(size, list | tuple) else [size] * len(window)
     if len(sizes) != len(window):
         raise InvalidInputError(f"size is {size}, but there are {len(window)} spatial axes")
+    if any(isinstance(length, int) and length < 0 for length in sizes):
+        raise InvalidInputError(f"size is {size}, but cannot be negative")
     options = method, transformation, rounding, cubic_alpha, cubic_exclude
     # Apache TVM interpolates integers as floats, and truncates the result.
     x = op.astype(x, dtype if "float" in dtype or method == "nearest_neighbor" else "float32")
@@ -69,9 +74,17 @@ def resampled(data: te.Tensor, compute: Callable[..., Any], output_shape: Any) -
 
 
 def upsampled(
-    op: Any, x: Any, scales: Mapping[str, float], layout: str, method: str, transformation: str
+    op: Any,
+    x: Any,
+    scales: Mapping[str, float],
+    layout: str,
+    method: str,
+    transformation: str,
+    cubic_alpha: float = -0.5,
 ) -> Any:
     """`method` may be named for its rank, as in "bilinear"."""
     size = _scaled(list(x.struct_info.shape), layout, scales)
     plain = method.removeprefix("bi").removeprefix("tri")
-    return resized(op, x, "".join(scales), size, layout, plain, transformation)
+    return resized(
+        op, x, "".join(scales), size, layout, plain, transformation, cubic_alpha=cubic_alpha
+    )

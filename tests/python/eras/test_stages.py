@@ -105,7 +105,8 @@ def test_an_argument_is_computed_in_full():
     low, high = te.compute(X.shape, lambda i, j: (x[i, j] - 1, x[i, j] + 1))
     y = te.compute((12,), lambda i: low[i, 0] * high[i, 1])
     s = te.create_schedule(y.op)
-    written, _ = s.cache_write([low, high], "local")
+    written, second = s.cache_write([low, high], "local")
+    assert second.op is written.op and second.op.output(1) is second
     s[written].vectorize(written.op.axis[1])
     s[low].compute_at(s[y], y.op.axis[0])
     with pytest.warns(match="is an argument"):

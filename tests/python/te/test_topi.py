@@ -197,6 +197,10 @@ def images(t):
         testing.resize3d_python(x[None], (2, 2.25, 8 / 6), *options),
     )
     yield nn.upsampling(t(x), 2, 3), x.repeat(2, 2).repeat(3, 3)
+    yield (
+        nn.upsampling(t(x), 2, 2, method="bicubic"),
+        testing.resize2d_python(x, (2, 2), "NCHW", "cubic", "asymmetric"),
+    )
     yield nn.depth_to_space(t(x), 2), testing.depth_to_space_python(x, 2)
     yield nn.space_to_depth(t(x), 2), testing.space_to_depth_python(x, 2)
     yield nn.pixel_shuffle(t(x), 2), testing.depth_to_space_python(x, 2, "CRD")
@@ -319,6 +323,7 @@ def test_a_convolution_has_the_blocks_that_schedules_name():
     ("mistake", "error", "message"),
     [
         (lambda x: x + te.placeholder((4,)), InvalidInputError, "do not broadcast"),
+        (lambda x: topi.tensordot(x, x, -1), InvalidInputError, "cannot sum over -1"),
         (lambda x: topi.sum(x, 2), InvalidInputError, "no axis 2"),
         (lambda x: topi.reshape(x, (4, -1)), InvalidInputError, "same number of elements"),
         (lambda x: topi.squeeze(x, 0), InvalidInputError, "do not all have length 1"),

@@ -30,16 +30,6 @@ def schedule_to_module(
     return _module_of(sch, args, name, binds)
 
 
-def require_fitting_buffers(binds: Mapping[Any, Any]) -> None:
-    """All else that they declare is about alignment and strides, which a call checks for itself."""
-    from tvm.te._scan import are_equal
-
-    for tensor, buffer in binds.items():
-        is_alike = isinstance(buffer, tvm.tir.Buffer) and buffer.dtype == tensor.dtype
-        if not is_alike or not are_equal(buffer.shape, tensor.shape):
-            raise InvalidInputError(f"binds gives {tensor} the buffer {buffer}, which does not fit")
-
-
 def build(ours: Callable[..., Module], *args: Any, **kwargs: Any) -> Module:
     """Where we take a target, it took a list of arguments."""
     is_ours = not args or isinstance(args[0], tvm.IRModule | tvm.tir.PrimFunc)
@@ -83,6 +73,7 @@ def _module_and_target(
 def _module_of(
     source: Any, args: Sequence[Any] | None, name: str | None, binds: Any
 ) -> tvm.IRModule:
+    from tvm.compat._te.binds import require_fitting_buffers
     from tvm.compat._te.replay import replay
     from tvm.compat._te.schedule import Schedule
 

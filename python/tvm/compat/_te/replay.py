@@ -47,11 +47,9 @@ class _Replay:
     def __init__(self, recorded: Schedule, schedule: tir.Schedule, args: Sequence[Any]) -> None:
         self._recorded, self._schedule = recorded, schedule
         self._found = found = Blocks(recorded, schedule, args)
-        self._blocks, self._roundings, self._buffers = (
-            found.of_stage,
-            found.roundings,
-            found.buffers,
-        )
+        self._blocks = found.of_stage
+        self._roundings = found.roundings
+        self._buffers = found.buffers
         self._loops: dict[Stage, list[Loops]] = {}
         self._unmoved = self._stages_to_keep(args)
 

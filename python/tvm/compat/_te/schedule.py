@@ -24,12 +24,12 @@ class StandIn:
     shape: Sequence[Any]
     axis: list[Axis]
     reduce_axis: list[Axis] = field(default_factory=list)
-    #: The first output of the same operation, if this is a later one.
-    first: StandIn | None = None
+    #: All the outputs of its operation, if that may have several.
+    siblings: list[StandIn] = field(default_factory=list, repr=False)
 
     @property
     def op(self) -> StandIn:
-        return self.first or self
+        return self.output(0)
 
     @property
     def body(self) -> list[str]:
@@ -37,7 +37,7 @@ class StandIn:
         return [f"{self.name}{self.axis}" + f" over {self.reduce_axis}" * bool(self.reduce_axis)]
 
     def output(self, index: int) -> StandIn:
-        return self
+        return (self.siblings or [self])[index]
 
 
 class CacheRead(NamedTuple):
@@ -109,8 +109,8 @@ class Schedule:
         written = [
             StandIn(f"{x.name}.{scope}", x.dtype, x.shape, spatial, reduced) for x in tensors
         ]
-        for later in written[1:]:
-            later.first = written[0]
+        for each in written:
+            each.siblings = written
         cache = self._add(written[0], self.stages.index(stage))
         cache._nest = nest
         self._restart(stage, tensors[0], [])
@@ -159,13 +159,12 @@ class Schedule:
 
     def _stage_of_outputs(self, step: str, tensors: Sequence[Any]) -> Stage:
         stages = {self[tensor] for tensor in tensors}
-        if len(stages) != 1 or getattr(self[tensors[0]].origin_op, "num_outputs", 1) != len(
-            tensors
-        ):
-            many = (
-                "the list of an operation's outputs" if step == "cache_write" else "a sole output"
+        count = getattr(self[tensors[0]].origin_op, "num_outputs", 1) if tensors else None
+        if len(stages) != 1 or count != len(tensors):
+            wanted = (
+                "all the outputs of one operation" if step == "cache_write" else "a sole output"
             )
-            raise ScheduleError(f"{step} takes {many}.")
+            raise ScheduleError(f"{step} takes {wanted}.")
         if not hasattr(self[tensors[0]].op, "axis"):
             raise ScheduleError(f"{step}: {tensors[0].name} does not come from te.compute.")
         return stages.pop()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tvm import te, tir
-from tvm.compat._te.building import require_fitting_buffers
+from tvm.compat._te.binds import require_fitting_buffers
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.tir._buffer import dense_strides
 from tvm.tir._expr import as_expr

@@ -12,6 +12,12 @@ from tvm.topi.nn._activation import (
     softmax,
     softplus,
 )
+from tvm.topi.nn._adaptive_pooling import (
+    adaptive_pool,
+    adaptive_pool1d,
+    adaptive_pool3d,
+    global_pool,
+)
 from tvm.topi.nn._convolution import (
     conv,
     conv1d,
@@ -40,15 +46,7 @@ from tvm.topi.nn._normalization import (
     rms_norm,
 )
 from tvm.topi.nn._padding import circular_pad, dilate, mirror_pad, pad, reflect_pad, replicate_pad
-from tvm.topi.nn._pooling import (
-    adaptive_pool,
-    adaptive_pool1d,
-    adaptive_pool3d,
-    global_pool,
-    pool1d,
-    pool2d,
-    pool3d,
-)
+from tvm.topi.nn._pooling import pool1d, pool2d, pool3d
 from tvm.topi.nn._scaling import (
     depth_to_space,
     pixel_shuffle,

@@ -4,7 +4,7 @@ from typing import Any
 
 from tvm import te
 from tvm.error import InvalidInputError
-from tvm.te._scan import are_equal
+from tvm.te._variables import are_equal
 from tvm.topi._definition import apply, view
 from tvm.topi._reduction import matrices
 

@@ -6,7 +6,7 @@ from tvm import te, tir
 from tvm.error import InvalidInputError
 from tvm.topi._composition import composed
 from tvm.topi._definition import View, apply, inverse, view
-from tvm.topi._resizing import resampled, upsampled
+from tvm.topi._resizing import CUBIC_ALPHA, resampled, upsampled
 from tvm.topi.nn._window import layout_order
 
 
@@ -21,7 +21,7 @@ def upsampling(
 ) -> Any:
     """`image.resize2d` by a factor for each axis."""
     mode = "align_corners" if align_corners else "asymmetric"
-    options = {"H": scale_h, "W": scale_w}, layout, method, mode
+    options = {"H": scale_h, "W": scale_w}, layout, method, mode, CUBIC_ALPHA
     return resampled(data, lambda op, x: upsampled(op, x, *options), output_shape)
 
 
@@ -37,7 +37,7 @@ def upsampling3d(
 ) -> Any:
     """`image.resize3d` by a factor for each axis."""
     scales = {"D": scale_d, "H": scale_h, "W": scale_w}
-    options = scales, layout, method, coordinate_transformation_mode
+    options = scales, layout, method, coordinate_transformation_mode, CUBIC_ALPHA
     return resampled(data, lambda op, x: upsampled(op, x, *options), output_shape)
 
 

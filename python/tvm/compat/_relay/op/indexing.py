@@ -8,7 +8,7 @@ from tvm.compat._relay.expr import Expr
 from tvm.compat._relay.op.definition import operator
 from tvm.compat._relay.values import by_topi, fields_of, shape_of, sliced, within
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.topi._transform import slices_of
+from tvm.topi._slicing import slices_of
 
 __all__ = [
     "adv_index",

@@ -1,0 +1,18 @@
+"""The argument `binds`, which declares a buffer for each of some tensors."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tvm import tir
+from tvm.error import InvalidInputError
+from tvm.te._variables import are_equal
+
+
+def require_fitting_buffers(binds: Mapping[Any, Any]) -> None:
+    """All else that they declare is about alignment and strides, which a call checks for itself."""
+    if not isinstance(binds, Mapping):
+        raise InvalidInputError(f"binds is a dict from tensors to buffers, not {binds!r}")
+    for tensor, buffer in binds.items():
+        is_alike = isinstance(buffer, tir.Buffer) and buffer.dtype == tensor.dtype
+        if not is_alike or not are_equal(buffer.shape, tensor.shape):
+            raise InvalidInputError(f"binds gives {tensor} the buffer {buffer}, which does not fit")
