@@ -79,4 +79,6 @@ def __getattr__(name: str) -> Any:
         return types.ScalarType(_dtype.name_of(name))
     nearest = difflib.get_close_matches(name, __all__, n=1)
     hint = f" The nearest name is T.{nearest[0]}." if nearest else ""
+    if name == "ret":
+        hint = " Use return, in a function that declares its result's type."
     raise AttributeError(f"there is no T.{name} here.{hint} docs/tvmscript.md lists what there is")

@@ -5,11 +5,11 @@ from typing import Any
 
 from tvm import _compiler, tir
 from tvm.error import InvalidInputError
-from tvm.te._scan import are_equal
 from tvm.te._tag import tag_in_scope
 from tvm.te._tensor import Body, Operation, Tensor
-from tvm.te._variables import as_shape
+from tvm.te._variables import are_equal, as_shape
 from tvm.tir import _dtype
+from tvm.tir._buffer import require_dense_strides
 from tvm.tir._expr import PrimExpr, Var
 
 
@@ -59,6 +59,7 @@ def _finish(
         raise InvalidInputError(f"{op.name} has {len(tensors)} tensors and {len(buffers)} buffers")
     sizes = _sizes(buffers, tensors)
     for buffer, tensor in zip(buffers, tensors, strict=True):
+        require_dense_strides(buffer)
         shape = [_compiler.instantiate(size, sizes, []) for size in buffer.shape]
         if buffer.dtype != tensor.dtype or not are_equal(shape, tensor.shape):
             raise InvalidInputError(

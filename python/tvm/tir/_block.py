@@ -14,7 +14,7 @@ from tvm.tir._expr_kinds import as_truth, as_variable
 from tvm.tir._node import Buffer, Object, Stmt, field, make, node_class, wrap
 from tvm.tir._range import Range, as_index, is_zero
 from tvm.tir._rewrite import free_inputs, post_order, substitute
-from tvm.tir._stmt import SeqStmt, as_stmt, drop_annotations
+from tvm.tir._stmt import SeqStmt, apply_annotations, as_stmt
 
 
 @node_class("IterVar")
@@ -132,7 +132,7 @@ class Block(_BlockFields):
         annotations: Any = None,
         span: object = None,
     ) -> Any:
-        drop_annotations(annotations)
+        apply_annotations(annotations)
         if match_buffers:
             raise UnsupportedError("Block: match_buffers is only supported in TVMScript")
         if not all(isinstance(axis, IterVar) for axis in iter_vars):

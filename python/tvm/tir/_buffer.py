@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tvm import _compiler
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.tir import _dtype
 from tvm.tir._expr import IntImm, PrimExpr, Var, as_expr, converted, make_expr
@@ -33,6 +34,17 @@ def dense_strides(shape: Sequence[PrimExpr]) -> list[PrimExpr]:
     for extent in reversed(shape[1:]):
         strides.insert(0, extent * strides[0])
     return strides[: len(shape)]
+
+
+def require_dense_strides(buffer: Buffer) -> None:
+    """An address that was computed from any others would miss the elements."""
+    analyzer = _compiler.UserAnalyzer([], [])
+    for declared, dense in zip(buffer.strides, dense_strides(buffer.shape), strict=False):
+        if not isinstance(declared, Var) and analyzer.bounds(declared - dense) != (0, 0):
+            raise UnsupportedError(
+                f"{buffer.name} is passed as a dense tensor, so it cannot have the strides "
+                f"{buffer.strides}. Leave them out: a caller's tensor may have any"
+            )
 
 
 def dot(indices: Sequence[Any], strides: Sequence[Any]) -> PrimExpr:

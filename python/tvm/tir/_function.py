@@ -6,7 +6,7 @@ from typing import Any
 
 from tvm._compiler import PrimFunc
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.tir._buffer import Alias
+from tvm.tir._buffer import Alias, require_dense_strides
 from tvm.tir._expr import FloatImm, IntImm, PrimExpr, Var, converted
 from tvm.tir._expr_kinds import StringImm
 from tvm.tir._node import Buffer, Printable, Stmt, make
@@ -110,6 +110,10 @@ class _Interface:
             if not isinstance(param, Buffer | Var) or isinstance(param, Alias):
                 raise InvalidInputError(f"a parameter is a Buffer or a Var, not {param!r}")
         params = [(buffer_map or {}).get(param, param) for param in params]
+        for position, param in enumerate(params):
+            # `tensorize` passes a tile, with strides that attributes name.
+            if isinstance(param, Buffer) and f"tir.stride.{position}.0" not in (attrs or {}):
+                require_dense_strides(param)
         body = as_stmt(body)
         if wide := _wide_dimensions(params):
             params, body = _substituted(params, body, wide)

@@ -20,8 +20,8 @@ _VIRTUAL_AXES = ("vthread", "vthread.x", "vthread.y", "vthread.z")
 _KIND_NAMES = ("serial", "parallel", "vectorized", "unroll", "thread_binding")
 
 
-def drop_annotations(annotations: Mapping[str, Any] | None) -> None:
-    """The IR has no place for them. All but these few are hints, which change no result."""
+def apply_annotations(annotations: Mapping[str, Any] | None) -> None:
+    """An import goes to the function being built. Hints change no result, and are dropped."""
     from tvm.tir._builder import current_or_none
 
     for key, value in (annotations or {}).items():
@@ -103,7 +103,7 @@ class For(Stmt):
         step: Any = None,
         span: object = None,
     ) -> Any:
-        drop_annotations(annotations)
+        apply_annotations(annotations)
         if step is not None and not is_zero(step - 1):
             raise UnsupportedError("For: step is not supported. Multiply the variable")
         if kind == ForKind.THREAD_BINDING and not isinstance(kind, str):
@@ -288,7 +288,7 @@ class AttrStmt(Stmt):
 
     def __new__(cls, node: Any, attr_key: str, value: Any, body: Stmt, span: object = None) -> Any:
         if attr_key not in ("thread_extent", "virtual_thread"):
-            drop_annotations({attr_key: value})
+            apply_annotations({attr_key: value})
             return as_stmt(body)
         var: Any = node if isinstance(node, Var) else getattr(node, "var", None)
         return For(var, 0, value, ForKind.THREAD_BINDING, body, node)

@@ -67,6 +67,31 @@ def test_imports_that_are_refused():
         tvm.compile(from_source(script_importing(DOUBLE)), "c")
 
 
+def test_imports_that_llvm_has_no_instructions_for():
+    assembly = DOUBLE.replace("ret ", 'call void asm sideeffect "nonsense", ""()\n ret ')
+    with pytest.raises(InvalidInputError, match="nonsense"):
+        tvm.compile(from_source(script_importing(assembly)), "llvm")
+    foreign = DOUBLE.replace("fadd float %x, %x", "call float @llvm.nvvm.sqrt.f(float %x)")
+    foreign += "\ndeclare float @llvm.nvvm.sqrt.f(float)"
+    with pytest.raises(InvalidInputError, match=r"uses llvm\.nvvm\.sqrt"):
+        tvm.compile(from_source(script_importing(foreign)), "llvm")
+
+
+def test_a_parameter_has_no_strides_but_its_real_ones():
+    func = from_source(f"""
+@T.prim_func
+def second_row(A: T.Buffer({X.shape}, strides=[16, 1]), B: T.Buffer((12,))):
+    T.call_extern("handle", "memcpy", B.data, A.access_ptr("r", offset=A.strides[0]), T.int64(48))
+""")
+    np.testing.assert_array_equal(result_of(func, (12,)), X[1])
+    padded, nothing = tir.decl_buffer(X.shape, strides=[16, 1]), tir.Evaluate(0)
+    tir.PrimFunc([tir.decl_buffer(X.shape, strides=[12, 1])], nothing)
+    with pytest.raises(UnsupportedError, match="dense tensor"):
+        tir.PrimFunc([padded], nothing)
+    with pytest.raises(UnsupportedError, match="dense tensor"):
+        te.extern((1,), [te.placeholder(X.shape)], lambda *_: nothing, in_buffers=[padded])
+
+
 def row_sums(rows, terms, parts, stride=None):
     """An intrinsic that doubles its terms, so that a test can tell that it ran."""
     x, k = te.placeholder((rows, terms)), te.reduce_axis((0, terms))

@@ -85,6 +85,10 @@ def test_jumps():
     texts = {name: definition(name, body) for name, body in JUMPS.items()}
     search = "for i in range(8):\n if A[i] == n:\n  return i\nreturn -1"
     texts["search"] = definition("search", search, " -> T.int32")
+    endless = "x = n\nwhile True:\n x += 1\n if x % 7 == 0:\n  return x"
+    texts["endless"] = definition("endless", endless, " -> T.int32")
+    decided = "if 1 < 2:\n if n > 3:\n  return 1\n else:\n  return 2"
+    texts["decided"] = definition("decided", decided, " -> T.int32")
     mod = module("".join(texts.values()))
     tvm.ir.assert_structural_equal(from_source(mod.script()), mod)
     library = tvm.compile(mod, "llvm")
@@ -214,6 +218,9 @@ def test_a_callee_passes_its_buffer_on():
         ("for i in T.parallel(2): break", "", "run at once"),
         ("for i in T.vectorized(2): return", "", "run at once"),
         ("if n > 0: return 1", " -> T.int32", "may end here"),
+        ("for i in range(n): return 1", " -> T.int32", "may end here"),
+        ("while True:\n if n > 0: break\n return 1", " -> T.int32", "may end here"),
+        ("T.ret(1)", "", "Use return"),
         ("if n > 0: return\nreturn 1", " -> T.int32", "needs a value"),
         ("Module.main(A, B, n)", "", "calls itself"),
         ("Module.other(A, B)", "", "missing a required argument"),

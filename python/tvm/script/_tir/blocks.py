@@ -12,7 +12,7 @@ from tvm.tir._expr_kinds import as_truth
 from tvm.tir._node import Stmt
 from tvm.tir._range import Range, as_index
 from tvm.tir._rewrite import free_inputs
-from tvm.tir._stmt import SeqStmt, drop_annotations
+from tvm.tir._stmt import SeqStmt, apply_annotations
 
 
 class _BlockFrame(Frame):
@@ -80,7 +80,7 @@ writes = reads
 
 def block_attr(attrs: Mapping[str, Any]) -> None:
     """Hints, which change no result and are dropped."""
-    drop_annotations(attrs)
+    apply_annotations(attrs)
 
 
 def _add_axis(iter_type: int, dom: Any, binding: Any) -> Any:

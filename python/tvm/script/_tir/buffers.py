@@ -17,7 +17,7 @@ from tvm.tir._builder import Frame, current
 from tvm.tir._expr import IntImm, PrimExpr, Var, as_expr
 from tvm.tir._node import Buffer, make
 from tvm.tir._range import Range, as_index, is_zero
-from tvm.tir._stmt import drop_annotations
+from tvm.tir._stmt import apply_annotations
 
 
 def _dense(description: types.Buffer, name: str) -> Buffer:
@@ -59,6 +59,8 @@ def parameter(description: types.Buffer, name: str, position: int) -> Buffer:
     """A caller's tensor is dense, so strides only name values. `tensorize` gives them others."""
     function, buffer = current_function("match_buffer"), _dense(description, name)
     buffer.strides = _strides(description, buffer)
+    if buffer.strides:
+        buffer.strides = _real_strides(buffer)
     for axis, pair in enumerate(zip(buffer.strides, dense_strides(buffer.shape), strict=False)):
         function.imply(*pair, attribute=f"tir.stride.{position}.{axis}")
     for pair in _start_variables(description, buffer):
@@ -201,7 +203,7 @@ def _opened(kind: str, buffer: Buffer, **fields: Any) -> Buffer:
 
 def alloc_buffer(shape: Any, *details: Any, annotations: Any = None, **options: Any) -> Buffer:
     """Storage for the rest of the scope, or with `data` a view. The arguments are `T.Buffer`'s."""
-    drop_annotations(annotations)
+    apply_annotations(annotations)
     return declare(types.Buffer(shape, *details, **options), current().name("buffer"))
 
 

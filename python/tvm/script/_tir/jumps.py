@@ -31,13 +31,8 @@ def returns_a_value(node: ast.AST) -> bool:
     )
 
 
-def always_returns(suite: list[ast.stmt]) -> bool:
-    return any(
-        isinstance(each, ast.Return)
-        or (isinstance(each, ast.If) and all(map(always_returns, (each.body, each.orelse))))
-        or (isinstance(each, ast.With) and always_returns(each.body))
-        for each in suite
-    )
+def can_break(loop: ast.While) -> bool:
+    return _holds(loop, ast.Break)
 
 
 def _local(name: str, value: Any) -> tir.Buffer:

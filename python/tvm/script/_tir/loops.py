@@ -9,7 +9,7 @@ from tvm.tir._builder import Frame, current
 from tvm.tir._expr import IntImm, PrimExpr, Var, converted
 from tvm.tir._node import Stmt
 from tvm.tir._range import Range, as_index, extent_between, is_zero
-from tvm.tir._stmt import drop_annotations, kind_of_thread, make_loop
+from tvm.tir._stmt import apply_annotations, kind_of_thread, make_loop
 
 
 class Loops(Frame):
@@ -59,7 +59,7 @@ def _loop_of_kind(kind: str, summary: str) -> Callable[..., Loops]:
         dtype: Any = None,
         var: Any = None,
     ) -> Loops:
-        drop_annotations(annotations)
+        apply_annotations(annotations)
         return _loop(kind, start, stop, step, var)
 
     function.__name__, function.__qualname__, function.__doc__ = kind, kind, summary
@@ -80,7 +80,7 @@ def thread_binding(
     start: Any, stop: Any = None, thread: Any = None, *, annotations: Any = None, var: Any = None
 ) -> Loops:
     """A loop over a GPU's blocks or threads."""
-    drop_annotations(annotations)
+    apply_annotations(annotations)
     if thread is None:
         stop, thread = None, stop
     return _loop(kind_of_thread(thread), start, stop, like=var)

@@ -18,7 +18,7 @@ from tvm.tir._expr_kinds import as_operand, as_truth, as_variable
 from tvm.tir._node import Stmt, make
 from tvm.tir._range import as_index
 from tvm.tir._rewrite import substitute
-from tvm.tir._stmt import drop_annotations
+from tvm.tir._stmt import apply_annotations
 
 _TYPE_COMES_FIRST = ("call_extern", "call_pure_extern", "call_intrin", "reinterpret")
 _TYPE_IS_OPERAND = ("min_value", "max_value", "infinity", "type_annotation", "const", "Cast")
@@ -141,7 +141,7 @@ def tvm_storage_sync(storage_scope: str) -> None:
 
 def attr(node: Any, attr_key: str, value: Any) -> Frame:
     """With "thread_extent", as `T.launch_thread`. Any other is a hint, which is dropped."""
-    drop_annotations({attr_key: value})
+    apply_annotations({attr_key: value})
     return Frame(lambda body: tir.AttrStmt(node, attr_key, value, body))
 
 

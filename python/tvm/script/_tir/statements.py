@@ -12,7 +12,7 @@ from tvm.script._core.evaluator import Cell
 from tvm.script._core.operators import is_symbolic
 from tvm.script._tir import loops
 from tvm.script._tir.assignment import Assigner, RepeatedFrame, target_names, unchangeable
-from tvm.script._tir.jumps import Jumps, always_returns
+from tvm.script._tir.jumps import Jumps, can_break
 from tvm.script._tir.liveness import Liveness
 from tvm.script._tir.signature import FunctionBuilder
 from tvm.tir._builder import Frame, Scope
@@ -30,6 +30,7 @@ class StatementReader:
         self._depth = len(function.frames(entered_only=True))
         self._jumps = Jumps()
         self._is_macro = False
+        self._is_reachable = True  # False where every path to this place has returned.
         self._result: tir.Buffer | None = None
 
     def read_macro(self, body: list[ast.stmt]) -> Any:
@@ -48,7 +49,7 @@ class StatementReader:
             self._read(body)
         except _Returned:
             return
-        if result is not None and not always_returns(body):
+        if result is not None and self._is_reachable:
             self._parser.fail(body[-1], "the function may end here, without returning its value")
 
     def _read(self, suite: list[ast.stmt]) -> None:
@@ -125,11 +126,13 @@ class StatementReader:
                 frame = loops.over_range(*args, **options)
             elif not isinstance(frame := self._parser.evaluate(node.iter), loops.Loops):
                 raise InvalidInputError("a loop runs over range, T.grid, T.serial or the like")
+        is_reachable = self._is_reachable
         with self._jumps.loop(node), self._within(frame) as value:
             self._jumps.start_iteration(node, is_nest=len(frame._vars) != 1)
             is_single = isinstance(node.target, ast.Tuple) and not isinstance(value, list)
             self._parser.assign(node.target, [value] if is_single else value)
             self._read(node.body)
+        self._is_reachable = is_reachable
 
     def _While(self, node: ast.While) -> None:
         if node.orelse:
@@ -137,9 +140,11 @@ class StatementReader:
         with self._parser.conditionally():
             condition = self._condition("while", node.test)
         frame = RepeatedFrame(lambda body: tir.While(condition, body))
+        can_end = self._is_reachable and (condition is not True or can_break(node))
         with self._jumps.loop(node), self._within(frame):
             self._jumps.start_iteration(node, is_nest=False)
             self._read(node.body)
+        self._is_reachable = can_end
 
     def _If(self, node: ast.If) -> None:
         condition = self._condition("if", node.test)
@@ -147,9 +152,14 @@ class StatementReader:
             return self._read(node.body if condition else node.orelse)
         self._jumps.prepare_return(node)
         cases: list[Any] = []
+        is_reachable = self._is_reachable
+        goes_on = is_reachable and not node.orelse
         for suite in filter(None, (node.body, node.orelse)):
+            self._is_reachable = is_reachable
             with self._within(Frame(cases.append)):
                 self._read(suite)
+            goes_on |= self._is_reachable
+        self._is_reachable = goes_on
         self._function.emit(tir.IfThenElse(condition, *cases))
 
     def _With(self, node: ast.With) -> None:
@@ -206,6 +216,7 @@ class StatementReader:
             )
         if not is_nested:
             raise _Returned(value)
+        self._is_reachable = False
         self._jumps.leave_function()
 
     def _Break(self, node: ast.Break | ast.Continue) -> None:
