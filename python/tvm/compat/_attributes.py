@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from importlib.machinery import PathFinder
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
@@ -86,6 +87,8 @@ def _unknown(module: ModuleType, name: str, entries: dict[str, Entry]) -> str:
     message = f"module {_as_users_write(module.__name__)!r} has no attribute {name!r}"
     if name.startswith("_"):
         return message
+    if PathFinder.find_spec(name, vars(module).get("__path__", [])):
+        return f"{message} until you import {_as_users_write(module.__name__)}.{name}"
     from difflib import get_close_matches
 
     aliases = [alias for alias, entry in entries.items() if isinstance(entry, str)]

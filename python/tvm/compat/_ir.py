@@ -1,6 +1,5 @@
 """What `tvm.ir` has had beyond ours."""
 
-import numbers
 from collections.abc import Callable
 from typing import Any
 
@@ -10,15 +9,6 @@ import tvm
 def from_expr(ours: Callable[..., Any], expr: Any, *args: Any, **kwargs: Any) -> Any:
     """Up to 0.19, a Relay expression stands for a function of its free variables."""
     return ours(expr._as_function() if hasattr(expr, "_as_function") else expr, *args, **kwargs)
-
-
-def convert(value: Any, span: object = None) -> Any:
-    """Numbers become constants. Containers, texts and functions are Python's own here."""
-    if isinstance(value, list | tuple):
-        return [convert(each) for each in value]
-    if isinstance(value, dict):
-        return {key: convert(each) for key, each in value.items()}
-    return tvm.tir.const(value) if isinstance(value, numbers.Real) else value
 
 
 class _PrimType(str):

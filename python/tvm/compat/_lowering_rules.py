@@ -95,8 +95,5 @@ class _AddedCall:
     """A call of an added intrinsic, as its rule sees it."""
 
     def __init__(self, call: Any) -> None:
-        self.dtype, self.op, self.args = (
-            call.dtype,
-            tvm.ir.Op.get(call.args[0].value),
-            call.args[1:],
-        )
+        name, *self.args = call.args
+        self.dtype, self.op = call.dtype, tvm.ir.Op.get(name.value)

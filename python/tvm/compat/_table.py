@@ -122,7 +122,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "NDArray": "tvm.runtime:Tensor",
         "array": "tvm.runtime:tensor",
         "const": "tvm.tir:const",
-        "convert": "tvm.compat._ir:convert",
+        "convert": "tvm.compat._runtime:convert",
         "module": "tvm.runtime",
         "ndarray": "tvm.runtime",
         "relax_vm": "tvm.runtime.vm",
@@ -140,7 +140,11 @@ TABLE: dict[str, dict[str, Entry]] = {
         "entry_name": "tvm.compat._runtime:entry_name",
         "import_module": Missing("One library holds the host's code and the GPU's"),
     },
-    "tvm.runtime:Tensor": {"asnumpy": "numpy", "to_dlpack": "__dlpack__"},
+    "tvm.runtime:Tensor": {
+        "__setitem__": "tvm.compat._runtime:set_whole",
+        "asnumpy": "numpy",
+        "to_dlpack": "__dlpack__",
+    },
     "tvm.runtime._module:DeviceCode": _SOURCE_NAMES,
     "tvm.runtime.vm:VirtualMachine": {
         "invoke": f"{_RELAY}.vm:invoke",

@@ -98,3 +98,28 @@ def test_the_classes_of_both_irs():
     assert isinstance(tvm.relax.op.add(value, value), tvm.ir.Call)
     assert not isinstance(index + 1, tvm.ir.Var | tvm.ir.Call)
     assert (index + 1).ty == index.ty.dtype == "int64"
+
+
+def test_assigning_to_a_whole_tensor():
+    first, second = tvm.nd.empty((3,)), tvm.nd.empty((3,))
+    first[:] = np.arange(6)[::2]
+    second[:] = first
+    second[:] = second
+    assert second.numpy().tolist() == [0, 2, 4]
+    scalar = tvm.nd.empty((), "int32")
+    scalar[:] = np.int32(7)
+    assert scalar.numpy() == 7
+    for index in (0, slice(1, None), slice(None, None, -1), ...):
+        with pytest.raises(ValueError, match=r"t\[:\]"):
+            first[index] = np.zeros(3)
+    with pytest.raises(ValueError, match="shape"):
+        first[:] = np.zeros(4)
+    with pytest.raises(TypeError, match="not list"):
+        first[:] = [1, 2, 3]
+    assert first.numpy().tolist() == [0, 2, 4]
+
+
+def test_a_submodule_is_not_said_to_be_missing(monkeypatch):
+    monkeypatch.delitem(vars(tvm.topi), "testing", raising=False)
+    with pytest.raises(AttributeError, match=r"until you import tvm\.topi\.testing"):
+        _ = tvm.topi.testing
