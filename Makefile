@@ -80,13 +80,14 @@ test-upstream: build .venv/has-test .venv/has-apache-tvm
 	APACHE_TVM_PYTHON=.venv/apache-tvm/bin/python $(python) tests/programs/against_upstream.py
 
 # Optimizing the instrumented code would take longer than it saves. At -Og, g++ cannot follow
-# xxHash's hints.
+# xxHash's hints. LeakSanitizer crashes on what it guesses of the drivers' thread-local storage.
 test-sanitizers: gpu-packages .venv/has-pybind11
 	$(call configure,build-asan,$(GPU_BACK_ENDS) -DCMAKE_BUILD_TYPE=Debug \
 	  -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1 -DXXH_NO_INLINE_HINTS=1" \
 	  -DCMAKE_CXX_FLAGS="-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
 	$(call compile,build-asan) --target cpptest
-	ASAN_OPTIONS=allocator_may_return_null=1 LSAN_OPTIONS=suppressions=tests/cpp/foreign_leaks.txt \
+	ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 \
+	  LSAN_OPTIONS=suppressions=tests/cpp/foreign_leaks.txt \
 	  $(call ctest,build-asan)
 
 test-threads: .venv/has-pybind11
