@@ -228,6 +228,11 @@ def test_other_json_is_refused(text):
         Report.from_json(text)
 
 
+def test_a_trace_needs_the_start_of_each_call():
+    with pytest.raises(InvalidInputError, match="needs the metric 'Start"):
+        Report([{"Name": "add", "Duration (us)": Duration(1)}], {}, {}).chrome_trace()
+
+
 def test_table():
     def call(name, time):
         times = {"Duration (us)": Duration(time), "Percent": Percent(time / 20)}

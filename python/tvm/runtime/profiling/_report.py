@@ -81,6 +81,9 @@ class Report:
     def chrome_trace(self) -> str:
         """JSON for Perfetto or chrome://tracing, with an event for each launch."""
         calls, _ = self._plain()
+        for metric in m.NAME, m.START, m.DURATION:
+            if not all(metric in call for call in calls):
+                raise InvalidInputError(f"a trace needs the metric {metric!r} of every call")
         events = [
             {
                 "name": call.pop(m.NAME),
