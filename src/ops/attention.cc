@@ -7,6 +7,10 @@
 namespace tvm::ops {
 namespace {
 
+/// The positions of the optional inputs.
+constexpr size_t kBias = 3;
+constexpr size_t kKept = 4;
+
 void RequireMatchingShapes(Operands& operands, const Tensor& query, const Tensor& key,
                            const Tensor& value) {
   ExpectFloating(query);
@@ -36,8 +40,8 @@ Tensor DefineAttention(Operands& operands) {
   const Shape rows = Part(query->shape, 0, last);
   const Expr& keys = key->shape[last - 1];
   const Shape score_shape = Joined(rows, {keys});
-  const bool has_bias = operands.inputs.size() > 3;
-  if (has_bias) RequireBroadcastable(operands, operands.input(3)->shape, score_shape);
+  for (size_t mask = kBias; mask < operands.inputs.size(); ++mask)
+    RequireBroadcastable(operands, operands.input(mask)->shape, score_shape);
 
   const Tensor products =
       operands.Reduce("products", BinaryOp::kAdd, score_shape, {query->shape[last]},
@@ -46,9 +50,11 @@ Tensor DefineAttention(Operands& operands) {
                                Widened(key(Joined(WithoutAxis(i, last - 1), k)));
                       });
   const Tensor scores = operands.Compute("scores", score_shape, [&](const Indices& i) {
-    const Expr scaled =
+    auto mask = [&](size_t input) { return BroadcastLoad(operands.input(input), score_shape, i); };
+    Expr score =
         products(i) * tir::Const(products->dtype, operands.attributes.Get<double>("scale"));
-    return has_bias ? scaled + Widened(BroadcastLoad(operands.input(3), score_shape, i)) : scaled;
+    if (operands.inputs.size() > kKept) score = tir::MakeSelect(mask(kKept), score, Like(score, 0));
+    return operands.inputs.size() > kBias ? score + Widened(mask(kBias)) : score;
   });
   const auto over_keys = [&](const char* name, BinaryOp reducer, const Tensor& source) {
     return operands.Reduce(name, reducer, rows, {keys}, [&](const Indices& row, const Indices& k) {

@@ -26,10 +26,11 @@
 //   layer_norm     (x, scale, bias)     axis: the first normalized one; epsilon: double
 //   softmax        (x)                  axis
 //   attention      (query [..., queries, depth], key [..., keys, depth], value [..., keys, width],
-//                  and perhaps a bias that broadcasts to [..., queries, keys])
+//                  and perhaps a bias, and then `kept`, which broadcast to [..., queries, keys])
 //                                       scale: double; zero_nan_rows: flag
-//                  softmax(query key^T * scale + bias) value. All three have the same leading
-//                  dimensions. With the flag, a row whose softmax is NaN gives zeros.
+//                  softmax(query key^T * scale + bias) value, where a score that is not kept is
+//                  the bias alone. All three have the same leading dimensions. With the flag, a
+//                  row whose softmax is NaN gives zeros.
 
 namespace tvm::ops {
 

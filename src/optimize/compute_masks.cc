@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "evaluate/constant_set.h"
 #include "optimize/rewriter.h"
@@ -99,15 +100,25 @@ Value EmitBand(Rewriter& graph, const Band& band, const Exprs& shape) {
 class MaskComputer {
  public:
   std::optional<Value> Rewrite(Rewriter& graph, const Node& node) {
-    if (node.op->name != "attention" || node.inputs.size() < 4) return std::nullopt;
+    if (node.op->name != "attention") return std::nullopt;
     computed_.clear();
     std::vector<Value> inputs = node.inputs;
-    inputs[3] = Computed(graph, inputs[3], kMostSteps);
-    if (inputs[3].same_as(node.inputs[3])) return std::nullopt;
+    if (!ComputeEach(graph, std::span(inputs).subspan(3), kMostSteps)) return std::nullopt;
     return graph.Emit("attention", inputs, node.attributes);
   }
 
  private:
+  /// Whether any of them changed.
+  bool ComputeEach(Rewriter& graph, std::span<Value> values, int steps) {
+    bool changed = false;
+    for (Value& value : values) {
+      const Value before = value;
+      value = Computed(graph, before, steps);
+      changed |= !value.same_as(before);
+    }
+    return changed;
+  }
+
   /// The same value, made with no band that is a constant.
   Value Computed(Rewriter& graph, const Value& value, int steps) {
     if (auto known = computed_.find(value); known != computed_.end()) return known->second;
@@ -119,13 +130,8 @@ class MaskComputer {
     } else if (const Node* producer = graph.Producer(value); steps > 0 && IsInjective(producer)) {
       const Node node = *producer;
       std::vector<Value> inputs = node.inputs;
-      bool changed = false;
-      for (Value& input : inputs) {
-        const Value before = input;
-        input = Computed(graph, before, steps - 1);
-        changed |= !input.same_as(before);
-      }
-      if (changed) result = graph.Emit(node.op->name, inputs, node.attributes);
+      if (ComputeEach(graph, inputs, steps - 1))
+        result = graph.Emit(node.op->name, inputs, node.attributes);
     }
     return computed_[value] = result;
   }

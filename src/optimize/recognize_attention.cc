@@ -68,7 +68,6 @@ std::optional<Matches> TraceScores(const Rewriter& graph, const Value& scores, i
     if (!HasModerateScale(step)) continue;
     // Only the masks may broadcast.
     if (!(step.Has("regrouped") ? HaveSameMatrices : SameType)(step["scores"], scores)) continue;
-    if (step.Has("fill") && !(step.Number("fill") <= kernels::kHighestMask)) continue;
     if (auto steps = TraceScores(graph, step["scores"], most_steps - 1)) {
       steps->push_back(step);
       return steps;
@@ -114,7 +113,7 @@ Value Unexpanded(const Rewriter& graph, const Value& mask) {
   return node != nullptr && node->op->name == "broadcast_to" ? node->inputs[0] : mask;
 }
 
-/// The bias of scores that are reshaped from the leading axes of `from` to those of `to`.
+/// The bias or mask of scores that are reshaped from the leading axes of `from` to those of `to`.
 Value Regrouped(Rewriter& graph, const Value& bias, const Value& from, const Value& to) {
   if (bias.rank() <= 2 || SameType(from, to)) return bias;
   auto leading = [&](const Value& x) { return Dimensions(x, 0, x.rank() - 2); };
@@ -146,6 +145,18 @@ std::optional<Value> BiasAfter(Rewriter& graph, const Match& step, std::optional
                             : graph.Emit("divide", {*bias, step["divisor"]});
 }
 
+/// Where the product still counts after one more step. A fill that is low enough absorbs it anyway.
+std::optional<Value> KeptAfter(Rewriter& graph, const Match& step, std::optional<Value> kept) {
+  if (step.Has("fill") && !(step.Number("fill") <= kernels::kHighestMask)) {
+    const Value own = step.Has("kept") ? Unexpanded(graph, step["kept"])
+                                       : graph.Emit("not", {Unexpanded(graph, step["masked"])});
+    return kept ? graph.Emit("and", {*kept, own}) : own;
+  }
+  if (kept && step.Has("regrouped"))
+    return Regrouped(graph, *kept, step["scores"], step["regrouped"]);
+  return kept;
+}
+
 Value SwapLastAxes(Rewriter& graph, const Value& x) {
   graph::Ints axes(x.rank());
   std::iota(axes.begin(), axes.end(), 0);
@@ -174,15 +185,18 @@ std::optional<Value> Recognize(Rewriter& graph, const Node& node) {
 
   graph.InheritSources(tail->nodes);
   double scale = 1;
-  std::optional<Value> bias;
+  std::optional<Value> bias, kept;
   for (const Match& step : *steps) {
     graph.InheritSources(step.nodes);
     scale *= ScaleOf(step);
     bias = BiasAfter(graph, step, bias);
+    kept = KeptAfter(graph, step, kept);
   }
   std::vector<Value> inputs = {Unscaled(graph, query, scale),
                                SwapLastAxes(graph, Unscaled(graph, transposed_key, scale)), value};
-  if (bias) inputs.push_back(Regrouped(graph, *bias, softmax.outputs[0], weights));
+  for (const std::optional<Value>& mask : {bias, kept}) {
+    if (mask) inputs.push_back(Regrouped(graph, *mask, softmax.outputs[0], weights));
+  }
   const Value result = graph.Emit(
       "attention", inputs, {{"scale", scale}, {"zero_nan_rows", int64_t{tail->Has("guarded")}}});
   if (!blanks_rows) return result;

@@ -1,3 +1,5 @@
+#include <span>
+
 #include "optimize/pattern.h"
 #include "optimize/rewrites.h"
 #include "tir/equality.h"
@@ -36,9 +38,10 @@ std::optional<Value> Share(Rewriter& graph, const Node& node) {
   if (!tir::AsInt(tir::Product(groups)) ||
       !tir::StructuralEqual(groups, Dimensions(*value, rank - 4, rank - 2)))
     return std::nullopt;
-  const Value* bias = node.inputs.size() > 3 ? &node.inputs[3] : nullptr;
-  if (bias != nullptr && bias->rank() >= 3 && !tir::AsInt(bias->shape()[bias->rank() - 3]))
-    return std::nullopt;
+  const auto masks = std::span(node.inputs).subspan(3);
+  for (const Value& mask : masks) {
+    if (mask.rank() >= 3 && !tir::AsInt(mask.shape()[mask.rank() - 3])) return std::nullopt;
+  }
 
   auto in_groups = [&](const Value& x) {
     if (x.rank() < 3) return x;
@@ -50,7 +53,7 @@ std::optional<Value> Share(Rewriter& graph, const Node& node) {
     return graph.Emit("reshape", {x}, {{"shape", shape}});
   };
   std::vector<Value> inputs{in_groups(node.inputs[0]), *key, *value};
-  if (bias != nullptr) inputs.push_back(in_groups(*bias));
+  for (const Value& mask : masks) inputs.push_back(in_groups(mask));
   return graph.Emit("reshape", {graph.Emit("attention", inputs, node.attributes)},
                     {{"shape", node.outputs[0].shape()}});
 }

@@ -33,10 +33,31 @@ constexpr int kTasksPerCore = 6;
 
 Expr Exp(const Expr& value) { return tir::MakeCall(tir::Intrinsic::kExp, {value}); }
 
+/// A score as `(kept ? scaled : 0) + bias`. The last two may be undefined.
+struct ScoreParts {
+  Expr scaled;  ///< Depends only on the product.
+  Expr bias;
+  Expr kept;
+};
+
+std::optional<ScoreParts> SplitScore(const SoftmaxProduct& attention) {
+  ScoreParts parts{attention.score, {}, {}};
+  const auto* sum = attention.score.As<tir::Binary>();
+  if (sum != nullptr && sum->op == tir::BinaryOp::kAdd && !tir::Uses(sum->b, attention.product))
+    parts = {sum->a, sum->b, {}};
+  const auto* choice = parts.scaled.As<tir::Select>();
+  if (choice != nullptr && !tir::Uses(choice->condition, attention.product) &&
+      tir::AsFloat(choice->false_value) == 0.0)
+    parts = {choice->true_value, parts.bias, choice->condition};
+  std::vector<te::Axis> axes = attention.batch;
+  axes.insert(axes.end(), {attention.query, attention.key});
+  return AxesUsedBy(parts.scaled, axes).empty() ? std::optional(parts) : std::nullopt;
+}
+
 class AttentionWriter {
  public:
   AttentionWriter(const Computation& computation, const SoftmaxProduct& attention,
-                  const target::Target& target, Draft& draft)
+                  const ScoreParts& score, const target::Target& target, Draft& draft)
       : attention_(attention),
         output_(computation.output),
         cpu_(target.facts),
@@ -48,13 +69,11 @@ class AttentionWriter {
         block_size_(wide_.columns()),
         chunk_size_(static_cast<int>(CeilDiv(kKeysPerChunk, wide_.rows)) * wide_.rows),
         value_tile_(ChooseTileShape(block_size_, Estimate(attention.width.extent), dtype_, cpu_)),
-        score_(attention.score),
+        scaled_(score.scaled),
         skips_(!target.strict_math) {
-    const auto* sum = attention.score.As<tir::Binary>();
-    if (sum != nullptr && sum->op == tir::BinaryOp::kAdd && !tir::Uses(sum->b, attention.product)) {
-      score_ = sum->a;
-      bias_.emplace(sum->b, attention, block_size_, computation, draft);
-    }
+    if (score.bias.defined()) bias_.emplace(score.bias, attention, block_size_, computation, draft);
+    if (score.kept.defined())
+      kept_.emplace(tir::CastTo(dtype_, score.kept), attention, block_size_, computation, draft);
   }
 
   tir::Stmt Write(int64_t instructions_per_query) {
@@ -179,6 +198,11 @@ class AttentionWriter {
   /// which may ignore a NaN, since its own weight spoils the row.
   tir::Buffer Score(const Block& block, const KeyChunk& chunk, const Expr& tiles,
                     const TileShape& tile) {
+    tir::Buffer kept;
+    if (kept_) {
+      kept = code_.Allocate("kept", dtype_, scores_->shape);
+      kept_->Store(code_, batch_, first_block_ + block.number, chunk, tile, kept);
+    }
     tir::Buffer largest = code_.Allocate("raised", dtype_, {tile.columns()});
     InVectors(code_, tile.columns(), lanes_, [&](const Expr& lane) {
       code_.Store(largest, {lane}, largest_({block.number, lane}));
@@ -194,7 +218,9 @@ class AttentionWriter {
                           queries_({block.number, depth.var, column})};
       MultiplyTile(code_, product, RowTiling(tile.rows, tile.rows), 0, tile.columns(), lanes_,
                    [&](int i, const Expr& lane, const Expr& sum) {
-                     Expr score = tir::Substitute(score_, {{attention_.product, sum}});
+                     Expr score = tir::Substitute(scaled_, {{attention_.product, sum}});
+                     if (kept_)
+                       score = tir::MakeSelect(kept({first + i, lane}) > zero_, score, zero_);
                      Expr stored = scores_({first + i, lane});
                      code_.Store(scores_, {first + i, lane}, bias_ ? score + stored : score);
                      code_.Store(
@@ -281,8 +307,9 @@ class AttentionWriter {
   int block_size_;
   int chunk_size_;
   TileShape value_tile_;
-  Expr score_;  ///< Without the bias.
+  Expr scaled_;
   std::optional<ScoreBias> bias_;
+  std::optional<ScoreBias> kept_;  ///< As 1 or 0.
   bool skips_;
 
   tir::Builder code_;
@@ -300,14 +327,15 @@ std::optional<Draft> Attention(const Computation& computation, const RowProgram&
                                const target::Target& target) {
   std::optional<SoftmaxProduct> attention = MatchSoftmaxProduct(computation, program);
   if (!attention || tir::Uses(attention->result, attention->largest)) return std::nullopt;
+  const std::optional<ScoreParts> score = SplitScore(*attention);
   const Expr has_few = attention->query.extent < kFewestQueries;
-  if (tir::IsInt(has_few, 1)) return std::nullopt;
+  if (!score || tir::IsInt(has_few, 1)) return std::nullopt;
   Draft draft{"attention"};
   tir::Builder code;
   code.If(
       has_few, [&] { code.Append(Rows(program, target.facts).body); },
       [&] {
-        AttentionWriter writer(computation, *attention, target, draft);
+        AttentionWriter writer(computation, *attention, *score, target, draft);
         code.Append(writer.Write(EstimateRowInstructions(program)));
       });
   draft.body = code.Finish();

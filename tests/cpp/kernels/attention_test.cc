@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include <array>
 #include <limits>
 
@@ -39,6 +41,21 @@ TEST(Attention, HandlesEveryTailAndEveryKindOfMask) {
       EXPECT_EQ(c.Check({with_mask(c.Input({2, 1, k})), with_mask(c.Input({q, k}))}),
                 "attention pack attention");
     }
+  }
+}
+
+TEST(Attention, DropsTheProductsThatAreNotKept) {
+  for (auto check : {&KernelCase::Check, &KernelCase::CheckOnGpus}) {
+    KernelCase c;
+    const tir::Expr queries = c.Symbol(19), keys = c.Symbol(7);
+    auto attend = [&](const Exprs& mask) {
+      return c.Emit("attention",
+                    {c.Input({2, queries, 3}), c.Input({2, keys, 3}), c.Input({2, keys, 5}),
+                     c.Input({keys}), c.Emit("less", {c.Input(mask), Number(0)})},
+                    {{"scale", 0.5}});
+    };
+    EXPECT_THAT((c.*check)({attend({2, 1, keys}), attend({queries, keys})}),
+                testing::ContainsRegex("attention.*attention"));
   }
 }
 

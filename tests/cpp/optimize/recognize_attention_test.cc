@@ -118,8 +118,10 @@ TEST_F(Attention, NotUnderStrictMath) {
   ExpectNoAttention({Attend(Emit("where", {mask, Product(), Number(kLowest)}))});
 }
 
-TEST_F(Attention, NotWithAFillThatScoresWouldChange) {
-  ExpectNoAttention({Attend(Emit("where", {mask, Product(), Number(-1e4)}))});
+TEST_F(Attention, AFillThatScoresWouldChangeAlsoDropsThem) {
+  graph::Node node =
+      Recognized(Attend(Emit("where", {mask, Product(), Number(-1e4)})), "where attention");
+  EXPECT_TRUE(node.inputs.at(4).same_as(mask));
 }
 
 TEST_F(Attention, NotWithAnotherAxisOrGuardOrStep) {

@@ -67,6 +67,40 @@ def test_rows_that_see_no_key_are_the_same_when_keys_are_skipped():
     assert sum(kernel.startswith("attention") for kernel in kernels) == len(biases)
 
 
+def attend_filled(g, operands, *masks):
+    """As `masked_fill` does it, for each pair of a mask and a fill."""
+    query, key, value = operands
+    scores = g.op("MatMul", query, g.op("Transpose", key, perm=[0, 1, 3, 2]))
+    for mask, fill in masks:
+        scores = g.op("Mul", g.op("Where", mask, fill, scores), 0.5)
+    return g.op("MatMul", g.op("Softmax", scores, axis=-1), value)
+
+
+def test_a_mild_fill_replaces_the_score():
+    g, length = Sketch(), 141
+    is_padding = np.zeros((3, 1, 1, length), bool)
+    is_padding[0, ..., 130:] = is_padding[1] = True
+    operands = [g.noise(3, 2, length, 8) for _ in range(3)]
+    operands[1][0, :, 135] = np.nan
+    operands, is_padding = list(map(g.input, operands)), g.input(is_padding)
+    is_future = ~np.tri(length, dtype=bool)
+    cases = [
+        [(is_padding, -1e9)],
+        [(is_padding, -2.0), (is_future, -1e4)],
+        [(is_future, LOWEST), (is_padding, 1.0)],
+    ]
+    inputs = ([g.op("Mul", x, 1.0 + i) for x in operands] for i in range(len(cases)))
+    kernels = g.check([attend_filled(g, x, *masks) for x, masks in zip(inputs, cases, strict=True)])
+    assert sum(kernel.startswith("attention") for kernel in kernels) == len(cases)
+
+
+def test_a_mild_fill_takes_memory_in_proportion_to_the_length():
+    g, length = Sketch(), 2048
+    is_padding = g.input(np.ones((1, 1, 1, length), bool))
+    masks = (~np.tri(length, dtype=bool), -1e9), (is_padding, -1e4)
+    assert bytes_for(g, attend_filled(g, heads(g, 1, 2, length), *masks)) < 100 * length
+
+
 @pytest.mark.parametrize(
     "causal",
     [causal_by_ranges, causal_by_trilu, causal_constant, causal_cut_from_a_constant, not_causal],
