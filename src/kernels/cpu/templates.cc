@@ -7,16 +7,25 @@
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/injective.h"
 #include "kernels/cpu/integer_gemm.h"
+#include "kernels/cpu/loops.h"
 #include "kernels/cpu/rows.h"
 #include "kernels/cpu/scalar_math.h"
 #include "kernels/cpu/sliding.h"
 #include "kernels/cpu/winograd.h"
+#include "kernels/estimate.h"
 #include "kernels/split_axes.h"
 #include "tir/builder.h"
 
 namespace tvm::kernels::cpu {
 
 namespace {
+
+/// Winograd's config for the convolution, if there is one and that is the way to compute it.
+std::optional<WinogradConfig> WinogradFor(const std::optional<Convolution3x3>& convolution,
+                                          const target::Target& target) {
+  if (!convolution || target.strict_math) return std::nullopt;
+  return ChooseWinogradConfig(*convolution, target.facts);
+}
 
 Draft WriteInterior(const Computation& computation, const target::Target& target) {
   const target::CpuFacts& cpu = target.facts;
@@ -25,10 +34,9 @@ Draft WriteInterior(const Computation& computation, const target::Target& target
     return Chained(computation, *chain, ChooseChainConfig(*chain, cpu), cpu);
   std::optional<Contraction> contraction = MatchContraction(computation);
   if (contraction) contraction = WithColumnsAsStored(*contraction);
-  auto convolution = contraction && !target.strict_math
-                         ? MatchConvolution3x3(computation, *contraction)
-                         : std::nullopt;
-  if (auto config = convolution ? ChooseWinogradConfig(*convolution, cpu) : std::nullopt)
+  auto convolution = contraction ? MatchConvolution3x3(computation, *contraction)
+                                 : MatchPooledConvolution3x3(computation);
+  if (auto config = WinogradFor(convolution, target))
     return Winograd(computation, *convolution, *config, cpu);
   if (auto draft = contraction ? IntegerGemm(computation, *contraction, target) : std::nullopt)
     return *draft;
@@ -55,11 +63,14 @@ Draft ChooseTemplate(const Computation& computation, const graph::TensorType& ou
 }
 
 double CyclesSavedByChain(const Computation& computation, const target::Target& target) {
+  if (WinogradFor(MatchPooledConvolution3x3(computation), target)) {
+    // At least the store of each vector of the convolution.
+    const tir::Buffer& images = computation.stages[1].output;
+    return static_cast<double>(EstimateVolume(images->shape)) /
+           LanesOf(images->dtype, target.facts);
+  }
   std::optional<WindowChain> chain = MatchWindowChain(computation, target.facts);
-  if (!chain) return 0;
-  auto convolution =
-      target.strict_math ? std::nullopt : MatchConvolution3x3(computation, chain->product);
-  if (convolution && ChooseWinogradConfig(*convolution, target.facts)) return 0;
+  if (!chain || WinogradFor(MatchConvolution3x3(computation, chain->product), target)) return 0;
   return ChooseChainConfig(*chain, target.facts).saved_cycles;
 }
 

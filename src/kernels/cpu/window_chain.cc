@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/links.h"
 #include "kernels/storage.h"
 #include "tir/equality.h"
 #include "tir/op.h"
@@ -11,37 +12,6 @@ namespace tvm::kernels::cpu {
 using tir::Expr;
 
 namespace {
-
-/// The only load of `buffer` in `expr`, or null.
-const tir::Load* OnlyLoadOf(const Expr& expr, const tir::Buffer& buffer) {
-  std::vector<const tir::Load*> loads = LoadsOf(expr);
-  std::erase_if(loads, [&](const tir::Load* load) { return !load->buffer.same_as(buffer); });
-  return loads.size() == 1 ? loads[0] : nullptr;
-}
-
-/// Whether each stage reads no other but the one before it.
-bool IsSequence(const Computation& computation) {
-  const std::vector<te::Stage>& stages = computation.stages;
-  for (size_t i = 1; i < stages.size(); ++i) {
-    for (const tir::Load* load : LoadsOf(stages[i].value)) {
-      if (computation.InputIndex(load->buffer) < 0 && !load->buffer.same_as(stages[i - 1].output))
-        return false;
-    }
-  }
-  return true;
-}
-
-/// The reduction that is stage `first`, and its epilogue, as a computation of their own.
-Computation LinkOf(const Computation& computation, size_t first) {
-  Computation link = computation;
-  link.stages = {computation.stages[first], computation.stages[first + 1]};
-  if (first > 0) link.inputs.push_back({computation.stages[first - 1].output});
-  if (first + 2 < computation.stages.size()) {
-    link.output = link.result().output;
-    link.output_indices.assign(link.result().axes.begin(), link.result().axes.end());
-  }
-  return link;
-}
 
 /// A product of float32 with no batch, whose left operand is a plain load.
 std::optional<Contraction> MatchProduct(const Computation& link) {
@@ -164,14 +134,13 @@ bool AddProjection(WindowChain& chain, const Computation& link) {
 std::optional<WindowChain> MatchWindowChain(const Computation& computation,
                                             const target::CpuFacts& cpu) {
   const std::vector<te::Stage>& stages = computation.stages;
-  if ((stages.size() != 4 && stages.size() != 6) || stages[1].reducer || stages[3].reducer ||
-      !IsSequence(computation))
-    return std::nullopt;
+  const size_t links = CountLinks(computation);
+  if (links != 2 && links != 3) return std::nullopt;
   const te::Stage& images = stages[1];
   const tir::Load* load = OnlyLoadOf(stages[2].value, images.output);
   std::optional<Contraction> product = MatchProduct(LinkOf(computation, 0));
   if (load == nullptr || !product) return std::nullopt;
-  Computation reader = LinkOf(computation, 2);
+  Computation reader = LinkOf(computation, 1);
   te::Stage& windows = reader.stages[0];
   std::optional<graph::Layout> border = BorderFor(*load, AllAxes(windows));
   auto order = OrderDimensions(*load, images, windows, product->column.var);
@@ -205,7 +174,7 @@ std::optional<WindowChain> MatchWindowChain(const Computation& computation,
   if (!window || window->group_size != 1 || OnlyLoadOf(window->input, chain.padded) == nullptr)
     return std::nullopt;
   chain.window = *window;
-  if (!FollowAxes(chain) || (stages.size() == 6 && !AddProjection(chain, LinkOf(computation, 4))))
+  if (!FollowAxes(chain) || (links == 3 && !AddProjection(chain, LinkOf(computation, 2))))
     return std::nullopt;
   return chain;
 }

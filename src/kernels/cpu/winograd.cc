@@ -3,6 +3,7 @@
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/winograd_filters.h"
 #include "kernels/cpu/winograd_integers.h"
+#include "kernels/cpu/winograd_outputs.h"
 #include "kernels/cpu/words.h"
 #include "kernels/estimate.h"
 #include "kernels/winograd_transform.h"
@@ -188,7 +189,7 @@ class PatchWriter {
                  [&](const Expr& slot) { Finish(sums, slot, first_patch + slot, panel); });
   }
 
-  /// Transforms one patch's sums back, and runs the epilogue on those outputs that exist.
+  /// Transforms one patch's sums back, and stores its outputs.
   void Finish(const tir::Buffer& sums, const Expr& slot, const Expr& patch, const Expr& panel) {
     int lanes = tile_.lanes;
     tir::Buffer outputs = code_.Allocate("outputs", sums->dtype, {side_, side_, width_});
@@ -208,25 +209,7 @@ class PatchWriter {
       });
     });
 
-    const tir::VarMap corner = Locate(patch);
-    const auto& [y, x] = convolution_.positions;
-    std::vector<te::Axis> axes{y, x, product_.column};
-    std::vector<Expr> first{corner.at(y.var), corner.at(x.var)};
-    const std::array<int64_t, 2>& steps = convolution_.dilations;
-    std::vector<Expr> extents{tir::Min(side_, tir::CeilDiv(y.extent - first[0], steps[0])),
-                              tir::Min(side_, tir::CeilDiv(x.extent - first[1], steps[1]))};
-    InBlock(code_, panel, product_.column.extent, width_, [&](const Expr& start, int count) {
-      code_.Nest("pixel", extents, [&](const std::vector<Expr>& pixel) {
-        InVectors(code_, count, lanes, [&](const Expr& i) {
-          tir::VarMap point = AxesAt(
-              axes, {first[0] + pixel[0] * steps[0], first[1] + pixel[1] * steps[1], start + i},
-              corner);
-          point[product_.total] = outputs({pixel[0], pixel[1], start % width_ + i});
-          code_.Store(output_, tir::Substitute(product_.output_indices, point),
-                      tir::Substitute(product_.result, point));
-        });
-      });
-    });
+    StorePatch(code_, convolution_, {outputs, Locate(patch), panel}, lanes, output_);
   }
 
   tir::Builder& code_;

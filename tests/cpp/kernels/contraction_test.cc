@@ -94,5 +94,12 @@ TEST(Winograd, HandlesPatchesAndPanelsThatOverhang) {
             "gemm winograd");
 }
 
+TEST(Winograd, PoolsTheSquaresOfAPatch) {
+  KernelCase c;
+  Value x = c.Conv(c.Input({c.Symbol(1), 1, 7, 11}), c.Weight({33, 1, 1, 1}), 1, 0);
+  Value y = c.Emit("relu", {c.Conv(x, c.Weight({31, 33, 3, 3}), 1, 1)});
+  EXPECT_EQ(c.Check({c.Pool("max_pool", y, 2, 2, 0)}), "gemm winograd");
+}
+
 }  // namespace
 }  // namespace tvm::kernels

@@ -108,6 +108,33 @@ def test_winograd_takes_smaller_patches_for_a_few_images():
         assert_close(run(x), run_onnxruntime(model, x))
 
 
+@pytest.mark.parametrize(
+    ("shape", "pool", "is_fused"),
+    [
+        ("2,48,23,18", "MaxPool <kernel_shape = [2,2], strides = [2,2]>", True),
+        ("N,48,H,W", "MaxPool <kernel_shape = [2,2], strides = [2,2]>", True),
+        ("N,48,23,18", "AveragePool <kernel_shape = [2,2], strides = [2,2]>", True),
+        ("2,48,23,18", "MaxPool <kernel_shape = [2,2], strides = [2,2], ceil_mode = 1>", False),
+        ("2,48,23,18", "MaxPool <kernel_shape = [2,2], strides = [2,2], pads = [1,1,0,0]>", False),
+        ("2,48,23,18", "MaxPool <kernel_shape = [2,2], strides = [2,3]>", False),
+        ("2,48,23,18", "MaxPool <kernel_shape = [2,2], strides = [2,2], dilations = [1,2]>", False),
+    ],
+)
+def test_winograd_pools_squares_that_lie_side_by_side(shape, pool, is_fused):
+    model = with_weights(
+        f"""(float[{shape}] x) => (float y) {{
+            a = Conv <pads = [1,1,1,1]> (x, u)  b = Relu(a)  c = {pool} (b)
+            d = Mul(c, scale)  y = Conv <pads = [1,1,1,1]> (d, v) }}""",
+        u=floats(51, 48, 3, 3),
+        scale=floats(51, 1, 1),
+        v=floats(5, 51, 3, 3),
+    )
+    graph = tvm.compile(from_onnx(model), "llvm").mod.inspect_source("graph")
+    assert bool(re.search(r'name="winograd_\w+_pool', graph)) == is_fused
+    x = floats(2, 48, 23, 18)
+    assert_close(compile_model(model)(x), run_onnxruntime(model, x))
+
+
 def test_strict_math_keeps_a_nan_inside_its_windows():
     model = residual_block("1,48,16,16", 48)
     x = floats(1, 48, 16, 16)

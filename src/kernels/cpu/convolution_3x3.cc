@@ -1,0 +1,85 @@
+#include "kernels/cpu/convolution_3x3.h"
+
+#include <algorithm>
+
+#include "kernels/cpu/links.h"
+#include "kernels/cpu/winograd_integers.h"
+#include "kernels/cpu/words.h"
+#include "kernels/estimate.h"
+#include "tir/op.h"
+
+namespace tvm::kernels::cpu {
+
+using tir::Expr;
+
+namespace {
+
+/// Beyond this, an image has too few pixels at each offset to fill a patch.
+constexpr int64_t kWidestDilation = 64;
+
+std::optional<Convolution3x3> MatchAxes(const Computation& computation,
+                                        const Contraction& contraction) {
+  const auto* load = contraction.left.As<tir::Load>();
+  if (load == nullptr || contraction.reduction.size() != 3 ||
+      !computation.ReadsOnlyConstants(contraction.right)) {
+    return std::nullopt;
+  }
+  arith::Analyzer analyzer;
+  // How many steps along `axis` make one of `stride`, or else more than any number that does.
+  auto steps = [&](const te::Axis& axis, const std::optional<Expr>& stride) {
+    std::optional<Expr> own = analyzer.StrideOf(load->indices[0], axis.var);
+    std::optional<Expr> quotient =
+        own && stride && !tir::IsInt(*own, 0) ? arith::ExactQuotient(*stride, *own) : std::nullopt;
+    const int64_t count = quotient ? tir::AsInt(*quotient).value_or(0) : 0;
+    return count > 0 ? count : INT64_MAX;
+  };
+  std::vector<te::Axis> reduction = InMemoryOrder(contraction.reduction, contraction.left);
+  Convolution3x3 convolution{
+      contraction, contraction.rows, {}, {reduction[0], reduction[1]}, reduction[2]};
+  if (steps(convolution.channel, Expr(1)) != 1) return std::nullopt;
+  for (size_t i = 0; i < 2; ++i) {
+    std::optional<Expr> stride = analyzer.StrideOf(load->indices[0], convolution.taps[i].var);
+    auto position = std::min_element(
+        convolution.images.begin(), convolution.images.end(),
+        [&](const te::Axis& a, const te::Axis& b) { return steps(a, stride) < steps(b, stride); });
+    if (!tir::IsInt(convolution.taps[i].extent, 3) || position == convolution.images.end() ||
+        steps(*position, stride) > kWidestDilation)
+      return std::nullopt;
+    convolution.dilations[i] = steps(*position, stride);
+    convolution.positions[i] = *position;
+    convolution.images.erase(position);
+  }
+  return convolution;
+}
+
+}  // namespace
+
+Expr Convolution3x3::PatchesAlong(size_t axis, int side) const {
+  return tir::CeilDiv(positions[axis].extent, dilations[axis] * side) * dilations[axis];
+}
+
+std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation,
+                                                  const Contraction& contraction) {
+  if (contraction.left.dtype() == DataType::Float(32)) return MatchAxes(computation, contraction);
+  const std::optional<NarrowFactor> input = AsNarrowFactor(contraction.left);
+  if (!input || input->value.dtype() != DataType::Int(16) || !contraction.batch.empty())
+    return std::nullopt;
+  Contraction narrow = contraction;
+  narrow.left = input->value;
+  std::optional<Convolution3x3> convolution = MatchAxes(computation, narrow);
+  if (!convolution || !tir::IsInt(convolution->channel.extent % 2, 0)) return std::nullopt;
+  convolution->largest_side = LargestExactSide(contraction);
+  return convolution;
+}
+
+std::optional<Convolution3x3> MatchPooledConvolution3x3(const Computation& computation) {
+  if (CountLinks(computation) != 2) return std::nullopt;
+  const std::optional<Contraction> product = MatchContraction(LinkOf(computation, 0));
+  auto convolution = product ? MatchConvolution3x3(computation, *product) : std::nullopt;
+  if (!convolution || convolution->dilations != std::array<int64_t, 2>{1, 1}) return std::nullopt;
+  convolution->pool =
+      MatchSquarePool(LinkOf(computation, 1), computation.stages[1], convolution->positions);
+  return convolution->pool ? convolution : std::nullopt;
+}
+
+}  // namespace tvm::kernels::cpu

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "kernels/contraction.h"
+#include "kernels/cpu/square_pool.h"
+
+namespace tvm::kernels::cpu {
+
+/// A contraction that slides constant 3x3 filters by one step over contiguous channels. Its left
+/// operand is a load of float32 or int16, and its batch is the groups.
+struct Convolution3x3 {
+  Contraction contraction;
+  std::vector<te::Axis> images;  ///< The rows that do not slide.
+  std::array<te::Axis, 2> positions;
+  std::array<te::Axis, 2> taps;
+  te::Axis channel;
+  int largest_side = 4;
+  /// How many steps of its position one step of each tap makes. A patch takes every such pixel.
+  std::array<int64_t, 2> dilations{1, 1};
+  /// If there is one, the contraction's results go into it and are never stored.
+  std::optional<SquarePool> pool{};
+
+  /// How many patches of `side` outputs cover one of `positions`.
+  tir::Expr PatchesAlong(size_t axis, int side) const;
+  bool in_integers() const { return contraction.total.dtype().is_integer(); }
+};
+
+/// For a contraction over storage.
+std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation,
+                                                  const Contraction& contraction);
+
+/// For a chain over storage, whose second link is the pool.
+std::optional<Convolution3x3> MatchPooledConvolution3x3(const Computation& computation);
+
+}  // namespace tvm::kernels::cpu
