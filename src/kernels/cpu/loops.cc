@@ -35,11 +35,13 @@ int LanesOf(DataType dtype, const target::CpuFacts& cpu) {
   return cpu.vector_bytes / std::max(dtype.bytes(), 4);
 }
 
+int64_t FewestParallelPoints(int64_t instructions_per_point) {
+  return kFewestParallelInstructions / std::max<int64_t>(instructions_per_point, 1);
+}
+
 size_t ParallelDepth(const std::vector<Expr>& extents, int64_t instructions_per_point,
                      const target::CpuFacts& cpu) {
-  if (EstimateVolume(extents) <
-      kFewestParallelInstructions / std::max<int64_t>(instructions_per_point, 1))
-    return 0;
+  if (EstimateVolume(extents) < FewestParallelPoints(instructions_per_point)) return 0;
   // The first symbolic extent is often a batch of one, so it counts for no tasks.
   auto first_symbolic = std::find_if(extents.begin(), extents.end(),
                                      [](const Expr& extent) { return !tir::AsInt(extent); });

@@ -14,8 +14,11 @@ namespace tvm::kernels::cpu {
 /// as 32 bits.
 int LanesOf(DataType dtype, const target::CpuFacts& cpu);
 
-/// How many leading loops of a nest to fuse into its parallel loop. None, if the whole nest is less
-/// work than waking the other cores.
+/// With fewer points than this, a whole nest is less work than waking the other cores.
+int64_t FewestParallelPoints(int64_t instructions_per_point);
+
+/// How many leading loops of a nest to fuse into its parallel loop. None, if it typically has too
+/// few points.
 size_t ParallelDepth(const std::vector<tir::Expr>& extents, int64_t instructions_per_point,
                      const target::CpuFacts& cpu);
 

@@ -27,12 +27,27 @@ void WriteBlock(tir::Builder& code, const RowProgram& program, const RowBlock& b
   for (const te::Stage& stage : program.stages) writer.Write(stage);
 }
 
+/// Whether the work of one row is the same in every call.
+bool HasStaticRows(const RowProgram& program) {
+  return std::ranges::all_of(program.stages, [](const te::Stage& stage) {
+    return tir::AsInt(tir::Product(ExtentsOf(AllAxes(stage)))).has_value();
+  });
+}
+
 void WriteRowByRow(tir::Builder& code, const RowProgram& program, const std::vector<te::Axis>& rows,
                    int64_t instructions, const target::CpuFacts& cpu) {
-  TaskNest(code, ExtentsOf(rows), instructions, cpu, [&](const std::vector<Expr>& point) {
+  const std::vector<Expr> extents = ExtentsOf(rows);
+  auto write = [&](const std::vector<Expr>& point) {
     WriteBlock(code, program, {1, 1, [&](const Expr&, const Expr&) { return AxesAt(rows, point); }},
                cpu);
-  });
+  };
+  // The work is known as the kernel runs, if only the number of rows is symbolic.
+  const Expr are_few = HasStaticRows(program)
+                           ? tir::Product(extents) < FewestParallelPoints(instructions)
+                           : tir::BoolConst(false);
+  code.If(
+      are_few, [&] { code.Nest("i", extents, write); },
+      [&] { TaskNest(code, extents, instructions, cpu, write); });
 }
 
 /// The last of `rows` runs in lanes, and the one before it, if any, in unrolled copies.
