@@ -35,6 +35,11 @@ auto MakeMachine(const std::string& triple, const std::string& cpu,
              LLVMDisposeTargetMachine);
 }
 
+void RequireNoErrors(const Diagnostics& diagnostics) {
+  if (!diagnostics.errors().empty())
+    throw Unsupported("LLVM cannot generate the code: ", diagnostics.errors());
+}
+
 std::string Assemble(LLVMModuleRef module, LLVMTargetMachineRef machine, LLVMCodeGenFileType type) {
   CheckInterrupt();
   const Diagnostics diagnostics(module);
@@ -44,8 +49,7 @@ std::string Assemble(LLVMModuleRef module, LLVMTargetMachineRef machine, LLVMCod
     throw InternalError(TakeMessage(problem));
   }
   auto owner = Own(buffer, LLVMDisposeMemoryBuffer);
-  if (!diagnostics.errors().empty())
-    throw InvalidInput("LLVM cannot generate the code: ", diagnostics.errors());
+  RequireNoErrors(diagnostics);
   return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
 
@@ -72,10 +76,12 @@ void Machine::Optimize(LLVMModuleRef module, const char* pipeline) const {
   std::string problem = TakeMessage(report);
   if (broken) throw InternalError("the generated code is malformed: ", problem);
 
+  const Diagnostics diagnostics(module);
   auto options = Own(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   if (LLVMErrorRef error = LLVMRunPasses(module, pipeline, machine_.get(), options.get())) {
     throw InternalError(Own(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
   }
+  RequireNoErrors(diagnostics);
 }
 
 Object Machine::Generate(LLVMModuleRef module, const std::vector<std::string>& listing_formats,

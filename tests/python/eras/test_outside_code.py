@@ -14,6 +14,9 @@ from tvm.tir import ScheduleError
 X = np.random.default_rng(0).random((8, 12), "float32")
 DOUBLE = "define float @twice(float %x) {\n %y = fadd float %x, %x\n ret float %y\n}"
 
+needs_llvm = pytest.mark.skipif(
+    tvm.support.libinfo()["USE_LLVM"] == "OFF", reason="USE_LLVM is OFF"
+)
 needs_clang = pytest.mark.skipif(not clang.find_clang(required=False), reason="there is no clang")
 
 
@@ -38,6 +41,7 @@ def main(A: T.Buffer((8, 12)), B: T.Buffer((8, 12))):
 """
 
 
+@needs_llvm
 def test_each_way_to_import(tmp_path):
     x, y = elementwise(lambda value: tir.call_pure_extern("float32", "twice", value))
     (path := tmp_path / "twice.ll").write_text(DOUBLE)
@@ -58,6 +62,7 @@ def test_each_way_to_import(tmp_path):
         np.testing.assert_array_equal(result, 2 * X)
 
 
+@needs_llvm
 def test_imports_that_are_refused():
     with pytest.raises(InvalidInputError, match="reads no file"):
         from_source(script_importing("twice.ll"))
@@ -67,9 +72,10 @@ def test_imports_that_are_refused():
         tvm.compile(from_source(script_importing(DOUBLE)), "c")
 
 
+@needs_llvm
 def test_imports_that_llvm_has_no_instructions_for():
     assembly = DOUBLE.replace("ret ", 'call void asm sideeffect "nonsense", ""()\n ret ')
-    with pytest.raises(InvalidInputError, match="nonsense"):
+    with pytest.raises(UnsupportedError, match="nonsense"):
         tvm.compile(from_source(script_importing(assembly)), "llvm")
     foreign = DOUBLE.replace("fadd float %x, %x", "call float @llvm.nvvm.sqrt.f(float %x)")
     foreign += "\ndeclare float @llvm.nvvm.sqrt.f(float)"
@@ -133,6 +139,7 @@ def tensorized_sums(terms, intrinsic, code):
     return tvm.lower(s, [x, y])
 
 
+@needs_llvm
 @needs_clang
 @pytest.mark.parametrize(("terms", "parts"), [(12, 1), (3, 3)])
 def test_tensorize(sum_in_llvm, terms, parts):
@@ -140,6 +147,7 @@ def test_tensorize(sum_in_llvm, terms, parts):
     np.testing.assert_allclose(result_of(mod, 8), 2 * X.sum(1), rtol=1e-6)
 
 
+@needs_llvm
 @needs_clang
 def test_intrinsics_that_do_not_fit(sum_in_llvm):
     with pytest.raises(ScheduleError, match=r"must give \(body, reset, update\)"):

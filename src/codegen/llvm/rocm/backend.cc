@@ -14,27 +14,16 @@ namespace {
 /// arguments, which would otherwise follow those that the driver passes.
 constexpr auto kPipeline = "default<O2>";
 
-/// Left to itself, LLVM prints warnings and ends the process at an error.
-void CollectErrors(LLVMDiagnosticInfoRef diagnostic, void* errors) {
-  if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError) return;
-  static_cast<std::vector<std::string>*>(errors)->push_back(
-      TakeMessage(LLVMGetDiagInfoDescription(diagnostic)));
-}
-
 Object Compile(std::span<const lower::DeviceKernel> kernels, const target::GpuFacts& gpu,
                const std::vector<std::string>& listing_formats) {
   auto lock = KeepLinkerOut();
   const Machine machine("amdgcn-amd-amdhsa", gpu.arch, {Text("wavefrontsize", gpu.subgroup_size)});
-  std::vector<std::string> errors;
   auto context = Own(LLVMContextCreate(), LLVMContextDispose);
-  LLVMContextSetDiagnosticHandler(context.get(), CollectErrors, &errors);
   auto module = Own(LLVMModuleCreateWithNameInContext("libtvm", context.get()), LLVMDisposeModule);
   machine.Adopt(module.get());
   EmitAmdgpuKernels(kernels, gpu, module.get());
   machine.Optimize(module.get(), kPipeline);
-  Object object = machine.Generate(module.get(), listing_formats, "amdgpu_ll", "amdgcn");
-  if (!errors.empty()) throw Unsupported("LLVM cannot compile for ", gpu.arch, ": ", errors[0]);
-  return object;
+  return machine.Generate(module.get(), listing_formats, "amdgpu_ll", "amdgcn");
 }
 
 /// A code object is a shared library.
