@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "arith/summarize.h"
+#include "codegen/gpu/device_backend.h"
 #include "driver/inline_kernels.h"
 #include "driver/plain_launches.h"
 #include "support/interrupt.h"
+#include "target/has_gpu.h"
 #include "te/read_definition.h"
 #include "te/tensor.h"
 #include "tir/builder.h"
@@ -200,6 +202,8 @@ tir::PrimFunc ApplyDefaultSchedule(const tir::PrimFunc& func, const target::Targ
   const auto on_host = func->attrs.find(tir::kIsHostFunction);
   if (on_host != func->attrs.end() && on_host->second == tir::FunctionAttribute(int64_t{1}))
     place.gpu.reset();
+  // Any one back end brings the kernels for all of them.
+  if (place.gpu && !target::kHasGpuBackEnd) codegen::RequireDeviceBackend(place.gpu->device);
   tir::PrimFuncNode result = *func.get();
   result.body = DefaultScheduler(func, place).Rewrite(func->body);
   if (result.body.same_as(func->body)) return func;

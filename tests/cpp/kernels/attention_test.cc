@@ -45,18 +45,16 @@ TEST(Attention, HandlesEveryTailAndEveryKindOfMask) {
 }
 
 TEST(Attention, DropsTheProductsThatAreNotKept) {
-  for (auto check : {&KernelCase::Check, &KernelCase::CheckOnGpus}) {
-    KernelCase c;
-    const tir::Expr queries = c.Symbol(19), keys = c.Symbol(7);
-    auto attend = [&](const Exprs& mask) {
-      return c.Emit("attention",
-                    {c.Input({2, queries, 3}), c.Input({2, keys, 3}), c.Input({2, keys, 5}),
-                     c.Input({keys}), c.Emit("less", {c.Input(mask), Number(0)})},
-                    {{"scale", 0.5}});
-    };
-    EXPECT_THAT((c.*check)({attend({2, 1, keys}), attend({queries, keys})}),
-                testing::ContainsRegex("attention.*attention"));
-  }
+  KernelCase c;
+  const tir::Expr queries = c.Symbol(19), keys = c.Symbol(7);
+  auto attend = [&](const Exprs& mask) {
+    return c.Emit("attention",
+                  {c.Input({2, queries, 3}), c.Input({2, keys, 3}), c.Input({2, keys, 5}),
+                   c.Input({keys}), c.Emit("less", {c.Input(mask), Number(0)})},
+                  {{"scale", 0.5}});
+  };
+  EXPECT_THAT(c.Check({attend({2, 1, keys}), attend({queries, keys})}),
+              testing::ContainsRegex("attention.*attention"));
 }
 
 TEST(Attention, HandlesOneQueryOneKeyAndNoKeys) {

@@ -168,7 +168,7 @@ def test_winograd_takes_the_convolutions_that_are_meant_for_it(cross_compiler):
 
 
 @pytest.mark.skipif(not ON_X86, reason="it needs an x86 machine")
-def test_a_few_images_are_exact_in_smaller_patches():
+def test_a_few_images_are_exact_in_smaller_patches(cross_compiler):
     weights = codes(I8, 112, 112, 3, 3)
     model = parse("""(uint8[N, 112, 7, 8] x) => (int32[N, 112, 7, 8] y) {
         y = ConvInteger <pads = [1, 1, 1, 1]> (x, w) }""")
@@ -251,6 +251,9 @@ def residual_network(dtype):
 
 
 @pytest.mark.parametrize("dtype", [U8, I8])
+@pytest.mark.skipif(
+    tvm.support.libinfo()["USE_LLVM"] == "OFF", reason="through C it runs in floats"
+)
 def test_a_qdq_network_gives_its_exact_result(dtype):
     model, x, y = residual_network(dtype)
     np.testing.assert_array_equal(compile_model(model)(x)[0], y)

@@ -193,7 +193,11 @@ def test_ctrl_c_ends_a_compile_with_no_traceback_and_no_file():
     inputs = {f"x{length}": ("float32", [length]) for length in lengths}
     onnx.save(make_model(nodes, inputs, [f"y{length}" for length in lengths]), "slow.onnx")
     before = set(Path().iterdir())
-    start = f"import runpy, sys; sys.path[:] = {sys.path!r}; runpy.run_module('tvm.driver.tvmc')"
+    # A shell's background job would inherit that the signal is ignored.
+    start = f"""import runpy, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.path[:] = {sys.path!r}
+runpy.run_module("tvm.driver.tvmc")"""
     command = [sys.executable, "-c", start, "compile", "slow.onnx"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert "Optimizing the graph\n" in process.stderr

@@ -188,7 +188,12 @@ def test_simplify():
 
 
 def test_default_gpu_schedule(mod):
+    built = tvm.support.libinfo()
     with tvm.target.Target("nvidia/nvidia-h100"):
-        assert "threadIdx.x" in tvm.tir.transform.DefaultGPUSchedule()(mod).script()
+        if all(built[f"USE_{kind}"] == "OFF" for kind in ("CUDA", "OPENCL", "ROCM", "VULKAN")):
+            with pytest.raises(UnsupportedError, match="cannot compile for cuda"):
+                tvm.tir.transform.DefaultGPUSchedule()(mod)
+        else:
+            assert "threadIdx.x" in tvm.tir.transform.DefaultGPUSchedule()(mod).script()
     with pytest.raises(InvalidInputError, match="no current target"):
         tvm.tir.transform.DefaultGPUSchedule()(mod)

@@ -237,6 +237,7 @@ def test_mistakes(body, result, message):
         module(definition("main", body, result) + other)
 
 
+@pytest.mark.skipif(tvm.support.libinfo()["USE_OPENCL"] == "OFF", reason="USE_OPENCL is OFF")
 def test_a_result_needs_the_cpu_and_its_own_type():
     func = module(RESULTS)["wrapped"]
     with pytest.raises(UnsupportedError, match="cannot return a value"):

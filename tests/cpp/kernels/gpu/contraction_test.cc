@@ -97,6 +97,16 @@ TEST(GpuAttention, HandlesEveryTailAndEveryKindOfMask) {
   }
 }
 
+TEST(GpuAttention, DropsTheProductsThatAreNotKept) {
+  KernelCase c;
+  const Value kept = c.Emit("less", {c.Input({9, 7}), c.Input({7})});
+  EXPECT_EQ(
+      c.CheckOnGpus({c.Emit("attention",
+                            {c.Input({9, 3}), c.Input({7, 3}), c.Input({7, 5}), c.Input({7}), kept},
+                            {{"scale", 0.5}})}),
+      "attention");
+}
+
 TEST(GpuAttention, HandlesOneQueryOneKeyAndNoKeys) {
   for (auto [queries, keys] : std::vector<std::array<int64_t, 2>>{{1, 9}, {9, 1}, {3, 0}}) {
     for (bool symbolic : {false, true}) {
