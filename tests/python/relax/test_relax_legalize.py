@@ -232,7 +232,8 @@ def test_every_operator():
     restored = with_source_operators(mod)
     assert not [callee for name in CASES for callee in callees(restored[name]) if callee in mod]
     left = {callee for name in CASES for callee in callees(mod[name]) if callee not in mod}
-    irregular = "dynamic_strided_slice nonzero scatter_elements scatter_nd shape_of unique"
+    irregular = """dynamic_strided_slice index_put nonzero scatter_elements scatter_nd shape_of
+        slice_scatter unique"""
     assert left == {f"relax.{name}" for name in irregular.split()}
     vm = machine(forget_sources(mod))
     for name, (_, oracle, arrays) in CASES.items():

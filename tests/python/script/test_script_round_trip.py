@@ -133,6 +133,14 @@ def test_awkward_expressions_and_names():
     check(tvm.IRModule({"a.b": func, "a_b": func.with_attr("global_symbol", "c"), "def": func}))
 
 
+def test_a_view_of_a_text():
+    source = """@T.prim_func
+def main(B: T.Buffer((1,), "uint8")):
+    letters = T.decl_buffer((2,), "uint8", data=T.StringImm("ab"))
+    B[0] = letters[1]"""
+    check(from_source(source))
+
+
 def test_free_variables():
     x, y, wide = te.var("x"), te.var("y"), te.var("z", "int64")
     assert not structural_equal(x + 1, y + 1)
