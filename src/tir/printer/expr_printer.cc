@@ -144,7 +144,9 @@ ExprPrinter::Fragment ExprPrinter::Spell(const FloatImm& node) {
   return {Text("T.", node.dtype, "(", FloatText(node.dtype, node.value), ")")};
 }
 
-ExprPrinter::Fragment ExprPrinter::Spell(const StringImm& node) { return {ir::Quoted(node.value)}; }
+ExprPrinter::Fragment ExprPrinter::Spell(const StringImm& node) {
+  return {"T.StringImm(" + ir::Quoted(node.value) + ")"};
+}
 
 ExprPrinter::Fragment ExprPrinter::Spell(const Variable& node) {
   std::string& name = declared_[static_cast<const ExprNode*>(&node)];
@@ -210,7 +212,10 @@ ExprPrinter::Fragment ExprPrinter::Spell(const Call& node) {
     // A bare integer would be an int32 here.
     std::vector<std::string> args;
     if (node.op <= Intrinsic::kCallPureExtern) args.push_back(Text('"', node.dtype, '"'));
-    for (const Expr& arg : node.args) args.push_back(Values({arg}));
+    for (const Expr& arg : node.args) {
+      const auto* text = arg.As<StringImm>();
+      args.push_back(text != nullptr ? ir::Quoted(text->value) : Values({arg}));
+    }
     return {Text("T.", NameOf(node.op), "(", Join(args), ")")};
   }
   if (node.op == Intrinsic::kIfThenElse && node.args.size() == 3) {

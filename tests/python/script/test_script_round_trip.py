@@ -137,7 +137,8 @@ def test_a_view_of_a_text():
     source = """@T.prim_func
 def main(B: T.Buffer((1,), "uint8")):
     letters = T.decl_buffer((2,), "uint8", data=T.StringImm("ab"))
-    B[0] = letters[1]"""
+    rest = T.decl_buffer((1,), "uint8", data=T.StringImm("ab"), elem_offset=1)
+    B[0] = letters[1] + rest[0]"""
     check(from_source(source))
 
 

@@ -163,9 +163,7 @@ def declare(description: types.Buffer, name: str) -> Buffer:
         source = start.buffer
         offset += dot(start.indices, dense_strides(source.shape))
     else:
-        data = description.data
-        base = tir.StringImm(data) if isinstance(data, str) else as_expr(data)
-        address = advanced(base, offset, face.dtype)
+        address = advanced(as_expr(description.data), offset, face.dtype)
         if not declared:
             return _opened("View", face, address=address)
         source, offset = _opened("View", _span(face, strides, 0), address=address), as_index(0)
