@@ -3,16 +3,33 @@
 #include <dlfcn.h>
 #include <tvm/runtime/registry.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "runtime/gpu/launch_queue.h"
+#include "runtime/tensor_layout.h"
 #include "support/error.h"
 
 namespace tvm::runtime {
 namespace {
 
+thread_local std::span<const Value> current_inputs;
+
 const PackedFunc& Registered(const std::string& name) {
   if (const PackedFunc* function = Registry::Get(name)) return *function;
+  if (name.starts_with("vm.builtin.")) {
+    throw Unsupported("libtvm does not offer ", name, ", a part of Apache TVM's virtual machine. ",
+                      "Use an operator of Relax, or register a function under that name.");
+  }
   throw InvalidInput("no packed function is registered as \"", name,
                      "\". Register it with tvm.register_global_func before the call.");
+}
+
+bool LiesInReadOnlyInput(const NDArray& tensor) {
+  return std::any_of(current_inputs.begin(), current_inputs.end(), [&](const Value& value) {
+    const auto& input = value.As<NDArray>();
+    return input.IsReadOnly() && MayOverlap(input, tensor);
+  });
 }
 
 NDArray Borrowed(DLTensor tensor) {
@@ -21,7 +38,8 @@ NDArray Borrowed(DLTensor tensor) {
     queue.HandOver();
     tensor.device = queue.device();
   }
-  return NDArray::FromExternalDLTensor(tensor);
+  const bool read_only = LiesInReadOnlyInput(NDArray::FromExternalDLTensor(tensor));
+  return NDArray::FromExternalDLTensor(tensor, {}, read_only);
 }
 
 Value ToValue(const abi::Any& any) {
@@ -85,6 +103,11 @@ abi::Any CallRegisteredFunction(const char* name, std::span<const abi::Any> argu
   }
   return result;
 }
+
+CallInputs::CallInputs(TVMArgs inputs)
+    : outer_(std::exchange(current_inputs, {inputs.begin(), inputs.end()})) {}
+
+CallInputs::~CallInputs() { current_inputs = outer_; }
 
 void* FindCFunction(const char* name) {
   if (void* address = dlsym(RTLD_DEFAULT, name)) return address;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/model/signature.h"
+#include "runtime/outside_functions.h"
 #include "support/checked.h"
 #include "support/interrupt.h"
 
@@ -57,6 +58,7 @@ Array Executor::Call(TVMArgs inputs, const LaunchHook& hook) {
   const std::lock_guard turn(turn_);
   const auto release = [](Executor* executor) { executor->EndCall(); };
   const std::unique_ptr<Executor, decltype(release)> at_exit(this, release);
+  const CallInputs lent(inputs);
   BindInputs(inputs);
   Run(hook);
   processor_->Flush();

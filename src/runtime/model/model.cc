@@ -5,9 +5,23 @@
 #include "runtime/device_api.h"
 #include "runtime/model/faces.h"
 #include "runtime/model/model_functions.h"
+#include "runtime/model/signature.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace tvm::runtime {
+namespace {
+
+std::string Summary(const Model& model) {
+  std::string text = Text("Constants: ", model.constants.size(), " bytes\nFunctions:\n");
+  for (const HostFunction& function : model.program.functions) {
+    text += Text("  ", function.name, "(", NamesText(function.inputs), ") gives ",
+                 NamesText(function.outputs), "\n");
+  }
+  return text;
+}
+
+}  // namespace
 
 Model::Model(std::shared_ptr<const Library> source) : library(std::move(source)) {
   const Artifact& artifact = library->artifact();
@@ -24,6 +38,8 @@ Model::Model(std::shared_ptr<const Library> source) : library(std::move(source))
 
 PackedFunc FindModelFunction(const std::shared_ptr<const Library>& library,
                              const std::string& name) {
+  if (name == "stats" && library->artifact().FindSection(kProgramSection))
+    return PackedFunc::FromTyped([library] { return Summary(Model(library)); }, name);
   const auto face = name == "default" ? GraphModule : name == "__vm" ? VirtualMachine : nullptr;
   if (face == nullptr || !library->artifact().FindSection(kProgramSection)) return nullptr;
   const DLDeviceType kind = library->gpu() != nullptr ? library->gpu()->code().device : kDLCPU;
