@@ -14,6 +14,7 @@ _ENTRY = "__tvm_main__"
 device_type = property(Device.dlpack_device_type)
 entry_func = property(lambda module: module[_ENTRY])
 entry_name = property(lambda module: _ENTRY)
+stats = property(lambda executable: executable.mod["stats"])
 
 
 def set_whole(tensor: Tensor, index: Any, value: Any) -> None:

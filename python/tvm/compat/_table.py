@@ -17,6 +17,14 @@ _USE_SCHEDULE = Missing("Use te.create_prim_func, and then tvm.tir.Schedule")
 _NO_TEXT = Missing("Build the function with relay's Python functions")
 _NO_GRADIENT = Missing("Train in PyTorch, and import the model")
 _QUANTIZE_ONNX = Missing("Quantize the ONNX model, and import that")
+_ONE_DEVICE = Missing("A module is compiled for one device")
+_NO_BYTECODE = Missing("There is no bytecode. stats() lists the functions")
+
+_RELAX_OPERATORS: dict[str, Entry] = {
+    "vm": Missing("Use the operators of the same names in R.memory, or call_tir"),
+    **dict.fromkeys(["ccl", "hint_on_device", "to_vdevice"], _ONE_DEVICE),
+    "grad": _NO_GRADIENT,
+}
 
 _RELAY, _TOPI = "tvm.compat._relay", "tvm.compat._topi"
 _TARGETS = "adreno arm_cpu bifrost cuda generic gpu hls intel_graphics mali rocm x86".split()
@@ -65,6 +73,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "ndk": _NO_LINKER,
         "tar": _NO_LINKER,
     },
+    "tvm.contrib.cc": {"create_staticlib": _NO_LINKER},
     "tvm.contrib.tvmjs": {
         "dump_ndarray_cache": "tvm.contrib.tvmjs:dump_tensor_cache",
         "load_ndarray_cache": "tvm.contrib.tvmjs:load_tensor_cache",
@@ -93,6 +102,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "tune": _NO_TUNER,
     },
     "tvm.ir": {
+        "Array": "builtins:tuple",
         "Call": "tvm.compat._ir:Call",
         "Expr": "tvm.compat._ir:Expr",
         "GenericConst": "tvm.relax:Constant",
@@ -102,10 +112,12 @@ TABLE: dict[str, dict[str, Entry]] = {
         "Var": "tvm.compat._ir:Var",
         "instrument": "tvm.instrument",
         "module": "tvm.ir",
+        "op": "tvm.ir",
         "register_intrin_lowering": "tvm.compat._lowering_rules:register_intrin_lowering",
         "register_op_attr": "tvm.compat._lowering_rules:register_op_attr",
         "transform": "tvm.transform",
     },
+    "tvm.ir:Op": {"get_attr": Missing("An operator has no gradient or other such attribute")},
     "tvm.ir:GlobalVar": {"__call__": Wrapped("tvm.compat._ir:call_by_name")},
     "tvm.ir:IRModule": {
         "astext": "script",
@@ -114,10 +126,23 @@ TABLE: dict[str, dict[str, Entry]] = {
     "tvm.relax": {
         "Executable": "tvm.runtime:Executable",
         "VMExecutable": "tvm.runtime:Executable",
-        "VDevice": Missing("A module is compiled for one device"),
-        "distributed": Missing("A module is compiled for one device"),
-        "training": Missing("Train in PyTorch, and import the model"),
+        "testing": "tvm.compat._relax_testing",
+        "type": "tvm.relax",
+        "ExecBuilder": _NO_BYTECODE,
+        "VDevice": _ONE_DEVICE,
+        "backend": Missing("tvm.compile generates every kernel, and offloads none"),
+        "distributed": _ONE_DEVICE,
+        "training": _NO_GRADIENT,
     },
+    "tvm.relax.op": _RELAX_OPERATORS,
+    "tvm.relax.pipeline": {
+        **dict.fromkeys(
+            ["dataflow_lower_passes", "finalize_passes", "library_dispatch_passes"],
+            "tvm.compat._pipelines:left_to_compile",
+        ),
+        "legalize_passes": "tvm.compat._pipelines:legalize_passes",
+    },
+    "tvm.relax.transform": {"Gradient": _NO_GRADIENT},
     "tvm.runtime": {
         "NDArray": "tvm.runtime:Tensor",
         "array": "tvm.runtime:tensor",
@@ -133,6 +158,11 @@ TABLE: dict[str, dict[str, Entry]] = {
     "tvm.runtime:Device": {
         "device_id": "index",
         "device_type": "tvm.compat._runtime:device_type",
+    },
+    "tvm.runtime:Executable": {
+        "stats": "tvm.compat._runtime:stats",
+        "as_python": _NO_BYTECODE,
+        "as_text": _NO_BYTECODE,
     },
     "tvm.runtime:Module": {
         **_SOURCE_NAMES,
@@ -152,6 +182,10 @@ TABLE: dict[str, dict[str, Entry]] = {
         "invoke_closure": Missing("Call a function of the module by its name"),
         "set_instrument": Missing("VirtualMachine.profile lists each kernel's launch"),
     },
+    "tvm.script.ir": dict.fromkeys(
+        ["lookup_vdevice", "module_global_infos", "vdevice"], _ONE_DEVICE
+    ),
+    "tvm.script.relax": _RELAX_OPERATORS,
     "tvm.support": {
         "cc": "tvm.contrib.cc",
         "nvcc": "tvm.compat._nvcc",
@@ -176,7 +210,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "gradient": Missing("Write the gradient with te.compute"),
         "hybrid": Missing("Write it in TVMScript"),
     },
-    "tvm.testing": {},
+    "tvm.testing": {"utils": "tvm.testing", "check_numerical_grads": _NO_GRADIENT},
     "tvm.tir": {
         "CallEffectKind": "tvm.compat._lowering_rules:CallEffectKind",
         "build": "tvm:build",

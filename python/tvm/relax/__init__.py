@@ -3,7 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from tvm.relax import _run_time_functions  # noqa: F401  Compiled programs call what it registers.
+# Compiled programs call what these register.
+from tvm.relax import _run_time_functions, _run_time_objects  # noqa: F401
 from tvm.relax._build import build
 from tvm.runtime.vm import VirtualMachine
 

@@ -10,33 +10,41 @@ from tvm.relax._evaluation import Evaluation
 from tvm.relax._inference import parameter_types
 from tvm.relax._sizes import variables_of
 from tvm.relax._source_operators import with_source_operators
-from tvm.relax._values import RunTimeFloat, Value, is_determined
+from tvm.relax._values import NeedsObjects, Opaque, RunTimeFloat, Value, has_objects, is_determined
 from tvm.relax.frontend._lowering.emitter import MAX_SIZE, Size, is_floating
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import standing_for
 from tvm.relax.op._packed_inputs import changeable_params
 from tvm.relax.struct_info import ShapeStructInfo, TensorStructInfo, TupleStructInfo
 from tvm.runtime._containers import ALONE_IN_TUPLE
+from tvm.runtime._objects import CALL_INPUT, OBJECT
 
 
-def lower_entry(mod: IRModule, name: str) -> GraphFunction:
+def lower_entry(mod: IRModule, name: str) -> tuple[GraphFunction, list[str]]:
+    """Also gives the functions that the library must have for it."""
     mod = with_source_operators(mod)
+    try:
+        return _lowered(mod, name, with_objects=False)
+    except NeedsObjects:
+        return _lowered(mod, name, with_objects=True)
+
+
+def _lowered(mod: IRModule, name: str, with_objects: bool) -> tuple[GraphFunction, list[str]]:
     function, frame = mod[name], Evaluation(mod)
     inputs, arguments, taken = _Inputs(frame), [], set()
     for param, info in zip(function.params, parameter_types(function), strict=True):
         alias = param.name_hint
-        if not is_determined(info):
-            raise UnsupportedError(
-                f'the parameter "{alias}" of "{name}" is {param.struct_info}. Each must be a '
-                "tensor with a rank and a dtype, a shape, a number, or a tuple of those. Annotate "
-                "it so, or match_cast it outside any branch"
-            )
         while alias in taken:
             alias += "_"
         taken.add(alias)
         own_name = function.attrs.get("input_names", {}).get(alias, alias)
         with standing_for(frame, [f'input "{own_name}"']):
             arguments.append(inputs.declare(own_name, alias, "", info))
+    if with_objects:
+        inputs.names.append(CALL_INPUT)
+        frame.call_input = Term(frame, frame.builder.parameter(CALL_INPUT, "int64", []))
+    elif has_objects(tuple(arguments)):
+        raise NeedsObjects
     # The call binds them again, each time if the function calls itself.
     frame.symbols.clear()
     changeable = changeable_params(function)
@@ -47,11 +55,13 @@ def lower_entry(mod: IRModule, name: str) -> GraphFunction:
     with standing_for(frame, [f'the result of "{name}"']):
         outputs = dict(frame.tensors_of(result, "output"))
     names = _output_names(result, list(outputs), function.attrs.get("output_names", ()))
+    if frame.states and frame.reentered:
+        raise UnsupportedError(f'"{name}" has a state, so it can call itself only as its last step')
     first_states = [first for first, _ in frame.states.values()]
     results = [*outputs.values(), *(last for _, last in frame.states.values())]
     graph = frame.builder.finish(results, inputs.names, names, [], first_states)
     frame.changes.warn_of_lost(name, graph.body, inputs.names)
-    return graph
+    return graph, frame.reentered
 
 
 def _output_names(result: Value, nested_names: list[str], given: tuple[str, ...]) -> list[str]:
@@ -84,6 +94,8 @@ class _Inputs:
             return tuple(
                 self.declare(name, alias, f"{path} (relax item {i})", x) for i, x in fields
             )
+        if not is_determined(info):
+            return Opaque(f'the parameter "{name}"', Term(frame, parameter(OBJECT, "int64", [])))
         if isinstance(info, ShapeStructInfo):
             return frame.builder.elements(parameter(" (relax shape)", "int64", [info.ndim]), 0)
         if isinstance(info, TensorStructInfo):

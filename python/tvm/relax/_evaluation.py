@@ -1,4 +1,4 @@
-"""Runs Relax on the values of a graph, which writes that graph. Every call is inlined."""
+"""Runs Relax on the values of a graph, which writes that graph. Calls are inlined."""
 
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
@@ -16,12 +16,18 @@ from tvm.relax._expr import Call, Expr, ExternFunc, Var, operands_first
 from tvm.relax._function import Function, If, MatchCast, SeqExpr
 from tvm.relax._lost_changes import Changes
 from tvm.relax._matching import matched
+from tvm.relax._run_time_objects import OPERATORS
 from tvm.relax._tail_recursion import Loop, as_loop
-from tvm.relax._values import Frame, Value, kind_of
+from tvm.relax._values import Frame, Opaque, Value, has_objects, kind_of
+from tvm.relax._walk import post_order
 from tvm.relax.frontend._lowering.emitter import Size, product
 from tvm.relax.frontend._lowering.term import Term
+from tvm.relax.op import _objects
 from tvm.relax.op._definition import standing_for
 from tvm.relax.op._packed_calls import emit_returning, with_narrowed_result
+from tvm.relax.op._packed_inputs import guarded
+from tvm.relax.op._storage import UnfilledAllocation, call_kernel
+from tvm.relax.struct_info import StructInfo
 
 
 @dataclass
@@ -40,6 +46,8 @@ class Evaluation(Frame):
         self.changeable: set[int] = set()
         """The identities of the caller's tensors that a packed function may change."""
         self.changes = Changes()
+        self.reentered: list[str] = []
+        """The functions that it calls recursively, which the library must have."""
         self._module = mod
         self._kernels = {
             function.attrs.get("global_symbol", name): function
@@ -62,30 +70,58 @@ class Evaluation(Frame):
 
     def call(self, callee: Value, arguments: Sequence[Value]) -> Value:
         if not isinstance(callee, _Closure):
-            hint = ". Use call_tir" if isinstance(callee, tir.PrimFunc) else ""
-            raise InvalidInputError(f"{kind_of(callee)} cannot be called{hint}")
+            raise InvalidInputError(f"{kind_of(callee)} cannot be called")
         with self._scope(callee.variables, callee.symbols):
             return self.run(callee.name, callee.function, arguments)
 
     def run(self, name: str, function: Function, arguments: Sequence[Value]) -> Value:
         """Checks the arguments against the parameters, and gives the result."""
-        if function in self._running:
-            raise UnsupportedError(
-                f'the function "{name}" calls itself. It may do so only as its last step, which '
-                "then runs as a loop, and some branch must end otherwise. Pass what remains to be "
-                "done as an argument, such as a running sum"
-            )
         params = function.params
         if len(params) != len(arguments):
             raise InvalidInputError(f'"{name}" takes {len(params)} arguments, not {len(arguments)}')
+        if function in self._running:
+            return self._reenter(name, function, arguments)
         self._running.append(function)
         if loop := as_loop(function, lambda callee: self._function_named(callee) is function):
             result = self._run_loop(name, loop, arguments)
         else:
             self._bind(name, params, arguments)
             result = self.evaluate(function.body)
+            if has_objects(result):
+                result = self._returned(name, function, result)
         self._running.pop()
         return result
+
+    def opened(self, subject: str, info: StructInfo, value: Opaque) -> Value:
+        return _objects.opened(self, subject, info, value)
+
+    def _returned(self, name: str, function: Function, result: Value) -> Value:
+        with standing_for(self, [f'function "{name}"']):
+            return matched(self, [("the returned value", function.ret_struct_info)], [result])[0]
+
+    def _reenter(self, name: str, function: Function, arguments: Sequence[Value]) -> Value:
+        """A recursive call, which is made when the program runs."""
+        cycle = [each.body for each in self._running[self._running.index(function) :]]
+        if not any(isinstance(node, If) for node in post_order(*cycle)):
+            raise UnsupportedError(f'the function "{name}" calls itself, and has no other ending')
+        if name not in self._module or self._module[name] is not function:
+            raise UnsupportedError(
+                f'the local function "{name}" calls itself, and not as its last step. Make it a '
+                "function of the module"
+            )
+        self.reentered.append(name)
+        self._bind(name, function.params, arguments)
+        with guarded(self, [] if function.is_pure else arguments) as given:
+            passed = given or arguments
+            result, _ = _objects.emit_call(self, "recursive", name, passed, may_change=bool(given))
+        return self._returned(name, function, result)
+
+    def _call_object(self, callee: Opaque, arguments: Sequence[Value], info: StructInfo) -> Value:
+        with guarded(self, arguments) as given:
+            result, _ = _objects.emit_call(
+                self, "object", callee.subject, [callee, *given], may_change=True
+            )
+        return matched(self, [(result.subject, info)], [result])[0]
 
     def _bind(self, name: str, params: Sequence[Var], arguments: Sequence[Value]) -> None:
         with standing_for(self, [f'function "{name}"']):
@@ -134,7 +170,8 @@ class Evaluation(Frame):
     def _leaf(self, expr: Expr, name: str = "") -> Value:
         match expr:
             case Var() if expr in self._variables:
-                return self._variables[expr]
+                value = self._variables[expr]
+                return value.read() if isinstance(value, UnfilledAllocation) else value
             case Var():
                 raise InvalidInputError(f'the variable "{expr.name_hint}" has no value here')
             case Constant():
@@ -168,12 +205,22 @@ class Evaluation(Frame):
             return values[0][expr.index]
         assert isinstance(expr, Call)
         callee = values[0]
+        if isinstance(callee, Opaque):
+            with standing_for(self, _sources(expr, "call", name)):
+                return self._call_object(callee, values[1:], expr.struct_info)
+        if isinstance(callee, Op) and callee.name in OPERATORS and has_objects(tuple(values)):
+            with standing_for(self, _sources(expr, callee.name, name)):
+                result, _ = _objects.emit_call(self, "operator", callee.name, values[1:])
+                return matched(self, [(result.subject, expr.struct_info)], [result])[0]
         if isinstance(callee, Op) and callee._definition is not None:
             sources = _sources(expr, callee.name, name)
             return callee._definition.apply(self, expr, values[1:], sources)
         if isinstance(callee, ExternFunc):
             with standing_for(self, _sources(expr, callee.global_symbol, name)):
                 return emit_returning(self, expr, values, has_effect=True)
+        if isinstance(callee, tir.PrimFunc):
+            with standing_for(self, _sources(expr, getattr(expr.op, "name_hint", "call"), name)):
+                return call_kernel(self, callee, values[1:])
         return self.call(callee, values[1:])
 
     def _sequence(self, sequence: SeqExpr) -> Value:

@@ -23,15 +23,22 @@ def lowered_functions(mod: IRModule) -> dict[str, PrimFunc | GraphFunction]:
     names = [name for name, f in mod.functions_items() if name not in called or _is_public(f)]
     if called and not names:
         raise InvalidInputError("every function is private, and is called by another")
-    return {name.name_hint: _lowered(mod, name.name_hint) for name in names}
+    lowered: dict[str, PrimFunc | GraphFunction] = {}
+    wanted = [name.name_hint for name in names]
+    for name in wanted:
+        if name not in lowered:
+            lowered[name], reentered = _lowered(mod, name)
+            wanted += reentered
+    return lowered
 
 
-def _lowered(mod: IRModule, name: str) -> PrimFunc | GraphFunction:
+def _lowered(mod: IRModule, name: str) -> tuple[PrimFunc | GraphFunction, list[str]]:
+    """Also gives the functions that it calls recursively."""
     function = mod[name]
     if isinstance(function, PrimFunc):
-        return function
+        return function, []
     if isinstance(function, ImportedFunction):
-        return function._graph
+        return function._graph, []
     if not isinstance(function, Function):
         raise InvalidInputError(
             f'"{name}" is a {type(function).__name__}, which cannot be compiled'

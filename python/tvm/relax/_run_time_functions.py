@@ -12,7 +12,10 @@ from tvm.runtime._registry import get_global_func, register_global_func
 PRINT = "relax.run.print"
 CALL_AND_KEEP = "relax.run.call_and_keep"
 TAKE_KEPT = "relax.run.take_kept"
+CALL_PYTHON = "relax.run.call_python"
 
+_python_functions: dict[str, Any] = {}
+"""For `call_py_func`."""
 _kept: dict[int, list[np.ndarray]] = {}
 """Results, from when their shapes are known until there are tensors to hold them."""
 _tickets = itertools.count()
@@ -45,6 +48,17 @@ def _call_and_keep(name: str, declared: str, *arguments: Any) -> None:
 def _take_kept(record: Tensor, *outputs: Tensor) -> None:
     for output, array in zip(outputs, _kept.pop(int(record.numpy()[0])), strict=True):
         output.copyfrom(array)
+
+
+@register_global_func(CALL_PYTHON, override=True)
+def _call_python(name: str, *arguments: Any) -> Any:
+    if name not in _python_functions:
+        raise InvalidInputError(f'vm.builtin.register_py_func was given no function "{name}"')
+    return _python_functions[name](*arguments)
+
+
+register_global_func("vm.builtin.register_py_func", _python_functions.__setitem__, True)
+register_global_func("vm.builtin.clear_py_func_registry", _python_functions.clear, True)
 
 
 def result_type(dtype: str, rank: int) -> str:

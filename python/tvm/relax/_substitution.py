@@ -60,7 +60,15 @@ def bind_params(function: Function, binding_map: Mapping[Any, Any]) -> Function:
 def bind_symbolic_vars(function: Function, binding_map: Mapping[Any, Any]) -> Function:
     named = [(each.name, each) for each in size_variables(*function.params)]
     sizes = {_chosen(key, named, "size"): as_dimension(x) for key, x in binding_map.items()}
+    if len(sizes) != len(binding_map):
+        raise InvalidInputError("a size is given twice, by its name and as a variable")
     result: Function = substitute(function, {}, sizes)
+    infos = [param.struct_info for param in result.params]
+    known = {*matched_sizes(infos, infos), *(each for _, each in named)}
+    if unbound := [each for each in size_variables(*sizes.values()) if each not in known]:
+        raise InvalidInputError(
+            f"the size {unbound[0]} would have no value. It must be a parameter's whole dimension"
+        )
     return result
 
 

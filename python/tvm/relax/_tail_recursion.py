@@ -6,7 +6,6 @@ from typing import Any
 
 from tvm import tir
 from tvm._compiler import GraphBuilder, GraphValue
-from tvm.error import UnsupportedError
 from tvm.relax._constant import const
 from tvm.relax._expr import Call, Expr, Tuple
 from tvm.relax._function import Function, If, SeqExpr
@@ -42,8 +41,12 @@ class Loop:
 
 
 def as_loop(function: Function, is_itself: Callable[[Expr], bool]) -> Loop | None:
-    """None unless some of its branches end in a call of itself, and some do not."""
+    """None unless some of its branches end in a call of itself, and some do not.
+
+    Also None if it has effects before it decides which.
+    """
     done = Tuple([const(False), function.params])
+    repeated: list[Expr] = []
 
     def split(sequence: SeqExpr) -> tuple[Expr, Expr | None]:
         """Its part of the step and of the ending. It has none of the second if it always recurs."""
@@ -61,15 +64,11 @@ def as_loop(function: Function, is_itself: Callable[[Expr], bool]) -> Loop | Non
         if not reached:
             return step, None
         # The last trip runs the opening, and then so does the ending.
-        if has_effect(SeqExpr([opening], last.cond)):
-            raise UnsupportedError(
-                "a function that calls itself can have effects only in its branches, once it is "
-                "decided whether it does so again"
-            )
+        repeated.append(SeqExpr([opening], last.cond))
         return step, SeqExpr([opening], If(last.cond, *reached) if reached[1:] else reached[0])
 
     step, ending = split(function.body)
-    if step is done or ending is None:
+    if step is done or ending is None or any(map(has_effect, repeated)):
         return None
     return Loop(*(Function(function.params, body, ObjectStructInfo()) for body in (step, ending)))
 

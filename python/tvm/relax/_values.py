@@ -1,7 +1,7 @@
 """What Relax's values are while a function is lowered into a graph.
 
 A tensor is a `Term`, a tuple is a tuple, a shape is a list of sizes, and a number is a size, a
-float or a `RunTimeFloat`.
+float or a `RunTimeFloat`. Anything that only Python can hold is an `Opaque`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,7 @@ from tvm.relax.struct_info import (
     TensorStructInfo,
     TupleStructInfo,
 )
+from tvm.runtime._objects import OBJECT
 
 Value = Any
 
@@ -30,16 +31,28 @@ class RunTimeFloat(Term):
 
 
 @dataclass
-class OpaqueResult:
-    """What a packed function returns as an object. It is not kept."""
+class Opaque:
+    """An object, a function that the caller passes, or a tensor of no known rank or dtype."""
 
-    function: str
+    subject: str
+    ticket: Term | None = None
+    """None in a function that is lowered without objects, where nothing may use it."""
+    sizes: Sequence[Size] = ()
+    """Those that it was just found to have."""
+
+
+class NeedsObjects(UnsupportedError):
+    """The function must be lowered again, with a ticket for its call."""
+
+
+def has_objects(value: Value) -> bool:
+    return any(map(has_objects, value)) if isinstance(value, tuple) else isinstance(value, Opaque)
 
 
 def kind_of(value: Value) -> str:
     """For messages."""
-    if isinstance(value, OpaqueResult):
-        return f"the result of {value.function}, which is declared with no rank and dtype"
+    if isinstance(value, Opaque):
+        return f"{value.subject}, which has no rank and dtype. Annotate it, or match_cast it"
     if isinstance(value, RunTimeFloat | int | float | SymbolicSize):
         return "a number"
     if isinstance(value, Term):
@@ -66,6 +79,13 @@ class Frame(Emitter):
     def __init__(self, builder: GraphBuilder) -> None:
         super().__init__(builder)
         self.symbols: dict[tir.Var, Size] = {}
+        self.call_input: Term | None = None
+
+    def call_ticket(self) -> Term:
+        """Stands for the call that is running, which holds its objects."""
+        if self.call_input is None:
+            raise NeedsObjects("only a compiled function can have objects")
+        return self.call_input
 
     def number(self, expr: tir.PrimExpr) -> Any:
         if isinstance(expr, tir.IntImm | tir.FloatImm):
@@ -113,9 +133,14 @@ class Frame(Emitter):
             yield f"{name} (relax number)", Term.of(self, value, dtype).value
         elif isinstance(value, Term):
             yield name + " (relax number)" * isinstance(value, RunTimeFloat), value.value
+        elif isinstance(value, Opaque):
+            self.call_ticket()
+            assert value.ticket is not None
+            yield name + OBJECT, value.ticket.value
         else:
             raise UnsupportedError(
-                f"only tensors, shapes, numbers and tuples can be results, not {kind_of(value)}"
+                "only tensors, shapes, numbers, objects and tuples can be passed on, not "
+                + kind_of(value)
             )
 
     def from_tensors(self, like: Value, tensors: Iterator[GraphValue]) -> Value:
@@ -127,6 +152,8 @@ class Frame(Emitter):
             return ()
         if isinstance(like, list):
             return self.builder.elements(tensor, 0)
+        if isinstance(like, Opaque):
+            return Opaque(like.subject, Term(self, tensor))
         if isinstance(like, RunTimeFloat | float):
             return RunTimeFloat(self, tensor)
         if isinstance(like, Term):

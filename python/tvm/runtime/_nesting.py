@@ -1,4 +1,4 @@
-"""Tuples, shapes and numbers among a function's inputs and outputs.
+"""Tuples, shapes, numbers and objects among a function's inputs and outputs.
 
 As with sequences, the names of its tensors say what they stand for.
 """
@@ -15,10 +15,11 @@ import numpy as np
 
 from tvm._runtime import Tensor
 from tvm.error import InvalidInputError
+from tvm.runtime._objects import object_of, ticket_for
 from tvm.runtime._tensor import empty
 
 _NAME = re.compile(
-    r"(.*?)((?: \(relax item \d+\))*)(?: \(relax (shape|number|empty tuple)\))?", re.DOTALL
+    r"(.*?)((?: \(relax item \d+\))*)(?: \(relax (shape|number|object|empty tuple)\))?", re.DOTALL
 )
 
 
@@ -73,6 +74,8 @@ def nested(
             return ShapeTuple(tensor.numpy().tolist())
         case "number":
             return tensor.numpy().item()
+        case "object":
+            return object_of(tensor)
         case "empty tuple":
             return ()
     return convert(tensor)
@@ -94,6 +97,8 @@ def _as_tensor(value: Any, leaf: Leaf, subject: str) -> Any:
         match leaf.kind:
             case "shape":
                 return np.array(ShapeTuple(value), np.int64)
+            case "object":
+                return ticket_for(value)
             case "number":
                 dtype = empty([0], leaf.dtype).numpy().dtype
                 is_integer = dtype.kind in "iu"

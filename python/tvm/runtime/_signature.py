@@ -1,6 +1,6 @@
 """From the arguments of a call to a compiled function's tensors, and back from its results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from tvm._runtime import Device
 from tvm.error import InvalidInputError
 from tvm.runtime._containers import ValueInfo, as_array, group, without_suffix
+from tvm.runtime._objects import CALL_INPUT, Call, ticket_for
 from tvm.runtime._tensor import tensor
 
 
@@ -15,12 +16,20 @@ class Signature:
     """A function's inputs and outputs, under the model's own names."""
 
     def __init__(
-        self, name: str, inputs: Sequence[Any], outputs: Sequence[Any], aliases: Sequence[str]
+        self,
+        name: str,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        aliases: Sequence[str],
+        inner_machine: Callable[[], Any],
     ) -> None:
-        self.name = name
-        grouped = group(inputs)
+        self.name, self._inner_machine = name, inner_machine
+        self._has_objects = bool(inputs) and inputs[-1][0] == CALL_INPUT
+        grouped = group(inputs[: len(inputs) - self._has_objects])
         self.inputs, self.outputs = list(grouped.values()), list(group(outputs).values())
-        self.has_only_tensors = all(each.is_tensor for each in self.inputs + self.outputs)
+        self.has_only_tensors = not self._has_objects and all(
+            each.is_tensor for each in self.inputs + self.outputs
+        )
         self._positions = {without_suffix(aliases[first]): i for i, first in enumerate(grouped)}
         self._positions |= {each.name: position for position, each in enumerate(self.inputs)}
         self._names = dict.fromkeys(each.name for each in self.inputs).keys()
@@ -60,9 +69,10 @@ class Signature:
         return [given.get(position) for position in range(len(self.inputs))]
 
     def arrange(self, by_position: Sequence[Any], by_name: Mapping[str, Any]) -> list[Any]:
-        """The tensors to call the function with."""
+        """The tensors to call the function with. Objects among its results last only as they do."""
         pairs = zip(self.inputs, self.order(by_position, by_name), strict=True)
-        return [each for info, value in pairs for each in info.to_tensors(value)]
+        tensors = [each for info, value in pairs for each in info.to_tensors(value)]
+        return [*tensors, ticket_for(Call(self._inner_machine))] if self._has_objects else tensors
 
     def with_lists_as_arrays(self, values: Sequence[Any]) -> list[Any]:
         """Python's numbers, and nested lists of them, take the dtype of their input."""

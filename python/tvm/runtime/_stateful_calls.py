@@ -64,7 +64,11 @@ class StatefulCalls:
         raise NotImplementedError
 
     def _kept(self, func_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
-        return [self._on_device(each) for each in self._signature(func_name).order(args, kwargs)]
+        signature = self._signature(func_name)
+        return [
+            value if any(leaf.kind == "object" for leaf in info.leaves) else self._on_device(value)
+            for info, value in zip(signature.inputs, signature.order(args, kwargs), strict=True)
+        ]
 
     def _on_device(self, value: Any) -> Any:
         if type(value) in (list, tuple):

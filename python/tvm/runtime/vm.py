@@ -1,5 +1,6 @@
 """Runs compiled graph functions."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +60,11 @@ class VirtualMachine(StatefulCalls):
         self._module: Module = module["__vm"](device)
         if profile:
             self._require_profiler()
-        self._signatures = {each[0]: Signature(*each) for each in self._module["__signatures"]()}
+        inner = functools.cache(functools.partial(VirtualMachine, module, device))
+        self._signatures = {
+            name: Signature(name, inputs, outputs, aliases, inner)
+            for name, inputs, outputs, aliases in self._module["__signatures"]()
+        }
         self._packed = {name: self._module[name] for name in self._signatures}
         self._functions = {name: self._wrap(name) for name in self._signatures}
         self._to_array = np.asarray if device.type == "cpu" else Tensor.numpy
@@ -142,7 +147,8 @@ class VirtualMachine(StatefulCalls):
             result = function(*arrays)
             return list(map(self._to_array, result if type(result) is tuple else (result,)))
         values = signature.with_lists_as_arrays(signature.order(by_position, by_name))
-        return signature.as_arrays(function(*signature.arrange(values, {})))
+        inputs = signature.arrange(values, {})
+        return signature.as_arrays(function(*inputs))
 
     def _signature(self, func_name: str) -> Signature:
         if func_name not in self._signatures:
@@ -156,20 +162,36 @@ class VirtualMachine(StatefulCalls):
     def _wrap(self, func_name: str) -> Callable[..., Any]:
         function, signature = self._packed[func_name], self._signatures[func_name]
         device = self._device
+        is_alone = [output.name for output in signature.outputs] == [ALONE_IN_TUPLE]
 
         def call(*args: Any, **kwargs: Any) -> Any:
-            if kwargs:
-                return function(*signature.arrange(args, kwargs))
-            for each in args:  # A generator would add a third to the time of a small call.
-                if isinstance(each, np.generic):
+            try:
+                if kwargs:
                     return function(*signature.arrange(args, kwargs))
-            return function(*args)
+                for each in args:  # A generator would add a third to the time of a small call.
+                    if isinstance(each, np.generic):
+                        return function(*signature.arrange(args, kwargs))
+                return function(*args)
+            except InvalidInputError as error:
+                _raise_if_assertion(error)
+                raise
 
         def call_with_containers(*args: Any, **kwargs: Any) -> Any:
-            return signature.as_tensors(function(*signature.arrange(args, kwargs)), device)
+            inputs = signature.arrange(args, kwargs)
+            result = signature.as_tensors(call(*inputs), device)
+            return (result,) if is_alone else result
 
         if not signature.has_only_tensors:
             return call_with_containers
-        if [output.name for output in signature.outputs] == [ALONE_IN_TUPLE]:
+        if is_alone:
             return lambda *args, **kwargs: (call(*args, **kwargs),)
         return call
+
+
+class _FailedAssertion(InvalidInputError, AssertionError):
+    """The condition of an `R.assert_op` does not hold."""
+
+
+def _raise_if_assertion(error: InvalidInputError) -> None:
+    if str(error).startswith("relax.assert_op"):
+        raise _FailedAssertion(*error.args) from None

@@ -14,7 +14,7 @@ def _members(module: object, names: str) -> dict[str, object]:
 _NAMES = {
     **{name: getattr(relax.op, name) for name in relax.op.__all__},
     **_members(annotations, "Callable Object Prim Shape Tensor Tuple"),
-    **_members(definitions, "emit func_attr function macro"),
+    **_members(definitions, "emit func_attr function macro rewriter"),
     **_members(values, "const emit_te match_cast output shape"),
     **_members(relax, "ExternFunc TupleGetItem"),
     "Any": annotations.Object,

@@ -73,6 +73,17 @@ def requires_package(*packages: str) -> pytest.MarkDecorator:
     return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
 
 
+class _ForTargets:
+    """A decorator. As a file's `pytestmark` it gives `target`, and the plugin then gives `dev`."""
+
+    def __init__(self, targets: Sequence[Any]) -> None:
+        self._targets = targets
+        self.mark = _target_cases(["target"], targets).mark
+
+    def __call__(self, test: Test) -> Test:
+        return _for_targets(test, self._targets)
+
+
 def parametrize_targets(*targets: Any) -> Any:
     """Runs a test for each target, or with none for each chosen one.
 
@@ -80,7 +91,7 @@ def parametrize_targets(*targets: Any) -> Any:
     """
     if len(targets) == 1 and callable(targets[0]):
         return parametrize_targets()(targets[0])
-    return lambda test: _for_targets(test, targets or chosen_targets())
+    return _ForTargets(targets or chosen_targets())
 
 
 def exclude_targets(*excluded: Any) -> Callable[[Test], Test]:
@@ -96,6 +107,12 @@ def known_failing_targets(*failing: Any) -> Callable[[Test], Test]:
 
 def _for_targets(test: Test, targets: Iterable[Any], failing: Iterable[str] = ()) -> Test:
     names = [name for name in ("target", "dev") if name in inspect.signature(test).parameters]
+    return _target_cases(names, targets, failing)(test)
+
+
+def _target_cases(
+    names: list[str], targets: Iterable[Any], failing: Iterable[str] = ()
+) -> pytest.MarkDecorator:
     cases = []
     for target in targets:
         kind, is_enabled = kind_of(target), device_enabled(target)
@@ -105,7 +122,7 @@ def _for_targets(test: Test, targets: Iterable[Any], failing: Iterable[str] = ()
             pytest.mark.xfail(kind in failing, reason=f"known to fail on {kind}"),
         ]
         cases.append(pytest.param(*map(values.get, names), marks=marks, id=str(target)))
-    return pytest.mark.parametrize(names, cases)(test)
+    return pytest.mark.parametrize(names, cases)
 
 
 def parameter(

@@ -7,7 +7,7 @@ from relax_models import assert_round_trips
 
 import tvm
 from tvm import relax, topi
-from tvm.error import InvalidInputError, UnsupportedError
+from tvm.error import InvalidInputError
 from tvm.script import from_source
 from tvm.script import ir as I
 from tvm.script import relax as R
@@ -76,10 +76,10 @@ class Module:
 def test_effects_in_a_loop(capsys):
     assert run(machine(countdown()), np.array(2, "int32")) == 0
     assert capsys.readouterr().out == "{2} (2, -2)\n{1} (1, -1)\n"
-    with pytest.raises(UnsupportedError, match="effects only in its branches"):
-        tvm.compile(countdown(opening="R.print(n)"))
-    with pytest.raises(UnsupportedError, match="only as its last step"):
-        tvm.compile(countdown(ending="R.negative(Module.main(n - 1))"))
+    assert run(machine(countdown(opening="R.print(n)")), np.array(1, "int32")) == 0
+    assert capsys.readouterr().out == "1\n{1} (1, -1)\n0\n"
+    assert run(machine(countdown(ending="R.add(Module.main(n - 1), n)")), np.int32(3)) == 6
+    assert capsys.readouterr().out == "{3} (3, -3)\n{2} (2, -2)\n{1} (1, -1)\n"
     with pytest.raises(InvalidInputError, match="does not fit 1 values"):
         tvm.compile(countdown(ending='n; R.print(n, format="{} {}"); result = n'))
 
@@ -174,10 +174,9 @@ def test_a_packed_function_must_return_what_is_declared():
 
     with pytest.raises(InvalidInputError, match="must return int32 of rank 1, but gave float32"):
         run(machine(calling(R.Tensor(ndim=1, dtype="int32"))), floats(2))
-    with pytest.raises(UnsupportedError, match="a rank and a dtype"):
-        tvm.compile(calling(R.Tensor()))
-    with pytest.raises(UnsupportedError, match="signs, which is declared with no rank"):
-        tvm.compile(calling(R.Object()))
+    with pytest.raises(InvalidInputError, match="must be a tensor, but is a tuple of 2"):
+        run(machine(calling(R.Tensor())), floats(2))
+    assert len(run(machine(calling(R.Object())), floats(2))) == 2
 
 
 @pytest.mark.parametrize("declared", [R.Object, R.Tensor])

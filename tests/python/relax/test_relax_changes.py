@@ -78,3 +78,56 @@ def test_a_change_that_is_lost_warns(write, message):
         warnings.simplefilter("always")
         tvm.compile(module_of([tensor("x", [2])], write))
     assert [message in str(each.message) for each in caught] == [True] * bool(message)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: op.call_packed("test_changes.add", x, 1),
+        lambda x: op.call_pure_packed("test_changes.add", x, 1, sinfo_args=x.ty),
+    ],
+)
+def test_a_read_only_argument_stays_as_it_is(call):
+    x = np.frombuffer(bytes(8), "float32")
+    vm = machine(module_of([tensor("x", [2])], lambda bb, x: bb.emit(call(x))))
+    with pytest.raises(InvalidInputError, match="read-only"):
+        vm["main"](x)
+    assert not x.any()
+
+
+@T.prim_func
+def rotate(a: T.handle, b: T.handle, c: T.handle, total: T.handle):
+    n = T.int64()
+    A, B = T.match_buffer(a, (n,), "float32"), T.match_buffer(b, (n,), "float32")
+    C, Total = T.match_buffer(c, (n,), "float32"), T.match_buffer(total, (n,), "float32")
+    for i in range(n):
+        Total[i] = A[i] + B[i] + C[i]
+    A[0] = B[0]
+    B[0] = C[0]
+    C[0] = Total[0]
+
+
+def test_a_kernel_updates_several_arguments(target):
+    def write(bb, *args):
+        kernel = bb.add_func(rotate, "rotate")
+        return op.call_tir_inplace(kernel, args, [2, -1, 0, 1], [args[0].ty] * 4)
+
+    n = size("n")
+    vm = machine(module_of([tensor(name, [n]) for name in "abc"], write), target)
+    arrays = np.float32([[1, 2], [3, 4], [5, 6]])
+    given = [tvm.runtime.tensor(each, device_of(target)) for each in arrays]
+    assert_close(run(vm, *given), list(np.float32([[9, 6], [9, 12], [3, 2], [5, 4]])))
+    assert_close([each.numpy() for each in given], list(arrays))
+
+
+def test_a_packed_function_updates_a_copy(target):
+    tvm.register_global_func("test_changes.negate", lambda x: x.copyfrom(-x.numpy()), True)
+    tvm.get_global_func("vm.builtin.register_py_func")("flip", lambda x: x.numpy()[::-1])
+
+    def write(bb, x):
+        y = op.call_inplace_packed("test_changes.negate", x, inplace_indices=0, sinfo_args=x.ty)
+        return op.call_py_func("flip", [bb.emit(y)], x.ty) + x
+
+    x = tvm.runtime.tensor(np.float32([1, 5]), device_of(target))
+    assert_close(run(machine(module_of([tensor("x", [2])], write), target), x), np.float32([-4, 4]))
+    assert x.numpy().tolist() == [1, 5]

@@ -176,12 +176,33 @@ def test_assertions():
         run(vm, -x)
 
 
+def test_an_assertion_of_false_fails_only_if_it_is_reached():
+    def write(bb, n):
+        failing = op.assert_op(relax.const(False), n, "Number: {}")
+        return bb.emit(relax.If(n > 5, failing, relax.Tuple([])))
+
+    vm = machine(module_of([tensor("n", [], "int32")], write))
+    assert run(vm, np.int32(5)) == ()
+    with pytest.raises(AssertionError, match="Number: 6"):
+        run(vm, np.int32(6))
+
+
+def test_binding_sizes_leaves_each_with_one_value():
+    n, m = size("n"), size("m")
+    function = module_of([tensor("x", [n])], lambda bb, x: x)["main"]
+    assert function.bind_symbolic_vars({n: m}).params[0].struct_info == TensorStructInfo([m])
+    with pytest.raises(InvalidInputError, match="given twice"):
+        function.bind_symbolic_vars({n: 1, "n": 2})
+    with pytest.raises(InvalidInputError, match="size m would have no value"):
+        function.bind_symbolic_vars({n: m * 2})
+
+
 def test_what_cannot_be_lowered_is_refused():
     x = tensor("x", [2])
     with pytest.raises(UnsupportedError, match='"main" calls itself'):
         tvm.compile(module_of([x], lambda bb, x: relax.GlobalVar("main")(x)))
-    with pytest.raises(UnsupportedError, match='parameter "any" of "main"'):
-        tvm.compile(module_of([relax.Var("any", TensorStructInfo())], lambda bb, x: x))
+    with pytest.raises(UnsupportedError, match='parameter "any", which has no rank'):
+        tvm.compile(module_of([relax.Var("any", TensorStructInfo())], lambda bb, x: -x))
     with pytest.raises(InvalidInputError, match='variable "stray" has no value'):
         tvm.compile(module_of([x], lambda bb, x: x + tensor("stray", [2])))
     with pytest.raises(InvalidInputError, match="size k has no value"):

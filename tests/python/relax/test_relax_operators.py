@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 import pytest
-from relax_harness import add_function, assert_close, machine, run, size, tensor
+from relax_harness import add_function, assert_close, floats, machine, module_of, run, size, tensor
 
 import tvm
 from tvm import relax
@@ -91,7 +91,7 @@ IMAGE = tensor("image", [1, 3, 4, 2])
         (lambda: op.exp([X, X]), InvalidInputError, "x must be a tensor, not a tuple of 2"),
         (lambda: op.exp(np.ones(2)), InvalidInputError, "use relax.const"),
         (lambda: op.reshape(X, [4]), InvalidInputError, "same number of elements"),
-        (lambda: op.take(X, I, 0, "nan"), UnsupportedError, "mode is 'nan'"),
+        (lambda: op.take(I, I, 0, "nan"), InvalidInputError, '"nan" needs floats'),
         (lambda: op.nn.conv2d(X, X, data_layout="NCHW4c"), UnsupportedError, "NCHW4c"),
         (lambda: op.image.grid_sample(IMAGE, IMAGE), InvalidInputError, r"grid \[batch, coord"),
         (lambda: op.layout_transform(X, lambda i, j: (i + j,)), InvalidInputError, "no inverse"),
@@ -107,3 +107,12 @@ IMAGE = tensor("image", [1, 3, 4, 2])
 def test_mistakes_are_named(write, error, message):
     with pytest.raises(error, match=message):
         _ = write().struct_info
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_take_gives_nan_outside_the_axis(axis):
+    x, indices = floats(3, 3), np.int32([[2, 3], [-1, 0]])
+    params = [tensor("x", [3, 3]), tensor("indices", [2, 2], "int32")]
+    vm = machine(module_of(params, lambda bb, x, i: op.take(x, i, axis, "nan")))
+    padded = np.insert(x, 3, np.nan, axis)
+    assert_close(run(vm, x, indices), padded.take(indices, axis))

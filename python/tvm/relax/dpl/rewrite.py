@@ -16,6 +16,7 @@ from tvm.relax._walk import variables_used_by
 from tvm.relax.analysis import get_var2val, remove_all_unused
 from tvm.relax.block_builder import BlockBuilder
 from tvm.relax.dpl._base import DFPattern
+from tvm.relax.dpl._written_rule import WrittenRule
 from tvm.relax.dpl.context import PatternContext
 from tvm.relax.expr_functor import PyExprMutator
 from tvm.relax.struct_info import expect
@@ -33,22 +34,46 @@ _MOST_GROWTH = 100
 class PatternMatchingRewriter:
     """Called on a function or a module. In `a | b`, `a` has the first try at each value."""
 
-    def __init__(self, rules: Sequence[tuple[DFPattern, Rewriter]]) -> None:
-        self._rules = list(rules)
+    def __init__(
+        self, rules: Sequence[tuple[DFPattern, Rewriter]], functions: Sequence[tuple[str, Any]] = ()
+    ) -> None:
+        """`functions` are those that replacements may call."""
+        self._rules, self._functions = list(rules), list(functions)
+
+    @classmethod
+    def from_module(cls, mod: ir.IRModule) -> PatternMatchingRewriter:
+        """Replaces what its function "pattern" computes by the body of its "replacement"."""
+        rule = WrittenRule(expect(ir.IRModule, mod, "the rewriter's module"))
+        named = [(name.name_hint, function) for name, function in mod.functions_items()]
+        others = [each for each in named if each[0] not in ("pattern", "replacement")]
+        return cls([(rule.pattern, rule.rewrite)], others)
 
     @classmethod
     def from_pattern(cls, pattern: DFPattern, func: Rewriter) -> PatternMatchingRewriter:
         return cls([(expect(DFPattern, pattern, "the pattern"), func)])
 
     def __or__(self, other: PatternMatchingRewriter) -> PatternMatchingRewriter:
-        return PatternMatchingRewriter(self._rules + other._rules)
+        return PatternMatchingRewriter(
+            self._rules + other._rules, self._functions + other._functions
+        )
 
     def __call__(self, obj: Any) -> Any:
-        if isinstance(obj, ir.IRModule):
-            functions = obj.functions_items()
-            rewritten = {name: self(f) if isinstance(f, Function) else f for name, f in functions}
-            return ir.IRModule(rewritten, obj.attrs)
-        return _settled(obj, lambda function: _Round(self._rules).visit_expr(function))
+        if not isinstance(obj, ir.IRModule):
+            if self._functions:
+                raise InvalidInputError("a rewriter that brings functions needs a whole module")
+            return self._rewritten(obj)
+        functions = obj.functions_items()
+        rewritten = {x: self._rewritten(f) if isinstance(f, Function) else f for x, f in functions}
+        mod = ir.IRModule(rewritten, obj.attrs)
+        if any(rewritten[name] is not function for name, function in functions):
+            for name, function in self._functions:
+                if name in mod and not ir.structural_equal(mod[name], function):
+                    raise InvalidInputError(f'the module has another function called "{name}"')
+                mod[name] = function
+        return mod
+
+    def _rewritten(self, function: Function) -> Function:
+        return _settled(function, lambda each: _Round(self._rules).visit_expr(each))
 
 
 def rewrite_call(pattern: DFPattern, rewriter: Rewriter, func: Function) -> Function:

@@ -1,6 +1,6 @@
 """The operators of Relax. Each function makes a `Call`."""
 
-from tvm.relax.op import image, nn
+from tvm.relax.op import builtin, image, memory, nn
 from tvm.relax.op._closures import invoke_closure, invoke_pure_closure, make_closure
 from tvm.relax.op._creation import (
     arange,
@@ -121,7 +121,14 @@ from tvm.relax.op._manipulation import (
     stack,
     tile,
 )
-from tvm.relax.op._packed_calls import call_dps_packed, call_packed, call_pure_packed
+from tvm.relax.op._packed_calls import (
+    call_dps_packed,
+    call_inplace_packed,
+    call_packed,
+    call_pure_packed,
+    call_py_func,
+    null_value,
+)
 from tvm.relax.op._quantization import dequantize, quantize
 from tvm.relax.op._reduction import (
     argmax,
@@ -165,9 +172,12 @@ __all__ = [
     "bitwise_xor",
     "broadcast_to",
     "bucketize",
+    "builtin",
     "call_dps_packed",
+    "call_inplace_packed",
     "call_packed",
     "call_pure_packed",
+    "call_py_func",
     "call_tir",
     "call_tir_inplace",
     "ceil",
@@ -228,6 +238,7 @@ __all__ = [
     "maximum",
     "mean",
     "median",
+    "memory",
     "meshgrid",
     "min",
     "minimum",
@@ -238,6 +249,7 @@ __all__ = [
     "nn",
     "nonzero",
     "not_equal",
+    "null_value",
     "one_hot",
     "ones",
     "ones_like",

@@ -7,12 +7,14 @@ from typing import Any
 from tvm import tir
 from tvm._compiler import larger_size
 from tvm.error import InvalidInputError, UnsupportedError
+from tvm.ir import Op
 from tvm.relax._expr import Call
 from tvm.relax._values import Frame
 from tvm.relax.frontend._lowering.emitter import Size, is_floating, product
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import operator
 from tvm.relax.op._parameters import DType, Number, Shape, Tensor, axis_of, scalar_like
+from tvm.relax.struct_info import TensorStructInfo
 
 
 def _filled(value: Term, shape: list[Size], dtype: str | None) -> Term:
@@ -144,6 +146,9 @@ def size(expr: Tensor) -> Term:
 @operator("shape_to_tensor")
 def shape_to_tensor(frame: Frame, expr: Shape) -> Term:
     return Term(frame, frame.builder.from_elements(expr, [len(expr)]))
+
+
+Op.get("relax.shape_to_tensor")._definition.unknown_result = TensorStructInfo(None, "int64", ndim=1)
 
 
 @operator("tensor_to_shape")

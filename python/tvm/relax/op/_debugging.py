@@ -5,16 +5,16 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from tvm import tir
 from tvm._compiler import SymbolicSize
-from tvm.error import InvalidInputError
+from tvm.error import InvalidInputError, UnsupportedError
 from tvm.relax._expr import Call
 from tvm.relax._run_time_functions import PRINT
-from tvm.relax._values import Frame, Value
+from tvm.relax._values import Frame, Value, has_objects, kind_of
 from tvm.relax.frontend._lowering.emitter import MAX_SIZE
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import Definition
-from tvm.relax.op._packed_calls import emit_packed
+from tvm.relax.op._packed_inputs import as_of_now
+from tvm.relax.op._packed_kernel import emit_packed
 
 _FORMAT_ERRORS = AttributeError, LookupError, ValueError
 
@@ -31,6 +31,7 @@ def assert_op(condition: Any, format_args: Any = None, format: Any = "") -> Call
 
 
 def _emit_print(frame: Frame, call: Call, values: list[Value]) -> Value:
+    _refuse_objects(values)
     template, *shown = values
     tensors = [Term(frame, x) for value in shown for _, x in frame.tensors_of(value)]
     if any(isinstance(each, tuple) for each in shown):
@@ -49,6 +50,11 @@ def _emit_print(frame: Frame, call: Call, values: list[Value]) -> Value:
     return tuple(emit_packed(frame, PRINT, [template, *tensors], [], True))
 
 
+def _refuse_objects(values: list[Value]) -> None:
+    for value in filter(has_objects, values):
+        raise UnsupportedError(f"it takes tensors and numbers, not {kind_of(value)}")
+
+
 def _fields_for(value: Value, places: Iterator[int]) -> str:
     """A format with a field for each of its tensors."""
     if isinstance(value, tuple) and value:
@@ -57,14 +63,16 @@ def _fields_for(value: Value, places: Iterator[int]) -> str:
 
 
 def _emit_assert(frame: Frame, call: Call, values: list[Value]) -> Value:
-    message = values[1] or "the assertion does not hold" + ", {}" * len(values[2:])
+    _refuse_objects(values)
+    message = values[1] or "Assertion Failed" + ", {}" * len(values[2:])
     holds, *shown = (
         x.size(-MAX_SIZE) if isinstance(x, Term) else x for x in (values[0], *values[2:])
     )
+    if not isinstance(holds, SymbolicSize) and not holds:
+        # The builder would refuse it now, though no call may come this way.
+        holds = as_of_now(frame, Term.of(frame, 0)).size()
     if isinstance(holds, SymbolicSize):
         frame.builder.require(holds.expr.astype("int64") != 0, message, shown)
-    else:
-        frame.builder.require(tir.const(bool(holds)), message, shown)
     return ()
 
 

@@ -14,11 +14,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from tvm import tir
-from tvm.error import InvalidInputError, TVMError
+from tvm.error import InvalidInputError, TVMError, UnsupportedError
 from tvm.ir import Op
 from tvm.relax._constant import const
 from tvm.relax._expr import Call, Expr
-from tvm.relax._values import Frame, Value, kind_of
+from tvm.relax._values import Frame, Value, has_objects, kind_of
 from tvm.relax.frontend._lowering.emitter import is_floating
 from tvm.relax.op._parameters import TENSOR, Operand, repeated_like
 from tvm.relax.struct_info import ObjectStructInfo, ShapeStructInfo, StructInfo, TensorStructInfo
@@ -124,7 +124,8 @@ class _SignatureDefinition(Definition):
             raise InvalidInputError(f"it takes {len(self.operands)} arguments, not {len(values)}")
         for (name, kind), value in zip(self.operands.items(), values, strict=False):
             if not kind.accepts(value):
-                raise InvalidInputError(f"{name} must be {kind.description}, not {kind_of(value)}")
+                error = UnsupportedError if has_objects(value) else InvalidInputError
+                raise error(f"{name} must be {kind.description}, not {kind_of(value)}")
             arguments[name] = value
         for name, parameter in self.signature.parameters.items():
             if name not in arguments and parameter.default is parameter.empty:

@@ -1,8 +1,10 @@
 """Operators that read or write at indices."""
 
+import math
+
 from tvm.error import InvalidInputError
 from tvm.relax._values import require_shape
-from tvm.relax.frontend._lowering.emitter import MAX_SIZE, product
+from tvm.relax.frontend._lowering.emitter import MAX_SIZE, is_floating, product
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import operator
 from tvm.relax.op._manipulation import along
@@ -33,10 +35,19 @@ def take(x: Tensor, indices: Indices, axis: Axis = None, mode: str = "fast") -> 
     x, position = along(x, axis)
     length = x.shape[position]
     indices = indices if isinstance(indices, Term) else Term.of(x.node, indices)
-    if choice("mode", mode, ("fast", "clip", "wrap")) == "clip":
+    if choice("mode", mode, ("fast", "clip", "wrap", "nan")) == "clip":
         indices = _integers(indices).at_most(length - 1).at_least(0)
     elif mode == "wrap":
         indices = _integers(indices) % length
+    elif mode == "nan":
+        if not is_floating(x.dtype):
+            raise InvalidInputError(f'the mode "nan" needs floats, but the tensor is {x.dtype}')
+        given = _integers(indices)
+        nearest = given.at_most(length - 1).at_least(0)
+        is_inside = given.equals(nearest).reshape(
+            [*given.shape, *[1] * len(x.shape[position + 1 :])]
+        )
+        return x.apply("take", nearest, axis=position).where(is_inside, math.nan)
     return x.apply("take", indices, axis=position)
 
 

@@ -42,8 +42,20 @@ def call_tir_inplace(
     The argument itself keeps its value: it is copied first if anything else still needs it.
     """
     call = call_tir(gvar, args, out_sinfo or out_ty, tir_vars)
-    indices = [inplace_indices] if isinstance(inplace_indices, int) else inplace_indices
-    return call._with(op=_IN_PLACE.op, attrs={"inplace_indices": [int(i) for i in indices]})
+    return call._with(op=_IN_PLACE.op, attrs=in_place_attributes(inplace_indices))
+
+
+def in_place_attributes(indices: int | Sequence[int]) -> dict[str, list[int]]:
+    return {"inplace_indices": [indices] if isinstance(indices, int) else list(map(int, indices))}
+
+
+def updated_arguments(indices: list[int], result_count: int, argument_count: int) -> list[int]:
+    updated = [index for index in indices if index != -1]
+    if len(indices) != result_count or not all(0 <= index < argument_count for index in updated):
+        raise InvalidInputError(f"inplace_indices is {indices}, but needs a tensor for each result")
+    if len(set(updated)) != len(updated):
+        raise InvalidInputError(f"inplace_indices is {indices}, which repeats an argument")
+    return updated
 
 
 def as_arguments(args: Any) -> Expr:
@@ -136,24 +148,39 @@ def _emit_call_tir(lowering: Any, call: Call, values: list[Value]) -> Value:
     func, arguments, *rest = values
     outputs = outputs_of(lowering, call)
     indices = list(call.attrs.get("inplace_indices", [-1] * len(outputs)))
-    updated = [index for index in indices if index != -1]
-    if len(indices) != len(outputs) or not all(
-        0 <= index < len(arguments) and isinstance(arguments[index], Term) for index in updated
-    ):
+    updated = updated_arguments(indices, len(outputs), len(arguments))
+    if not all(type(arguments[index]) is Term for index in updated):
         raise InvalidInputError(f"inplace_indices is {indices}, but needs a tensor for each result")
-    if len(updated) > 1:
-        raise UnsupportedError(
-            f"inplace_indices is {indices}, but only one argument can be updated in place. Make "
-            "the others new results, with -1"
-        )
     fresh = [output for output, index in zip(outputs, indices, strict=True) if index == -1]
     numbers = [number for shape in rest for number in shape]
-    results = emit_kernel(lowering, func, arguments, fresh, numbers, *updated)
-    if updated:
-        kernel = getattr(call.args[0], "name_hint", "a kernel")
-        lowering.changes.add_update(kernel, arguments[updated[0]].value, results[0].value)
-        results.insert(indices.index(updated[0]), results.pop(0))
-    return as_declared(call, results)
+    if copied := updated[1:]:
+        func = _working_on_copies(func, copied, len(arguments))
+        fresh = [(arguments[index].dtype, arguments[index].shape) for index in copied] + fresh
+    results = emit_kernel(
+        lowering, func, arguments, fresh, numbers, updated[0] if updated else None
+    )
+    changed, new = dict(zip(updated, results, strict=False)), iter(results[len(updated) :])
+    kernel = getattr(call.args[0], "name_hint", "a kernel")
+    for index, result in changed.items():
+        lowering.changes.add_update(kernel, arguments[index].value, result.value)
+    return as_declared(call, [next(new) if index == -1 else changed[index] for index in indices])
+
+
+def _working_on_copies(func: tir.PrimFunc, positions: list[int], first_output: int) -> tir.PrimFunc:
+    """A node updates only one input. Each other is copied into an output, ahead of the rest."""
+    params, copying = list(func.params), []
+    if len(params) < first_output or not all(isinstance(params[i], tir.Buffer) for i in positions):
+        raise InvalidInputError("the kernel must have a buffer for each argument that it updates")
+    changed: list[Any] = [params[position] for position in positions]
+    for position, target in zip(positions, changed, strict=True):
+        params[position] = source = tir.decl_buffer(target.shape, target.dtype, target.name)
+        axes = [tir.Var("i", "int64") for _ in target.shape]
+        loop: tir.Stmt = tir.BufferStore(target, tir.BufferLoad(source, axes), axes)
+        for axis, extent in reversed(list(zip(axes, target.shape, strict=True))):
+            loop = tir.For(axis, 0, extent, tir.ForKind.SERIAL, loop)
+        copying.append(loop)
+    params[first_output:first_output] = changed
+    return tir.PrimFunc(params, tir.stmt_seq(*copying, func.body), attrs=func.attrs)
 
 
 def carrying_call(kernel: tir.PrimFunc, name: str, call: Call) -> Call:

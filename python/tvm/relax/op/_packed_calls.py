@@ -5,15 +5,14 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from tvm import te, tir
-from tvm._compiler import SymbolicSize
-from tvm.error import InvalidInputError, UnsupportedError
-from tvm.relax._expr import Call, Expr, ExternFunc, StringImm, as_struct_info
+from tvm import tir
+from tvm.error import InvalidInputError
+from tvm.relax._expr import Call, Expr, ExternFunc, StringImm, Tuple, as_struct_info
 from tvm.relax._function import Binding, SeqExpr
 from tvm.relax._inference import declared_result, narrowed, size_variables, without_sizes
 from tvm.relax._matching import matched
-from tvm.relax._run_time_functions import CALL_AND_KEEP, TAKE_KEPT, result_type
-from tvm.relax._values import Frame, OpaqueResult, RunTimeFloat, Value, is_determined, kind_of
+from tvm.relax._run_time_functions import CALL_AND_KEEP, CALL_PYTHON, TAKE_KEPT, result_type
+from tvm.relax._values import Opaque, Value, is_determined, kind_of
 from tvm.relax.frontend._lowering.term import Term
 from tvm.relax.op._definition import Definition
 from tvm.relax.op._kernel_calls import (
@@ -23,11 +22,14 @@ from tvm.relax.op._kernel_calls import (
     declared_outputs,
     emit_kernel,
     fields_of,
+    in_place_attributes,
     outputs_of,
+    updated_arguments,
 )
-from tvm.relax.op._packed_inputs import guarded
+from tvm.relax.op._objects import emit_call
+from tvm.relax.op._packed_inputs import as_of_now, guarded
+from tvm.relax.op._packed_kernel import emit_packed, is_plain
 from tvm.relax.struct_info import ObjectStructInfo, StructInfo, TensorStructInfo, TupleStructInfo
-from tvm.tir._external import _first_element, packed_tensor
 
 _CALL_AND_COPY = "runtime.CallAndCopy"
 
@@ -48,6 +50,33 @@ def call_packed(func: Any, *args: Any, sinfo_args: Any = None, ty_args: Any = No
     return Call(_as_function(func), args, None, listed_infos(sinfo_args or ty_args))
 
 
+def call_inplace_packed(
+    func: Any,
+    *args: Any,
+    inplace_indices: int | Sequence[int],
+    sinfo_args: Any = None,
+    ty_args: Any = None,
+) -> Call:
+    """As `call_pure_packed`, but the function may change the arguments at those indices.
+
+    Each tensor among them keeps its value: it is copied first if anything else still needs it.
+    """
+    call = call_pure_packed(func, *args, sinfo_args=sinfo_args, ty_args=ty_args)
+    return call._with(op=_IN_PLACE.op, attrs=in_place_attributes(inplace_indices))
+
+
+def call_py_func(func_name: Any, args: Any, out_sinfo: Any = None, *, out_ty: Any = None) -> Call:
+    """Calls what "vm.builtin.register_py_func" was given under that name."""
+    given: Any = as_arguments(args)
+    fields = given.fields if isinstance(given, Tuple) else list(given)
+    return call_pure_packed(CALL_PYTHON, func_name, *fields, sinfo_args=out_sinfo or out_ty)
+
+
+def null_value() -> Call:
+    """The object None."""
+    return Call(_NULL.op, [], None, [ObjectStructInfo()])
+
+
 def _as_function(func: Any) -> Expr:
     if isinstance(func, StringImm):
         return ExternFunc(func.value)
@@ -65,57 +94,15 @@ def _name_of(function: Value) -> str:
     return function.global_symbol
 
 
-def _read_only(buffer: tir.Buffer) -> tir.PrimExpr:
-    return packed_tensor(_first_element(buffer), False, *buffer.shape)
-
-
-def emit_packed(
-    frame: Frame, name: str, arguments: Sequence[Value], outputs: list[Output], has_effect: bool
-) -> list[Term]:
-    """One kernel, which passes the arguments and then the outputs."""
-    inputs: list[Value] = []
-    sizes: list[tuple[tir.Var, Value]] = []
-
-    def variable(size: Value) -> Any:
-        if not isinstance(size, SymbolicSize):
-            return tir.const(size, "int64") if type(size) is int else size
-        sizes.append((te.size_var(f"size{len(sizes)}", "int64"), size))
-        return sizes[-1][0]
-
-    def passed(value: Value) -> Any:
-        if isinstance(value, Term) and not isinstance(value, RunTimeFloat):
-            inputs.append(value)
-            return te.placeholder(list(map(variable, value.shape)), value.dtype, "argument")
-        if not isinstance(value, int | float | str | SymbolicSize):
-            raise UnsupportedError(
-                f"a packed function takes tensors, integers and literals, not {kind_of(value)}"
-            )
-        return tir.const(value, "float64") if isinstance(value, float) else variable(value)
-
-    operands = list(map(passed, arguments))
-    tensors = [each for each in operands if isinstance(each, te.Tensor)]
-    # A kernel has at least one output.
-    made = outputs or [("bool", [1])]
-
-    def write(ins: Sequence[Any], outs: Sequence[Any]) -> Any:
-        buffers = map(_read_only, ins)
-        given = [next(buffers) if isinstance(each, te.Tensor) else each for each in operands]
-        return tir.call_packed(name, *given, *outs[: len(outputs)])
-
-    shapes = [tuple(map(variable, shape)) for _, shape in made]
-    results = te.extern(shapes, tensors, write, name="result", dtype=[dtype for dtype, _ in made])
-    written = list(results) if isinstance(results, list | tuple) else [results]
-    func = te.create_prim_func([*tensors, *written, *(each for each, _ in sizes)])
-    numbers = [size for _, size in sizes]
-    return emit_kernel(frame, func, inputs, made, numbers, has_effect=has_effect)[: len(outputs)]
-
-
 def _emit_dps(lowering: Any, call: Call, values: list[Value]) -> Value:
     function, arguments = values
     outputs = outputs_of(lowering, call)
     if isinstance(function, tir.PrimFunc):
         return as_declared(call, emit_kernel(lowering, function, arguments, outputs))
-    return as_declared(call, emit_packed(lowering, _name_of(function), arguments, outputs, False))
+    name = _name_of(function)
+    if all(map(is_plain, arguments)):
+        return as_declared(call, emit_packed(lowering, name, arguments, outputs, False))
+    return as_declared(call, emit_call(lowering, "packed", name, arguments, outputs)[1])
 
 
 def with_narrowed_result(binding: Binding, sequence: SeqExpr) -> Expr:
@@ -131,21 +118,42 @@ def with_narrowed_result(binding: Binding, sequence: SeqExpr) -> Expr:
 
 
 def emit_returning(lowering: Any, call: Call, values: list[Value], has_effect: bool) -> Value:
-    """A graph's tensors are planned ahead, so what the function returns is copied into them."""
     function, *arguments = values
-    name, info = _name_of(function), declared_result(call)
+    name = _name_of(function)
     if has_effect:
         with guarded(lowering, arguments) as given:
-            results = _emit_copying(lowering, name, call, given, has_effect)
-    else:
-        results = _emit_copying(lowering, name, call, arguments, has_effect)
+            return _emit_any(lowering, name, call, given, has_effect)
+    return _emit_any(lowering, name, call, arguments, has_effect)
+
+
+def _emit_in_place(lowering: Any, call: Call, values: list[Value]) -> Value:
+    function, *arguments = values
+    indices = list(call.attrs["inplace_indices"])
+    for index in updated_arguments(indices, len(fields_of(declared_result(call))), len(arguments)):
+        if isinstance(arguments[index], Term):
+            arguments[index] = as_of_now(lowering, arguments[index])
+    return _emit_any(lowering, _name_of(function), call, arguments, has_effect=True)
+
+
+def _emit_any(
+    lowering: Any, name: str, call: Call, arguments: Sequence[Value], has_effect: bool
+) -> Value:
+    info, subject = declared_result(call), f"the result of {name}"
+    is_dropped = isinstance(info, ObjectStructInfo) and lowering.call_input is None
+    are_tensors = all(isinstance(x, TensorStructInfo) and is_determined(x) for x in fields_of(info))
+    if not (all(map(is_plain, arguments)) and (are_tensors or is_dropped)):
+        result, _ = emit_call(lowering, "packed", name, arguments, may_change=has_effect)
+        return matched(lowering, [(subject, info)], [result])[0]
+    results = _emit_copying(lowering, name, call, arguments, has_effect)
+    if not has_effect:
         lowering.changes.add_pure_call(name, [each.value for each in results])
-    return OpaqueResult(name) if isinstance(info, ObjectStructInfo) else as_declared(call, results)
+    return Opaque(subject) if is_dropped else as_declared(call, results)
 
 
 def _emit_copying(
     lowering: Any, name: str, call: Call, arguments: Sequence[Value], has_effect: bool
 ) -> list[Term]:
+    """A graph's tensors are planned ahead, so what the function returns is copied into them."""
     info = declared_result(call)
     if isinstance(info, ObjectStructInfo) or info == TupleStructInfo([]):
         return emit_packed(lowering, name, arguments, [], has_effect)
@@ -160,12 +168,6 @@ def _emit_unshaped(
     lowering: Any, name: str, arguments: Sequence[Value], infos: Sequence[Any]
 ) -> list[Term]:
     """One call makes the results and gives their sizes, and a second hands them over."""
-    for info in infos:
-        if not (isinstance(info, TensorStructInfo) and is_determined(info)):
-            raise UnsupportedError(
-                f"each result must be a tensor with a rank and a dtype, unlike {info}. Declare "
-                "them in sinfo_args, or in a match_cast of the result"
-            )
     declared = ", ".join(result_type(info.dtype, info.ndim) for info in infos)
     record_type: Output = "int64", [1 + sum(info.ndim for info in infos)]
     (record,) = emit_packed(
@@ -181,5 +183,11 @@ _DPS = Definition("relax.call_dps_packed", _emit_dps, declares_result=True)
 _PURE = Definition(
     "relax.call_pure_packed",
     functools.partial(emit_returning, has_effect=False),
+    declares_result=True,
+)
+_IN_PLACE = Definition("relax.call_inplace_packed", _emit_in_place, declares_result=True)
+_NULL = Definition(
+    "relax.null_value",
+    lambda frame, call, _: emit_call(frame, "operator", call.op.name, [])[0],
     declares_result=True,
 )

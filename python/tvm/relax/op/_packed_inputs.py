@@ -31,7 +31,7 @@ def changeable_params(function: Function) -> list[Var]:
 def guarded(lowering: Any, arguments: Sequence[Value]) -> Iterator[list[Value]]:
     """Gives the arguments for the call, which is to be emitted inside."""
     copies = {
-        index: _as_of_now(lowering, each)
+        index: as_of_now(lowering, each)
         for index, each in enumerate(arguments)
         if isinstance(each, Term)
         and not isinstance(each, RunTimeFloat)
@@ -39,7 +39,7 @@ def guarded(lowering: Any, arguments: Sequence[Value]) -> Iterator[list[Value]]:
     }
     yield [copies.get(index, each) for index, each in enumerate(arguments)]
     for index, copy in copies.items():
-        before, after = arguments[index], _as_of_now(lowering, copy)
+        before, after = arguments[index], as_of_now(lowering, copy)
         are_both_nan = (before.equals(before) | after.equals(after)).apply("not")
         differs = (before.equals(after) | are_both_nan).apply("not").cast("int64")
         count = differs.apply("sum", axes=tuple(range(len(before.shape))), keepdims=False).size()
@@ -51,7 +51,7 @@ def guarded(lowering: Any, arguments: Sequence[Value]) -> Iterator[list[Value]]:
         lowering.builder.require_equal(count, 0, message)
 
 
-def _as_of_now(frame: Frame, x: Term) -> Term:
+def as_of_now(frame: Frame, x: Term) -> Term:
     """An update that does nothing. It keeps its turn, and copies x if anything else needs that."""
     buffer = tir.decl_buffer([te.size_var("size", "int64") for _ in x.shape], x.dtype, "tensor")
     nothing = tir.PrimFunc([buffer], tir.Evaluate(0))

@@ -57,7 +57,7 @@ class FunctionDecorator:
 def _is_module(parser: Parser, node: ast.AST) -> bool:
     for decorator in node.decorator_list if isinstance(node, ast.ClassDef) else ():
         named = decorator.func if isinstance(decorator, ast.Call) else decorator
-        if getattr(named, "attr", getattr(named, "id", None)) == "ir_module":
+        if getattr(named, "attr", getattr(named, "id", None)) in ("ir_module", "rewriter"):
             return True
     return False
 

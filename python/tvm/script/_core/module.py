@@ -10,7 +10,7 @@ import typing
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
-from types import FunctionType
+from types import FrameType, FunctionType
 from typing import Any
 
 from tvm.error import InvalidInputError
@@ -144,9 +144,13 @@ def ir_module(mod: type | None = None, check_well_formed: bool = True) -> Any:
     """Turns a class of `@T.prim_func`s and `@R.function`s into an IRModule."""
     if mod is None:
         return functools.partial(ir_module, check_well_formed=check_well_formed)
+    return parse_class(mod, sys._getframe(1), check_well_formed)
+
+
+def parse_class(mod: type, frame: FrameType, check_well_formed: bool = True) -> IRModule:
+    """`frame` is the one that defines it."""
     if not isinstance(mod, type):
         raise InvalidInputError(f"ir_module takes a class, not {mod!r}")
-    frame = sys._getframe(1)
     source = Source.of_file(frame.f_code.co_filename, frame.f_globals)
     nodes = [
         node

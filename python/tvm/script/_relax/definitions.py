@@ -1,12 +1,15 @@
 """`@R.function` and `@R.macro`, and the functions of `R` that act on the one being read."""
 
 import ast
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from tvm import relax
 from tvm.error import InvalidInputError
+from tvm.ir import IRModule
 from tvm.ir._node import Attrs
 from tvm.relax._expr import Var
 from tvm.relax._function import Function
@@ -15,6 +18,7 @@ from tvm.relax._well_formed import violations
 from tvm.script._core import FunctionDecorator, Parser
 from tvm.script._core.closure import Closure
 from tvm.script._core.decorator import decorator_of
+from tvm.script._core.module import parse_class
 from tvm.script._relax import annotations
 from tvm.script._relax.expressions import RelaxParser
 from tvm.script._relax.statements import StatementReader, declares_range
@@ -119,6 +123,13 @@ def emit(value: Any, annotate_struct_info: Any = None) -> Var:
     """Binds a value, as an assignment does."""
     annotation = None if annotate_struct_info is None else annotations.read(annotate_struct_info)
     return _current("emit").statements.emit(value, annotation)
+
+
+def rewriter(rewriter_mod: type | IRModule) -> Any:
+    """Makes a rewriter of a class, or a module, with the functions `pattern` and `replacement`."""
+    if not isinstance(rewriter_mod, IRModule):
+        rewriter_mod = parse_class(rewriter_mod, sys._getframe(1))
+    return relax.dpl.PatternMatchingRewriter.from_module(rewriter_mod)
 
 
 class Macro:
