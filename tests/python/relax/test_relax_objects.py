@@ -95,9 +95,9 @@ class Objects:
         return R.reshape(y, shape) + 1, count
 
 
-@pytest.fixture(scope="module")
-def vm():
-    return machine(Objects)
+@pytest.fixture(scope="module", params=["default", "zero"])
+def vm(request):
+    return machine(relax.get_pipeline(request.param)(Objects))
 
 
 def test_an_object_passes_from_call_to_call(target):

@@ -1,5 +1,6 @@
 """Computes what depends only on constants."""
 
+import contextlib
 from typing import Any
 
 from tvm.ir import Op
@@ -10,6 +11,7 @@ from tvm.relax._function import Binding, Function, MatchCast
 from tvm.relax._inference import size_variables
 from tvm.relax._rewriting import Scope, replace_variables
 from tvm.relax._source_operators import SourceOperators
+from tvm.relax._values import NeedsObjects
 from tvm.relax._walk import has_effect, post_order
 from tvm.relax.block_builder import BlockBuilder
 from tvm.relax.frontend._lowering.term import Term
@@ -34,7 +36,8 @@ def _folded(function: Function, builder: BlockBuilder) -> Function:
         if isinstance(binding, MatchCast) or not _is_closed(value):
             return None
         if isinstance(value, Call) and isinstance(value.op, Op):
-            return _as_constant(Evaluation(mod).evaluate(sources.of_call(value) or value))
+            with contextlib.suppress(NeedsObjects):
+                return _as_constant(Evaluation(mod).evaluate(sources.of_call(value) or value))
         if isinstance(value, TupleGetItem) and isinstance(value.tuple_value, Tuple):
             return value.tuple_value[value.index]
         return value if isinstance(value, Constant | ShapeExpr | Tuple) else None
