@@ -40,7 +40,7 @@ void RequireUsable(LLVMModuleRef imported, const target::Target& target) {
   if (!triple.empty() && !target.triple.starts_with(triple.substr(0, triple.find('-')))) {
     throw InvalidInput("the imported LLVM IR is for ", triple, ", not for ", target.triple);
   }
-  // LLVM aborts at an intrinsic that it has no instruction for.
+  // LLVM may crash at an intrinsic of another architecture.
   for (LLVMValueRef global : GlobalsOf(imported)) {
     const std::string name = NameOf(global);
     for (const char* family : {"x86", "aarch64", "arm", "riscv", "wasm", "nvvm", "amdgcn"}) {

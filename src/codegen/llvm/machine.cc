@@ -2,9 +2,11 @@
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
+#include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <cstdio>
 #include <mutex>
 
 #include "codegen/llvm/diagnostics.h"
@@ -13,6 +15,37 @@
 
 namespace tvm::codegen {
 namespace {
+
+/// While it lives, a fatal error of LLVM on this thread is an exception. That is the only way in
+/// which LLVM reports an intrinsic that the target has no instruction for. What it was working on
+/// leaks, since it has no cleanup for exceptions.
+class FatalErrorTrap {
+ public:
+  FatalErrorTrap() {
+    static std::once_flag installed;
+    std::call_once(installed, [] {
+      LLVMResetFatalErrorHandler();
+      LLVMInstallFatalErrorHandler(Handle);
+    });
+    is_set_ = true;
+  }
+  FatalErrorTrap(const FatalErrorTrap&) = delete;
+  FatalErrorTrap& operator=(const FatalErrorTrap&) = delete;
+  ~FatalErrorTrap() { is_set_ = false; }
+
+ private:
+  /// A GPU's driver may use the same LLVM, and its errors take their usual course.
+  static void Handle(const char* reason) {
+    if (is_set_) {
+      const std::string text = reason;
+      throw Unsupported("LLVM cannot generate the code: ", text.substr(0, text.find('\n')),
+                        ". Imported LLVM IR may use only the extensions that the target has.");
+    }
+    std::fprintf(stderr, "LLVM ERROR: %s\n", reason);
+  }
+
+  static inline thread_local bool is_set_ = false;
+};
 
 auto MakeMachine(const std::string& triple, const std::string& cpu,
                  const std::vector<std::string>& features) {
@@ -43,6 +76,7 @@ void RequireNoErrors(const Diagnostics& diagnostics) {
 std::string Assemble(LLVMModuleRef module, LLVMTargetMachineRef machine, LLVMCodeGenFileType type) {
   CheckInterrupt();
   const Diagnostics diagnostics(module);
+  const FatalErrorTrap trap;
   LLVMMemoryBufferRef buffer = nullptr;
   char* problem = nullptr;
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &problem, &buffer)) {

@@ -83,6 +83,24 @@ def test_imports_that_llvm_has_no_instructions_for():
         tvm.compile(from_source(script_importing(foreign)), "llvm")
 
 
+@needs_llvm
+def test_an_intrinsic_of_an_extension_that_the_target_lacks():
+    vector = "<16 x float>"
+    reciprocal = f"""
+declare {vector} @llvm.x86.avx512.rcp14.ps.512({vector}, {vector}, i16)
+define float @twice(float %x) {{
+  %v = insertelement {vector} zeroinitializer, float %x, i32 0
+  %r = call {vector} @llvm.x86.avx512.rcp14.ps.512({vector} %v, {vector} %v, i16 -1)
+  %y = extractelement {vector} %r, i32 0
+  ret float %y
+}}"""
+    func, target = from_source(script_importing(reciprocal)), "llvm -mtriple=x86_64-linux-gnu"
+    for _ in range(2):
+        with pytest.raises(UnsupportedError, match="only the extensions that the target has"):
+            tvm.compile(func, f"{target} -mcpu=x86-64-v3")
+    assert "vrcp14ps" in tvm.build(func, f"{target} -mcpu=x86-64-v4").inspect_source("asm")
+
+
 def test_a_parameter_has_no_strides_but_its_real_ones():
     func = from_source(f"""
 @T.prim_func
