@@ -21,6 +21,8 @@ namespace abi = runtime::abi;
 constexpr DataType kInt32 = DataType::Int(32);
 constexpr DataType kHandle = DataType::Handle();
 constexpr auto kReturnsLastParameter = "tir.returns_last_parameter";
+/// With a parameter's position after it: its last axis is the lanes of the caller's elements.
+constexpr auto kHasVectorElements = "tir.vector_elements.";
 
 Expr AsInteger(const Expr& address) { return Reinterpret(kIndexType, address); }
 
@@ -34,9 +36,13 @@ std::pair<int64_t, int64_t> RangeOf(const Var& var) {
 
 class Unpacker {
  public:
-  Unpacker(const std::string& function, const std::vector<Param>& params, DLDeviceType device,
-           Expr arguments)
-      : function_(function), params_(params), device_(device), arguments_(std::move(arguments)) {}
+  Unpacker(const std::string& function, const PrimFunc& func, const std::vector<Param>& params,
+           DLDeviceType device, Expr arguments)
+      : function_(function),
+        func_(func),
+        params_(params),
+        device_(device),
+        arguments_(std::move(arguments)) {}
 
   Stmt Unpack(const Expr& count, Stmt code) {
     auto expected = static_cast<int64_t>(params_.size());
@@ -66,6 +72,7 @@ class Unpacker {
  private:
   struct Tensor {
     Buffer buffer;
+    Buffer passed;        ///< The type and shape that the caller's tensor has.
     std::string subject;  ///< The start of each message.
     Expr address;         ///< Of the DLTensor.
     std::vector<Expr> extents;
@@ -133,15 +140,31 @@ class Unpacker {
       Require(is_integer || Equal(type, int{abi::kFloat}), subject + " must be a number", {});
       Define(var, MakeSelect(is_integer, CastTo(dtype, payload),
                              CastTo(dtype, Reinterpret(DataType::Float(64), payload))));
+    } else if (dtype.is_bool()) {
+      Require(is_integer, subject + " must be a bool", {});
+      Define(var, NotEqual(payload, 0));
     } else {
-      Require(is_integer, subject + (dtype.is_bool() ? " must be a bool" : " must be an integer"),
-              {});
+      Require(is_integer, subject + " must be an integer", {});
       BindInteger(var, payload, subject);
     }
   }
 
+  Buffer AsPassed(size_t position, const Buffer& buffer) const {
+    const std::string mark = Text(kHasVectorElements, position);
+    if (!func_->attrs.contains(mark)) return buffer;
+    std::vector<Expr> shape = buffer->shape;
+    const int64_t lanes = shape.empty() ? 0 : AsInt(shape.back()).value_or(0);
+    if (lanes < 2 || lanes > UINT16_MAX) {
+      throw InvalidInput(function_, ": ", mark, " needs a constant number of lanes as the last ",
+                         "axis of ", buffer->name);
+    }
+    shape.pop_back();
+    return {buffer->name, buffer->dtype.with_lanes(static_cast<int>(lanes)), shape};
+  }
+
   /// Checks all but the shape and the strides, and binds the dimensions that are new variables.
-  Tensor OpenTensor(size_t position, const Buffer& buffer) {
+  Tensor OpenTensor(size_t position, const Buffer& parameter) {
+    const Buffer buffer = AsPassed(position, parameter);
     std::string subject = Subject(position, buffer->name);
     Expr type = TypeIndex(position);
     Expr payload = Payload(position);
@@ -165,7 +188,7 @@ class Unpacker {
             Text(subject, " must have rank ", buffer->shape.size(), ", but has shape {shape}"),
             {address});
 
-    Tensor tensor{buffer, subject, address};
+    Tensor tensor{parameter, buffer, subject, address};
     Expr shape = Read("shape", kIndexType, address, offsetof(DLTensor, shape));
     for (size_t axis = 0; axis < buffer->shape.size(); ++axis) {
       tensor.extents.push_back(Read("extent", kIndexType, shape, axis * sizeof(int64_t)));
@@ -180,7 +203,7 @@ class Unpacker {
   void CheckShape(const Tensor& tensor) {
     Expr matches = BoolConst(true);
     std::vector<Expr> values;
-    for (const Expr& dimension : tensor.buffer->shape) {
+    for (const Expr& dimension : tensor.passed->shape) {
       Expr expected = CastTo(kIndexType, ExpandDimension(dimension));
       matches = matches && Equal(tensor.extents[values.size()], expected);
       values.push_back(expected);
@@ -219,6 +242,7 @@ class Unpacker {
   }
 
   const std::string& function_;
+  const PrimFunc& func_;
   const std::vector<Param>& params_;
   DLDeviceType device_;
   Expr arguments_;
@@ -290,7 +314,7 @@ Stmt UnpackArguments(const std::string& function, const PrimFunc& func, DLDevice
     rest = PlaceResult(function, std::get_if<Buffer>(&params.back()), device, result);
     params.pop_back();
   }
-  return Unpacker(function, params, device, arguments).Unpack(count, rest);
+  return Unpacker(function, func, params, device, arguments).Unpack(count, rest);
 }
 
 }  // namespace tvm::codegen

@@ -50,3 +50,8 @@ def call_by_name(ours: Callable[..., Any], name: Any, *args: Any) -> Any:
     """A module gives one kind of name for the functions of both Relay and Relax."""
     is_relay = any(hasattr(each, "_as_function") for each in (name._struct_info, *args))
     return tvm.relay.Call(name, args) if is_relay else ours(name, *args)
+
+
+def ProducerLoad(producer: Any, indices: Any, span: object = None) -> Any:
+    """An element of a te tensor. Here it is a BufferLoad."""
+    return producer(*indices)

@@ -47,6 +47,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "_ffi": "tvm",
         "base": "tvm.error",
         "cl": "tvm:opencl",
+        "context": "tvm:device",
         "ffi": "tvm",
         "gpu": "tvm:cuda",
         "lower": "tvm.compat._te.building:lower",
@@ -211,14 +212,16 @@ TABLE: dict[str, dict[str, Entry]] = {
         "hybrid": Missing("Write it in TVMScript"),
     },
     "tvm.testing": {"utils": "tvm.testing", "check_numerical_grads": _NO_GRADIENT},
+    "tvm.testing.env": {},
     "tvm.tir": {
         "CallEffectKind": "tvm.compat._lowering_rules:CallEffectKind",
+        "ProducerLoad": "tvm.compat._ir:ProducerLoad",
         "build": "tvm:build",
         "call_intrin": Wrapped("tvm.compat._lowering_rules:call_intrin"),
         "dlight": "tvm.dlight",
+        **dict.fromkeys(("buffer", "expr", "function", "op", "stmt"), "tvm.tir"),
         "call_llvm_intrin": _IMPORT_LLVM,
         "call_llvm_pure_intrin": _IMPORT_LLVM,
-        "ret": Missing("Use return, in a @T.prim_func that declares its result's type"),
         "meta_schedule": _NO_TUNER,
     },
     "tvm.tir:PrimExpr": {"ty": "tvm.compat._ir:type_of_expression"},
@@ -227,6 +230,7 @@ TABLE: dict[str, dict[str, Entry]] = {
     "tvm.topi": {
         **dict.fromkeys(_TARGETS, _TOPI),
         "get_const_tuple": "tvm.topi.utils:get_const_tuple",
+        "math": "tvm.topi",
         "ndarray_size": "tvm.topi:tensor_size",
         "util": "tvm.topi.utils",
     },
@@ -243,6 +247,9 @@ TABLE: dict[str, dict[str, Entry]] = {
     },
     "tvm.transform": {},
     "tvm.compat._nvcc": {"compile_cuda": Missing('The target "cuda" compiles by itself')},
+    "tvm.compat._te.schedule": dict.fromkeys(
+        ("InferBound", "ScheduleOps"), Missing("tvm.lower gives the loops and their extents")
+    ),
     "tvm.compat._te.schedule:Schedule": {"create_group": _USE_SCHEDULE},
     "tvm.compat._te.stage:Stage": {
         "env_threads": _USE_SCHEDULE,

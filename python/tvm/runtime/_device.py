@@ -8,6 +8,7 @@ from tvm.error import InvalidInputError
 from tvm.runtime._registry import get_global_func
 
 _KINDS = ("cpu", "cuda", "metal", "opencl", "rocm", "vulkan")
+_OLDER_KINDS = {"nvptx": "cuda", "stackvm": "cpu"}
 
 
 class DeviceListing(NamedTuple):
@@ -44,6 +45,7 @@ def device(device_type: str | int | Device, index: int | None = None) -> Device:
         numbered = {Device(kind).dlpack_device_type(): kind for kind in _KINDS}
         device_type = numbered.get(device_type, device_type)
     kind, colon, number = str(device_type).partition(" -")[0].partition(":")
+    kind = _OLDER_KINDS.get(kind, kind)
     if not colon:
         return Device(kind, index or 0)
     if not number.isdecimal() or index not in (None, int(number)):

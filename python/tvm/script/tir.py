@@ -18,7 +18,9 @@ _EXPRESSIONS = {
     **{name: operations.of_one_number(name) for name in "fabs floor ceil trunc nearbyint".split()},
     **_members(tir, "Add Sub Mul Div Mod FloorDiv FloorMod Min Max EQ NE LT LE GT GE And Or Not"),
     **_members(tir, "IntImm FloatImm StringImm Ramp Broadcast Call SizeVar BufferLoad address_of"),
-    **_members(operations, "if_then_else Select reinterpret fma type_annotation tvm_access_ptr"),
+    **_members(
+        operations, "if_then_else Select reinterpret fma type_annotation tvm_access_ptr ret"
+    ),
 }
 _NAMES = {
     **{name: operations.with_dtype_option(name, each) for name, each in _EXPRESSIONS.items()},
@@ -32,6 +34,7 @@ _NAMES = {
     **_members(loops, "env_thread launch_thread"),
     **_members(blocks, "block axis init where reads writes block_attr"),
     **_members(operations, "cast Let LetStmt evaluate buffer_store assume tvm_storage_sync"),
+    "Shuffle": tir.Shuffle,
     **_members(operations, "attr target tile While Assert If Then Else"),
     "Range": _range.Range,
     "Var": types.variable,
@@ -79,6 +82,4 @@ def __getattr__(name: str) -> Any:
         return types.ScalarType(_dtype.name_of(name))
     nearest = difflib.get_close_matches(name, __all__, n=1)
     hint = f" The nearest name is T.{nearest[0]}." if nearest else ""
-    if name == "ret":
-        hint = " Use return, in a function that declares its result's type."
     raise AttributeError(f"there is no T.{name} here.{hint} docs/tvmscript.md lists what there is")

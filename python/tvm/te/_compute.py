@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tvm import _compiler, tir
-from tvm.error import InvalidInputError
+from tvm.error import InvalidInputError, UnsupportedError
 from tvm.te._tag import tag_in_scope
 from tvm.te._tensor import Body, Operation, Tensor
 from tvm.te._variables import as_shape
 from tvm.tir import _dtype
 from tvm.tir._expr import PrimExpr, as_expr
+from tvm.tir._lanes import lane_of
 from tvm.tir._reduction import Axis, Reduce, ReduceAxis
 
 
@@ -31,6 +32,7 @@ class ComputeOp(Operation):
 
     axis: list[Axis]
     body: list[PrimExpr]
+    _lane_axes: list[Axis]  # One if the elements are vectors, and else none.
 
     @property
     def reduce_axis(self) -> list[ReduceAxis]:
@@ -66,16 +68,31 @@ def compute(
     result = fcompute(*op.axis)
     values = result if isinstance(result, tuple | list) else [result]
     op.body = [value if isinstance(value, Reduce) else as_expr(value) for value in values]
+    op._lane_axes = _lane_axes(op)
     outputs = tuple(
         Tensor(op, name if len(values) == 1 else f"{name}_v{index}", value.dtype, extents)
         for index, value in enumerate(op.body)
     )
     for output, value in zip(outputs, op.body, strict=True):
         if not isinstance(value, Reduce):
-            output._body = _stage_body((output._buffer, op.axis, value, None, []), [value])
+            scalar = lane_of(value, *op._lane_axes) if op._lane_axes else value
+            axes = [*op.axis, *op._lane_axes]
+            output._body = _stage_body((output._buffer, axes, scalar, None, []), [value])
         elif output._body is None:
             _define_reduction(op, value)
     return outputs[0] if len(outputs) == 1 else outputs
+
+
+def _lane_axes(op: ComputeOp) -> list[Axis]:
+    counts = {_dtype.lanes(value.dtype) for value in op.body}
+    if counts <= {1}:
+        return []
+    if len(counts) > 1 or any(isinstance(value, Reduce) for value in op.body):
+        raise UnsupportedError(
+            f"{op.name}: vectors cannot be reduced, or stand beside outputs with other lanes. Make "
+            "the lanes an axis"
+        )
+    return [Axis("lane", tir.const(0), tir.const(*counts))]
 
 
 def _axis_names(
@@ -122,6 +139,14 @@ def _define_reduction(op: ComputeOp, reduce: Reduce) -> None:
         else _compiler.make_buffer(f"{op.name}_v{index}", term.dtype, shape)
         for index, term in enumerate(reduce.source)
     ]
+    body = reduction_body(op, reduce, buffers)
+    for output in outputs.values():
+        output._body = body
+
+
+def reduction_body(op: ComputeOp, reduce: Reduce, buffers: Sequence[tir.Buffer]) -> Body:
+    """It stores each of the combiner's results in its buffer."""
+    combiner = reduce.combiner
     extents = [(axis, axis._end - axis._begin) for axis in reduce.axis]
     shifts = [(axis, axis + axis._begin) for axis in reduce.axis]
 
@@ -133,11 +158,8 @@ def _define_reduction(op: ComputeOp, reduce: Reduce) -> None:
     sources = [*reduce.source, reduce.condition, *initial, *combiner.result]
     sources += [axis._begin for axis in reduce.axis]
     if not reduce.init and (reducer := combiner.built_in()):
-        body = _stage_body(stage(0, reduce.source[0], initial[0], reducer), sources)
-    else:
-        running = [_compiler.make_load(buffer, op.axis) for buffer in buffers]
-        combined = combiner.apply(running, reduce.source)
-        stages = [stage(i, value, running[i], None) for i, value in enumerate(combined)]
-        body = Body(_tensors_in(sources), lambda to: to.add_fold(op.name, stages, initial))
-    for output in outputs.values():
-        output._body = body
+        return _stage_body(stage(0, reduce.source[0], initial[0], reducer), sources)
+    running = [_compiler.make_load(buffer, op.axis) for buffer in buffers]
+    combined = combiner.apply(running, reduce.source)
+    stages = [stage(i, value, running[i], None) for i, value in enumerate(combined)]
+    return Body(_tensors_in(sources), lambda to: to.add_fold(op.name, stages, initial))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tvm import _compiler, tir
-from tvm.error import InvalidInputError
+from tvm.error import InvalidInputError, UnsupportedError
 from tvm.te._tag import tag_in_scope
 from tvm.te._tensor import Body, Operation, Tensor
 from tvm.te._variables import are_equal, as_shape
@@ -57,6 +57,8 @@ def _finish(
     tensors = [*inputs, *op._outputs]
     if len(buffers) != len(tensors):
         raise InvalidInputError(f"{op.name} has {len(tensors)} tensors and {len(buffers)} buffers")
+    if vectors := [tensor.name for tensor in tensors if tensor._lanes > 1]:
+        raise UnsupportedError(f"{op.name}: {vectors[0]} holds vectors. Make the lanes an axis")
     sizes = _sizes(buffers, tensors)
     for buffer, tensor in zip(buffers, tensors, strict=True):
         require_dense_strides(buffer)

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from tvm import _compiler
-from tvm.error import InvalidInputError
+from tvm.error import InvalidInputError, UnsupportedError
 from tvm.tir import _dtype
 from tvm.tir._expr import PrimExpr, as_expr, derived
+from tvm.tir._expr_kinds import Ramp
 
 if TYPE_CHECKING:
     from tvm._compiler.te import _Stage
@@ -83,7 +84,10 @@ class Tensor:
     __mod__, __rmod__ = _operator("floor_mod")
 
     def __init__(self, op: Operation, name: str, dtype: str, shape: Sequence[PrimExpr]) -> None:
-        self._buffer = _compiler.make_buffer(str(name), dtype, shape)
+        # The lanes of vectors are the buffer's last axis.
+        lanes = [as_expr(count) for count in _dtype.lane_axes(dtype)]
+        self._buffer = _compiler.make_buffer(str(name), _dtype.element(dtype), [*shape, *lanes])
+        self._lanes = _dtype.lanes(dtype)
         self._body: Body | None = None
         self.op, self.value_index = op, op.num_outputs
         op._outputs.append(self)
@@ -107,11 +111,11 @@ class Tensor:
 
     @property
     def dtype(self) -> str:
-        return self._buffer.dtype
+        return _dtype.with_lanes(self._buffer.dtype, self._lanes)
 
     @property
     def shape(self) -> tuple[PrimExpr, ...]:
-        return self._buffer.shape
+        return self._buffer.shape[:-1] if self._lanes > 1 else self._buffer.shape
 
     @property
     def ndim(self) -> int:
@@ -129,6 +133,10 @@ class Tensor:
                 raise InvalidInputError(
                     f"the index {expr} into {self.name} is {expr.dtype}, not an integer"
                 )
+        if self._lanes > 1:
+            if any(_dtype.lanes(expr.dtype) > 1 for expr in exprs):
+                raise UnsupportedError(f"{self.name} holds vectors, so an index cannot be a vector")
+            exprs.append(Ramp(0, 1, self._lanes))
         load = derived(_compiler.make_load(self._buffer, exprs), exprs)
         load._tensors = {**load._tensors, id(self): self}
         return load

@@ -3,13 +3,14 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from tvm.testing import env
 from tvm.testing._comparison import assert_allclose
 from tvm.testing._targets import device_enabled, enabled_targets
 
 if TYPE_CHECKING:
     from tvm.testing._pytest import *  # noqa: F403
 
-__all__ = ["assert_allclose", "device_enabled", "enabled_targets"]
+__all__ = ["assert_allclose", "device_enabled", "enabled_targets", "env"]
 
 
 def __getattr__(name: str) -> Any:

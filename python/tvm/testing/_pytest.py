@@ -28,6 +28,7 @@ __all__ = [
     "requires_package",
     "requires_rocm",
     "requires_vulkan",
+    "skip_if_32bit",
     "uses_gpu",
 ]
 
@@ -65,6 +66,11 @@ requires_gpu = _Requirement("cuda", "opencl", "rocm", "vulkan")
 def uses_gpu(test: Test) -> Test:
     """Says that a test uses a GPU if there is one, and so skips nothing."""
     return test
+
+
+def skip_if_32bit(reason: Any) -> Any:
+    """Every host has 64 bits, so it skips nothing. It takes the test, or first a reason."""
+    return reason if callable(reason) else lambda test: test
 
 
 def requires_package(*packages: str) -> pytest.MarkDecorator:

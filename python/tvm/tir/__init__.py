@@ -34,10 +34,12 @@ from tvm.tir._expr_kinds import (
     Sub,
 )
 from tvm.tir._function import PrimFunc
+from tvm.tir._lanes import Shuffle
 from tvm.tir._math import *  # noqa: F403
 from tvm.tir._node import Buffer, Stmt
 from tvm.tir._op import *  # noqa: F403
 from tvm.tir._reduction import *  # noqa: F403
+from tvm.tir._returns import ret
 from tvm.tir._stmt import (
     Allocate,
     AssertStmt,
@@ -52,6 +54,7 @@ from tvm.tir._stmt import (
     While,
     stmt_list,
     stmt_seq,
+    tvm_storage_sync,
 )
 from tvm.tir.schedule import *  # noqa: F403
 
@@ -107,6 +110,7 @@ __all__ = [
     "SBlock",
     "SBlockRealize",
     "SeqStmt",
+    "Shuffle",
     "SizeVar",
     "Stmt",
     "StringImm",
@@ -116,8 +120,10 @@ __all__ = [
     "address_of",
     "const",
     "decl_buffer",
+    "ret",
     "stmt_list",
     "stmt_seq",
+    "tvm_storage_sync",
 ]
 for _module in (_math, _op, _reduction, schedule):
     __all__ += _module.__all__

@@ -77,10 +77,13 @@ def decl_buffer(
 ) -> Buffer:
     """A buffer, to be a function's parameter, or to be allocated. It is always dense.
 
-    `strides` are those of the tile that it stands for, in a tensor intrinsic.
+    `strides` are those of the tile that it stands for, in a tensor intrinsic. With the
+    `buffer_type` "auto_broadcast", an axis whose size turns out to be 1 takes any index.
     """
-    if buffer_type not in ("", "default") or axis_separators:
-        raise UnsupportedError(f"{name}: buffer_type and axis_separators are not supported")
+    if axis_separators:
+        raise UnsupportedError(f"{name}: axis_separators is not supported")
+    if buffer_type not in ("", "default", "auto", "auto_broadcast"):
+        raise InvalidInputError(f'{name}: buffer_type is {buffer_type!r}, not "auto_broadcast"')
     has_offset = elem_offset is not None and not is_zero(elem_offset)
     is_fixed = has_offset and not isinstance(elem_offset, Var)
     if is_fixed or (data is not None and (strides or has_offset)):
@@ -89,13 +92,17 @@ def decl_buffer(
         )
     if strides and len(strides) != len(as_list(shape)):
         raise InvalidInputError(f"{name} has {len(as_list(shape))} axes, and needs as many strides")
+    dtype = _dtype.name_of("float32" if dtype is None else dtype)
     buffer: Buffer = make(
         "BufferNode",
         name=str(name),
-        dtype=_dtype.name_of("float32" if dtype is None else dtype),
-        shape=[as_index(extent) for extent in as_list(shape)],
+        dtype=_dtype.element(dtype),
+        shape=[as_index(extent) for extent in [*as_list(shape), *_dtype.lane_axes(dtype)]],
         scope=_scope_named(scope),
     )
+    buffer._broadcasts = buffer_type.startswith("auto")
+    if _dtype.lanes(dtype) > 1:
+        buffer = VectorBuffer(buffer)
     buffer._address = None if data is None else as_expr(data)
     buffer.strides = [as_expr(stride) for stride in strides or ()]
     return buffer
@@ -108,9 +115,41 @@ class Alias(Buffer):
         self, face: Buffer, source: Buffer, translate: Callable[[list[PrimExpr]], list[PrimExpr]]
     ) -> None:
         self._node, self._source, self._translate = face._node, source, translate
+        self._broadcasts = face._broadcasts
 
     def _locate(self, indices: list[PrimExpr]) -> tuple[Buffer, list[PrimExpr]]:
-        return self._source._locate(self._translate(indices))
+        return self._source._locate(self._translate(broadcast_indices(self, indices)))
+
+
+class VectorBuffer(Alias):
+    """A buffer whose elements are vectors. Their lanes are the last axis of `source`."""
+
+    def __init__(self, source: Buffer) -> None:
+        super().__init__(source, source, self._with_lanes)
+        self._is_dense = source._is_dense
+
+    @property
+    def dtype(self) -> str:  # type: ignore[override]
+        return _dtype.with_lanes(self._source.dtype, int(self._source.shape[-1]))
+
+    @property
+    def shape(self) -> tuple[Any, ...]:  # type: ignore[override]
+        return self._source.shape[:-1]
+
+    def _of_scalars(self) -> Buffer:
+        return self._source
+
+    def _with_lanes(self, indices: list[PrimExpr]) -> list[PrimExpr]:
+        if any(_dtype.lanes(index.dtype) > 1 for index in indices):
+            raise UnsupportedError(f"{self.name} holds vectors, so an index cannot be a vector")
+        return [*indices, as_index(Ramp(0, 1, _dtype.lanes(self.dtype)))]
+
+
+def broadcast_indices(buffer: Buffer, indices: list[PrimExpr]) -> list[PrimExpr]:
+    if not buffer._broadcasts or len(indices) != len(buffer.shape):
+        return indices
+    pairs = zip(indices, buffer.shape, strict=True)
+    return [index * converted(size != 1, index.dtype) for index, size in pairs]
 
 
 def _place(buffer: Any, indices: Any, predicate: Any) -> dict[str, Any]:
@@ -121,6 +160,7 @@ def _place(buffer: Any, indices: Any, predicate: Any) -> dict[str, Any]:
     if predicate is not None and not isinstance(buffer, Alias):
         # Lowering writes these, so the indices may be flat or narrow.
         exact = [each if isinstance(each, PrimExpr) else as_index(each) for each in indices]
+        exact = broadcast_indices(buffer, exact)
         return {"buffer": buffer, "indices": exact, "mask": as_expr(predicate)}
     if len(indices) != len(buffer.shape):
         raise InvalidInputError(
@@ -224,27 +264,41 @@ def _run_from(begin: Any, lanes: int) -> list[Any]:
     return [*indices[:-1], Ramp(as_index(indices[-1]), 1, lanes)]
 
 
+def _count_in(dtype: str, buffer: Buffer) -> int:
+    """How many of the buffer's elements a value of that type covers."""
+    return max(_dtype.lanes(dtype) // _dtype.lanes(buffer.dtype), 1)
+
+
 def vload(buffer: Buffer, begin: Any, dtype: Any, predicate: Any) -> Any:
     dtype = buffer.dtype if dtype is None else _dtype.name_of(dtype)
-    if _dtype.element(dtype) != buffer.dtype:
+    if buffer.dtype not in (dtype, _dtype.element(dtype)):
         raise InvalidInputError(f"vload: {buffer.name} holds {buffer.dtype}, not {dtype}")
-    return BufferLoad(buffer, _run_from(begin, _dtype.lanes(dtype)), predicate)
+    return BufferLoad(buffer, _run_from(begin, _count_in(dtype, buffer)), predicate)
 
 
 def vstore(buffer: Buffer, begin: Any, value: Any, predicate: Any) -> Any:
-    indices = _run_from(begin, _dtype.lanes(as_expr(value).dtype))
+    indices = _run_from(begin, _count_in(as_expr(value).dtype, buffer))
     return BufferStore(buffer, value, indices, predicate)
 
 
 def address_of(obj: Any, span: object = None) -> PrimExpr:
     """The address of an element, or of a buffer's first."""
-    element = as_expr(obj[unflatten(0, obj.shape)] if isinstance(obj, Buffer) else obj)
+    if isinstance(obj, Buffer):
+        obj = (scalars := obj._of_scalars())[unflatten(0, scalars.shape)]
+    element = as_expr(obj)
+    if (
+        isinstance(element, BufferLoad)
+        and element.indices
+        and isinstance(element.indices[-1], Ramp)
+    ):
+        first = [*element.indices[:-1], element.indices[-1].base]
+        element = make_expr("Load", buffer=element.buffer, indices=first)
     return make_expr("Call", op="address_of", args=[element])
 
 
 def advanced(address: PrimExpr, count: Any, dtype: str) -> PrimExpr:
     """The address that is `count` elements further in memory, whatever buffer is there."""
-    distance = as_index(count) * max(_dtype.bits(dtype) // 8, 1)
+    distance = as_index(count) * (max(_dtype.bits(dtype) // 8, 1) * _dtype.lanes(dtype))
     if is_zero(distance):
         return address
     number = make_expr("Call", dtype="int64", op="reinterpret", args=[address])

@@ -43,6 +43,11 @@ def lanes(dtype: str) -> int:
     return _split(dtype)[1]
 
 
+def lane_axes(dtype: str) -> list[int]:
+    """What a shape gains where the lanes of its elements are an axis."""
+    return [lanes(dtype)] if lanes(dtype) > 1 else []
+
+
 def with_lanes(dtype: str, count: int) -> str:
     return element(dtype) if count == 1 else f"{element(dtype)}x{count}"
 

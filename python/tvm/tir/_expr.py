@@ -281,11 +281,20 @@ def binary(name: str, op: str, a: Any, b: Any) -> PrimExpr:
     return derived(_compiler.make_binary(op, a, b), [a, b])
 
 
+def _before_widening(value: Any) -> Any:
+    """A buffer's shape is 64 bits wide, and must still equal the variables that were given."""
+    is_cast = (
+        isinstance(value, PrimExpr) and "_node" in vars(value) and value._node.kind() == "Cast"
+    )
+    is_widened = is_cast and (value.dtype, value.value.dtype) == ("int64", "int32")
+    return value.value if is_widened else value
+
+
 def _equality(op: str, a: PrimExpr, b: object) -> Any:
     if not _is_number(b) and not hasattr(b, "_as_operand"):
         return NotImplemented
     # This lets shapes be compared and variables be keys. A NaN, though, differs from itself.
-    is_itself = a._as_operand().same_as(b)
+    is_itself = _before_widening(a._as_operand()).same_as(_before_widening(b))
     if is_itself and not _dtype.is_float(a.dtype):
         return const(op == "EQ")
     comparison = binary("==" if op == "EQ" else "!=", op, a, b)

@@ -192,6 +192,8 @@ class Broadcast(PrimExpr):
     """A vector with one value in every lane."""
 
     lanes = property(lambda self: _dtype.lanes(self.dtype))
+    if TYPE_CHECKING:
+        value: PrimExpr
 
     def __new__(cls, value: Any, lanes: Any, span: object = None) -> Any:
         value = as_expr(value)
@@ -201,6 +203,11 @@ class Broadcast(PrimExpr):
 @node_class("Let")
 class Let(PrimExpr):
     """`body`, in which `var` is `value`."""
+
+    if TYPE_CHECKING:
+        var: Var
+        value: PrimExpr
+        body: PrimExpr
 
     def __new__(cls, var: Var, value: Any, body: Any, span: object = None) -> Any:
         value = converted(value, as_variable("Let", var).dtype)
@@ -244,15 +251,14 @@ class Call(PrimExpr):
         name = _unprefixed(op)
         if name not in _compiler.intrinsic_names():
             return _call_of_function(name, args)
-        dtype = "void" if str(dtype) in ("", "void") else _dtype.name_of(dtype)
+        dtype = "void" if str(dtype or "") in ("", "void") else _dtype.name_of(dtype)
         return make_expr("Call", dtype=dtype, op=name, args=[as_operand(each) for each in args])
 
 
 def _call_of_function(name: str, args: Any) -> Any:
     """Some of upstream's intrinsics are formulas here."""
-    from tvm.tir import _math, _op
+    from tvm import tir
 
-    for module in (_math, _op):
-        if name in getattr(module, "__all__", ()):
-            return getattr(module, name)(*args)
+    if name in (*tir._math.__all__, *tir._op.__all__, "ret", "tvm_storage_sync"):
+        return getattr(tir, name)(*args)
     raise InvalidInputError(f"Call: there is no intrinsic called {name!r}")

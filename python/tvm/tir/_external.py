@@ -11,6 +11,7 @@ from tvm.tir._node import Buffer
 
 
 def _first_element(buffer: Buffer) -> PrimExpr:
+    buffer = buffer._of_scalars()
     origin = [const(0, "int64")] * len(buffer.shape)
     return _compiler.make_address(_compiler.make_load(*buffer._locate(origin)))
 
@@ -60,7 +61,7 @@ def call_packed(*args: Any, span: object = None) -> PrimExpr:
                 raise UnsupportedError(
                     f"call_packed takes dense tensors, and {x.name} may have gaps"
                 )
-            return packed_tensor(_first_element(x), True, *x.shape)
+            return packed_tensor(_first_element(x), True, *x._of_scalars().shape)
         # Unlike a C function's, the parameter is not narrowed to float32.
         return const(x, "float64") if isinstance(x, float) else _argument(x)
 

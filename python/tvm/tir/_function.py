@@ -6,14 +6,18 @@ from typing import Any
 
 from tvm._compiler import PrimFunc
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.tir._buffer import Alias, require_dense_strides
+from tvm.tir._buffer import Alias, VectorBuffer, require_dense_strides
 from tvm.tir._expr import FloatImm, IntImm, PrimExpr, Var, converted
 from tvm.tir._expr_kinds import StringImm
 from tvm.tir._node import Buffer, Printable, Stmt, make
+from tvm.tir._returns import RETURNS_LAST_PARAMETER, without_rets
 from tvm.tir._rewrite import substitute
 from tvm.tir._stmt import as_stmt
 
 _construct = PrimFunc.__init__
+
+#: With a parameter's position after it: its last axis is the lanes of the caller's elements.
+VECTOR_ELEMENTS = "tir.vector_elements."
 
 
 def size_variable(name: str, dtype: str = "int64") -> Var:
@@ -107,14 +111,21 @@ class _Interface:
         if ret_type is not None and getattr(ret_type, "fields", None) not in ([], ()):
             raise UnsupportedError("PrimFunc: ret_type is not supported. Write results to buffers")
         for param in params:
-            if not isinstance(param, Buffer | Var) or isinstance(param, Alias):
+            stored = param._of_scalars() if isinstance(param, Buffer) else param
+            if not isinstance(stored, Buffer | Var) or isinstance(stored, Alias):
                 raise InvalidInputError(f"a parameter is a Buffer or a Var, not {param!r}")
-        params = [(buffer_map or {}).get(param, param) for param in params]
+        params, attrs = [(buffer_map or {}).get(each, each) for each in params], dict(attrs or {})
         for position, param in enumerate(params):
             # `tensorize` passes a tile, with strides that attributes name.
-            if isinstance(param, Buffer) and f"tir.stride.{position}.0" not in (attrs or {}):
+            if isinstance(param, Buffer) and f"tir.stride.{position}.0" not in attrs:
                 require_dense_strides(param)
-        body = as_stmt(body)
+            if isinstance(param, VectorBuffer):
+                params[position], attrs[f"{VECTOR_ELEMENTS}{position}"] = param._of_scalars(), 1
+        body, result = without_rets(as_stmt(body))
+        if result is not None:
+            if RETURNS_LAST_PARAMETER in attrs:
+                raise UnsupportedError("a function that has a result already cannot get a tir.ret")
+            params, attrs[RETURNS_LAST_PARAMETER] = [*params, result], 1
         if wide := _wide_dimensions(params):
             params, body = _substituted(params, body, wide)
         _construct(self, params, body, as_attributes(attrs))  # type: ignore[arg-type]
@@ -164,7 +175,12 @@ class _Interface:
         for param, given in shapes:
             if (found := substitute(param, values)).script() != given.script():
                 raise InvalidInputError(f"specialize: {param.name} is {found}, not {given}")
-        return PrimFunc(*_substituted(self.params, self.body, values), attrs=self.attrs)
+        attrs = {k: v for k, v in self.attrs.items() if not k.startswith(VECTOR_ELEMENTS)}
+        kept = [position for position, param in enumerate(self.params) if param not in values]
+        for new, old in enumerate(kept):
+            if f"{VECTOR_ELEMENTS}{old}" in self.attrs:
+                attrs[f"{VECTOR_ELEMENTS}{new}"] = 1
+        return PrimFunc(*_substituted(self.params, self.body, values), attrs=attrs)
 
     def script(self: Any, *, name: str | None = None, **options: Any) -> Any:
         """The function as TVMScript. Upstream's other options only change how it looks."""

@@ -175,6 +175,7 @@ class Buffer(Object):
     strides: Sequence[Any] = ()  # As they were declared.
     _address: PrimExpr | None = None  # Where it was declared to be.
     _is_dense = True  # A name for part of another may not be.
+    _broadcasts = False  # Whether any index into an axis of one element means that element.
     __iter__ = None
 
     if TYPE_CHECKING:
@@ -231,6 +232,10 @@ class Buffer(Object):
             raise InvalidInputError("access_ptr: ptr_type and content_lanes are not supported")
         return _access().advanced(self.data, offset, self.dtype)
 
+    def _of_scalars(self) -> Buffer:
+        """The same memory, with the lanes of any vectors as one more axis."""
+        return self
+
     def _locate(self, indices: list[PrimExpr]) -> tuple[Buffer, list[PrimExpr]]:
         """Where an element is stored. A buffer may be a name for part of another."""
-        return self, indices
+        return self, _access().broadcast_indices(self, indices)

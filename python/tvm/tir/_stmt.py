@@ -90,6 +90,8 @@ class For(Stmt):
     kind = property(lambda self: _LoopKind(self._node.field("kind")))
     annotations = property(lambda self: {})
     step = None
+    if TYPE_CHECKING:
+        body: Stmt
 
     def __new__(
         cls,
@@ -211,7 +213,12 @@ def stmt_list(stmt: Stmt) -> list[Stmt]:
 class Evaluate(Stmt):
     """Evaluates an expression for what it does."""
 
+    if TYPE_CHECKING:
+        value: PrimExpr
+
     def __new__(cls, value: Any, span: object = None) -> Any:
+        if isinstance(value, Instruction):  # Upstream's are calls.
+            return value
         return make("Evaluate", value=as_operand(value))
 
 
@@ -302,3 +309,12 @@ class Tile(Stmt):
 @node_class("Instruction")
 class Instruction(Stmt):
     """An operation of a GPU or its driver, such as a barrier."""
+
+
+def tvm_storage_sync(storage_scope: Any) -> Any:
+    """The statement that waits for the other threads of the GPU block."""
+    if not str(getattr(storage_scope, "value", storage_scope)).startswith(("shared", "warp")):
+        raise InvalidInputError(
+            f"only a block's threads can wait for one another, not {storage_scope!r}"
+        )
+    return make("Instruction", op="barrier", args=[])

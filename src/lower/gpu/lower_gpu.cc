@@ -10,6 +10,7 @@
 #include "lower/gpu/place_allocations.h"
 #include "lower/gpu/place_barriers.h"
 #include "lower/gpu/record_failures.h"
+#include "lower/gpu/scalarize_vectors.h"
 #include "lower/gpu/settle_lane_guards.h"
 #include "lower/gpu/size_allocations.h"
 #include "lower/gpu/split_host.h"
@@ -36,7 +37,7 @@ void RefuseWhatGpusLack(const PrimFunc& func) {
   VisitExprs(func->body, [](const Expr& expr) {
     const auto* load = expr.As<Load>();
     if (expr.dtype().lanes() > 1 || (load && load->mask.defined())) {
-      throw Unsupported("GPU code cannot have the vector ", expr, ". Vectorize a loop instead.");
+      throw Unsupported("GPU code cannot have the vector ", expr, " outside a store or a let.");
     }
   });
   VisitStmts(func->body, [](const Stmt& stmt) {
@@ -82,8 +83,9 @@ Grid LowerKernel(PrimFunc kernel, const target::GpuFacts& gpu, FailureReport& re
 GpuProgram LowerForGpu(const std::string& name, const PrimFunc& func,
                        const target::Target& target) {
   const target::GpuFacts& gpu = *target.gpu;
-  RefuseWhatGpusLack(Finished("that made the function", func));
-  PrimFunc whole = Finished("LowerTiles", LowerTiles(func, gpu));
+  PrimFunc whole = ScalarizeVectors(Finished("that made the function", func));
+  RefuseWhatGpusLack(whole);
+  whole = Finished("LowerTiles", LowerTiles(Finished("ScalarizeVectors", whole), gpu));
   whole = Finished("RemoveOuterBlocks", RemoveOuterBlocks(whole));
   whole = Finished("PlaceAllocations", PlaceAllocations(whole));
 

@@ -52,6 +52,14 @@ py::object CopyTo(const NDArray& tensor, const py::object& target) {
 /// NumPy cannot convert such an array.
 bool IsOnGpu(py::handle array) { return py::hasattr(array, "__cuda_array_interface__"); }
 
+NDArray WithLanesAsAxis(const NDArray& tensor) {
+  const DataType dtype = tensor.DataType();
+  if (dtype.is_scalar()) return tensor;
+  runtime::ShapeTuple shape = tensor.Shape();
+  shape.push_back(dtype.lanes());
+  return tensor.CreateView(shape, dtype.element_of());
+}
+
 py::object CopyFrom(const py::object& self, py::object source) {
   const auto tensor = self.cast<NDArray>();
   const CallerStream stream(py::make_tuple(source));
@@ -64,7 +72,8 @@ py::object CopyFrom(const py::object& self, py::object source) {
     }
     source = py::module_::import("numpy").attr("asarray")(source, dtype);
   }
-  Copy(FromDLPack(source), tensor);
+  const NDArray array = FromDLPack(source);
+  Copy(array, array.DataType().is_scalar() ? WithLanesAsAxis(tensor) : tensor);
   return self;
 }
 

@@ -86,6 +86,55 @@ def test_rfactor(chain, is_moved):
     assert nests(s, x, y) == ["12 20", f"{rows} 5 4v", f"{rows} 4u", "12 20"]
 
 
+ARGMAX = te.comm_reducer(
+    lambda a, b: tuple(tvm.tir.Select(a[1] >= b[1], x, y) for x, y in zip(a, b, strict=True)),
+    lambda index, value: (te.const(-1, index), te.min_value(value)),
+)
+
+
+@pytest.mark.parametrize("factor_axis", [0, 1])
+def test_rfactor_of_a_tuple(factor_axis):
+    x = te.placeholder((te.var("rows"), 4, te.var("columns")))
+    j, k = te.reduce_axis((1, 4), "j"), te.reduce_axis((0, x.shape[2]), "k")
+    position, largest = te.compute(
+        x.shape[:1], lambda i: ARGMAX((j * 5 + k, x[i, j, k]), [j, k], where=x[i, j, k] < 0.9)
+    )
+    s = te.create_schedule(position.op)
+    positions, _ = s.rfactor(largest, s[largest].split(s[largest].fuse(j, k), 4)[1], factor_axis)
+    assert int(positions.shape[factor_axis]) == 4
+    s[positions].parallel(positions.op.axis[factor_axis])
+    s[largest].unroll(s[largest].op.reduce_axis[0])
+    results = np.empty(12, "int32"), np.empty(12, "float32")
+    tvm.build(s, [x, position, largest])(X.reshape(12, 4, 5), *results)
+    candidates = np.where(X < 0.9, X, -1)[:, 5:]
+    np.testing.assert_array_equal(results[0], 5 + candidates.argmax(1))
+    np.testing.assert_array_equal(results[1], candidates.max(1))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_plain_reducer_of_ones_own_is_moved():
+    largest = te.comm_reducer(te.max, te.min_value)
+    x, k = te.placeholder(X.shape), te.reduce_axis((0, 20))
+    y = te.compute((12,), lambda i: largest(x[i, k], k))
+    s = te.create_schedule(y.op)
+    s[s.rfactor(y, s[y].split(k, 8)[1])].compute_at(s[y], s[y].op.axis[0])
+    tvm.build(s, [x, y])(X, result := np.empty(12, "float32"))
+    np.testing.assert_array_equal(result, X.max(1))
+
+
+def test_an_argument_of_size_one_is_broadcast():
+    x = te.placeholder((te.var("a"), te.var("b")))
+    y = te.compute((te.var("c"), te.var("d")), lambda i, j: x[i, j] * 2)
+    s = te.create_schedule(y.op)
+    s[y].vectorize(s[y].split(y.op.axis[1], 8)[1])
+    module, result = tvm.build(s, [x, y]), np.empty_like(X)
+    for part in X, X[:1], X[:, :1].copy():
+        module(part, result)
+        np.testing.assert_array_equal(result, np.broadcast_to(2 * part, X.shape))
+    with pytest.raises(InvalidInputError, match="index"):
+        module(X[:2], result)
+
+
 def test_operations_with_several_blocks():
     x = te.placeholder(X.shape, "float16")
     low, high = te.compute(X.shape, lambda i, j: (x[i, j] - x[i, 0], x[i, j] + x[i, 0]))

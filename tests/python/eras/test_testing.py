@@ -68,6 +68,14 @@ def test_a_users_test_file(tmp_path, monkeypatch):
     assert tvm.testing.enabled_targets() == [("llvm -mcpu=native", tvm.cpu()), ("c", tvm.cpu())]
 
 
+def test_what_can_run_here(monkeypatch):
+    monkeypatch.setenv("TVM_TEST_TARGETS", "llvm")
+    env = tvm.testing.env
+    assert env.has_llvm() and not (env.has_gpu() or env.has_cuda_compute(1))
+    assert env.build_flag_enabled("USE_CUDA") == tvm.runtime.enabled("cuda")
+    assert tvm.testing.skip_if_32bit(len) is tvm.testing.skip_if_32bit(reason="large")(len) is len
+
+
 def test_assert_allclose():
     tvm.testing.assert_allclose(tvm.runtime.tensor(np.float32([1e-8])), [0])
     for actual, desired in [([1e-6], [0]), ([1, 1], 1), ([[1]], [1])]:

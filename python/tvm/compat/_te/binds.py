@@ -1,10 +1,10 @@
 """The argument `binds`, which declares a buffer for each of some tensors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tvm import tir
-from tvm.error import InvalidInputError
+from tvm import te, tir
+from tvm.error import InvalidInputError, UnsupportedError
 from tvm.te._variables import are_equal
 
 
@@ -16,3 +16,14 @@ def require_fitting_buffers(binds: Mapping[Any, Any]) -> None:
         is_alike = isinstance(buffer, tir.Buffer) and buffer.dtype == tensor.dtype
         if not is_alike or not are_equal(buffer.shape, tensor.shape):
             raise InvalidInputError(f"binds gives {tensor} the buffer {buffer}, which does not fit")
+
+
+def refuse_broadcasts_in_externs(binds: Mapping[Any, Any], ops: Iterable[Any]) -> None:
+    """An extern's statements are already written, with the buffers that it was given."""
+    for op in ops:
+        for tensor in op.input_tensors if isinstance(op, te.ExternOp) else ():
+            if tensor in binds and binds[tensor]._broadcasts:
+                raise UnsupportedError(
+                    f"binds cannot make {tensor.name} broadcast in {op.name}. Give that buffer to "
+                    "te.extern, among in_buffers"
+                )

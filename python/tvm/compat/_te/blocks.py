@@ -24,7 +24,8 @@ class Blocks:
         self.copies: dict[Stage, list[BlockRV]] = {}
         self.buffers = dict(zip(args, schedule.mod["main"].params, strict=True))
         self._remaining = iter(schedule.get_child_blocks(schedule.get_block("root")))
-        for tensor, _ in computed_in_order([x for x in args if isinstance(x, te.Tensor)]):
+        tensors = [x for x in args if isinstance(x, te.Tensor)]
+        for tensor, _ in computed_in_order(tensors, recorded._replaced):
             if isinstance(tensor.op, te.ScanOp):
                 self._take_scan(tensor.op)
             elif isinstance(tensor.op, te.ExternOp):
@@ -38,7 +39,7 @@ class Blocks:
     def _take_compute(self, tensor: Any) -> None:
         stage, block = self._recorded[tensor], next(self._remaining)
         self.of_stage.setdefault(stage, []).append(block)
-        if tensor._body.stage and self.written_by(block)[0].dtype != tensor.dtype:
+        if tensor._body.stage and self.written_by(block)[0].dtype != tensor._buffer.dtype:
             block = self.roundings[stage] = next(self._remaining)
         outputs = [each for each in tensor.op._outputs if each._body is tensor._body]
         self.buffers |= zip(outputs, self.written_by(block), strict=False)

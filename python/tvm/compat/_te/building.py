@@ -73,7 +73,7 @@ def _module_and_target(
 def _module_of(
     source: Any, args: Sequence[Any] | None, name: str | None, binds: Any
 ) -> tvm.IRModule:
-    from tvm.compat._te.binds import require_fitting_buffers
+    from tvm.compat._te.binds import refuse_broadcasts_in_externs, require_fitting_buffers
     from tvm.compat._te.replay import replay
     from tvm.compat._te.schedule import Schedule
 
@@ -81,6 +81,7 @@ def _module_of(
     if isinstance(source, Schedule):
         if not isinstance(args, list | tuple):
             raise InvalidInputError("a te schedule needs args, the list of the function's tensors")
+        refuse_broadcasts_in_externs(binds or {}, source.stage_map)
         bound = {id(buffer): tensor for tensor, buffer in (binds or {}).items()}
         args = [bound.get(id(each), each) for each in args]
         source, name = replay(source, args), name or "default_function"

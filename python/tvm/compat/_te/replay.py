@@ -12,20 +12,26 @@ from typing import Any
 
 from tvm import te, tir
 from tvm.compat._te.blocks import Blocks
+from tvm.compat._te.broadcasts import with_broadcast_arguments
+from tvm.compat._te.factoring import has_own_reducer
 from tvm.compat._te.nest import Fuse, Nest, Split
 from tvm.compat._te.schedule import CacheRead, CacheWrite, Factor, Schedule
 from tvm.compat._te.stage import Stage
 from tvm.error import UnsupportedError
 from tvm.ir import structural_equal
+from tvm.te._operation import function_of
 from tvm.tir import ScheduleError
 from tvm.tir.schedule import BlockRV, LoopRV
+
+#: Vulkan promises blocks of this many threads, and the other kinds have more.
+_THREADS_OF_ANY_GPU = 128
 
 Loops = dict[int, LoopRV]
 """By the identity of each axis."""
 
 
 def replay(recorded: Schedule, args: Sequence[Any]) -> tir.PrimFunc:
-    function = te.create_prim_func(args)
+    function = with_broadcast_arguments(function_of(args, recorded._replaced))
     if not recorded._additions and all(stage._is_untouched for stage in recorded.stages):
         return function
     _check_store_predicates(recorded.stages)
@@ -73,10 +79,12 @@ class _Replay:
 
     def _stages_to_keep(self, args: Sequence[Any]) -> set[Stage]:
         """The caller must get all of an argument, though its readers may need only a part. And a
-        Schedule moves a block only if its inputs no longer change, as a scan's states do."""
+        Schedule moves a block only if it has a plain reducer or none, and if its inputs no longer
+        change, as a scan's states do."""
         stages, outputs = self._recorded.stage_map, self._recorded.outputs
         states = {x for op in stages if isinstance(op, te.ScanOp) for x in op.state_placeholder}
         reasons = {
+            **{op: "has a reducer of your own" for op in stages if has_own_reducer(op)},
             **{x.op: "is an argument" for x in args if isinstance(x, te.Tensor)},
             **{
                 op: "reads the state of a scan"
@@ -149,6 +157,8 @@ class _Replay:
             blocks = [*blocks, *self._found.copies.get(stage, ())]
         self._loops[stage] = [self._shaped(block, nest, order) for block in blocks]
         self._mark(stage, binding=True)
+        if stage in self._unmoved:
+            self._give_own_kernel(stage)
         bound = [mark.axis for mark in stage._marks if mark.step == "bind"]
         if rounding and (spatial := [axis for axis in bound if not nest.is_reduced(axis)]):
             innermost = max(spatial, key=nest.position)
@@ -158,6 +168,20 @@ class _Replay:
                 schedule.set_scope(block, 0, stage._scope)
             for alignment in stage._alignments:
                 schedule.storage_align(block, 0, *alignment)
+
+    def _give_own_kernel(self, stage: Stage) -> None:
+        """A stage that was to run in another's GPU threads, and stays outside, needs its own."""
+        nest, around = stage._nest, [stage]
+        while (attachment := around[-1]._attachment) and attachment[0] not in around:
+            around.append(attachment[0])
+        if not any(each._threads for each in around) or nest.steps or stage._marks or stage._scope:
+            return
+        spatial = [axis for axis in nest.roots if not nest.is_reduced(axis)]
+        for loops in self._loops[stage] if spatial else ():
+            whole = self._schedule.fuse(*(loops[id(axis)] for axis in spatial))
+            blocks, threads = self._schedule.split(whole, [None, _THREADS_OF_ANY_GPU])
+            self._schedule.bind(blocks, "blockIdx.x")
+            self._schedule.bind(threads, "threadIdx.x")
 
     def _attachment(self, stage: Stage) -> LoopRV:
         assert stage._attachment
@@ -199,8 +223,22 @@ class _Replay:
         """A mark on an axis that was split or fused afterwards has no loop left to apply to."""
         for loops in self._loops[stage]:
             for axis, step, arguments in stage._marks:
-                if (step == "bind") == binding and id(axis) in loops:
+                if (step == "bind") != binding or id(axis) not in loops:
+                    continue
+                try:
                     getattr(self._schedule, step)(loops[id(axis)], *arguments)
+                except ScheduleError:
+                    if not (
+                        binding
+                        and stage._nest.is_reduced(axis)
+                        and has_own_reducer(stage.origin_op)
+                    ):
+                        raise
+                    warnings.warn(
+                        f"{stage.op.name} has a reducer of your own, which threads cannot share, "
+                        f"so {axis!r} stays a serial loop",
+                        stacklevel=7,
+                    )
 
     def _tensorize(self, stage: Stage) -> None:
         """The order of the loops that an intrinsic replaces is its own affair."""

@@ -8,9 +8,11 @@ from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 from tvm import te
+from tvm.compat._te.factoring import factor, has_own_reducer
 from tvm.compat._te.nest import Axis, DerivedAxis, Nest, name_of
 from tvm.compat._te.stage import Stage
-from tvm.tir import ScheduleError
+from tvm.te._tensor import Body
+from tvm.tir import ScheduleError, _dtype
 
 __all__ = ["AutoInlineInjective", "Schedule", "Stage", "create_schedule"]
 
@@ -73,6 +75,7 @@ class Schedule:
         self.stage_map = {op: Stage(op, op in in_scans) for op in ops}
         self.stages = list(self.stage_map.values())
         self._additions: list[CacheRead | CacheWrite | Factor] = []
+        self._replaced: dict[Body, Body] = {}
 
     def __getitem__(self, key: Any) -> Stage:
         op = getattr(key, "op", key)
@@ -86,6 +89,7 @@ class Schedule:
     def cache_read(self, tensor: Any, scope: str, readers: Any) -> StandIn:
         """A copy of the tensor, which the readers then read in its place."""
         source = self[tensor]
+        _require_scalars("cache_read", tensor)
         stages = [self[x] for x in (readers if isinstance(readers, list | tuple) else [readers])]
         if not stages:
             raise ScheduleError("cache_read: there are no readers.")
@@ -117,9 +121,16 @@ class Schedule:
         self._additions.append(CacheWrite(cache, stage, scope, written))
         return written if is_list else written[0]
 
-    def rfactor(self, tensor: Any, axis: Axis, factor_axis: int = 0) -> StandIn:
-        """A tensor of partial results, one for each iteration of a reduction axis."""
-        stage = self._stage_of_outputs("rfactor", [tensor])
+    def rfactor(self, tensor: Any, axis: Axis, factor_axis: int = 0) -> Any:
+        """A tensor of partial results, one for each iteration of a reduction axis.
+
+        A reducer of tuples gives a list.
+        """
+        stage = self[tensor]
+        is_cached = any(stage in getattr(each, "readers", ()) for each in self._additions)
+        is_redefined = has_own_reducer(stage.op) and not is_cached
+        if not is_redefined:
+            self._stage_of_outputs("rfactor", [tensor])
         stage._require_leaves("rfactor", [axis])
         nest = stage._nest.of_reduction_alone()
         if not nest.is_reduced(axis):
@@ -129,6 +140,12 @@ class Schedule:
         if not -len(spatial) - 1 <= factor_axis <= len(spatial):
             raise ScheduleError(f"rfactor: factor_axis is {factor_axis}, which is out of range.")
         place = factor_axis % (len(spatial) + 1)
+        if is_redefined:
+            factored = factor(stage.op, nest, axis, place)
+            self._add(factored.partials[0].op, self.stages.index(stage))
+            self._replaced[stage.op.output(0)._body] = factored.body
+            self._restart(stage, tensor, [factored.remaining])
+            return factored.partials if len(factored.partials) > 1 else factored.partials[0]
 
         axes = [*spatial[:place], axis, *spatial[place:]]
         shape = [*tensor.shape[:place], te.var(name_of(axis)), *tensor.shape[place:]]
@@ -145,7 +162,7 @@ class Schedule:
         self._additions.append(Factor(partial, stage, nest, axis, place))
         return partials
 
-    def _add(self, op: StandIn, position: int) -> Stage:
+    def _add(self, op: Any, position: int) -> Stage:
         stage = self.stage_map[op] = Stage(op)
         self.stages.insert(position, stage)
         return stage
@@ -167,7 +184,13 @@ class Schedule:
             raise ScheduleError(f"{step} takes {wanted}.")
         if not hasattr(self[tensors[0]].op, "axis"):
             raise ScheduleError(f"{step}: {tensors[0].name} does not come from te.compute.")
+        _require_scalars(step, tensors[0])
         return stages.pop()
+
+
+def _require_scalars(step: str, tensor: Any) -> None:
+    if _dtype.lanes(getattr(tensor, "dtype", "")) > 1:
+        raise ScheduleError(f"{step}: {tensor.name} holds vectors. Make the lanes an axis.")
 
 
 def _producers_first(outputs: Sequence[Any]) -> Iterable[Any]:

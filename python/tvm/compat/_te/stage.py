@@ -26,7 +26,7 @@ class Stage:
         self.op = self.origin_op = op
         #: The first axis of a scan's cell is no loop of its own.
         self._first_loop = int(is_in_scan)
-        axes = getattr(op, "axis", ())[self._first_loop :]
+        axes = [*getattr(op, "axis", ()), *getattr(op, "_lane_axes", ())][self._first_loop :]
         self._nest = Nest(axes, getattr(op, "reduce_axis", ()))
         self._marks: list[Mark] = []
         self._attachment: tuple[Stage, Axis] | None = None

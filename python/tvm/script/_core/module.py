@@ -140,8 +140,11 @@ def _parse_module(outer: Parser, node: ast.ClassDef, check_well_formed: bool) ->
         return IRModule(module.members(), module.attrs)
 
 
-def ir_module(mod: type | None = None, check_well_formed: bool = True) -> Any:
-    """Turns a class of `@T.prim_func`s and `@R.function`s into an IRModule."""
+def ir_module(mod: type | None = None, check_well_formed: bool = True, s_tir: bool = False) -> Any:
+    """Turns a class of `@T.prim_func`s and `@R.function`s into an IRModule.
+
+    Blocks are allowed whatever `s_tir` is.
+    """
     if mod is None:
         return functools.partial(ir_module, check_well_formed=check_well_formed)
     return parse_class(mod, sys._getframe(1), check_well_formed)

@@ -12,7 +12,8 @@ from tvm.error import InvalidInputError, UnsupportedError
 from tvm.ir import structural_equal
 from tvm.script._tir import types
 from tvm.script._tir.signature import FunctionBuilder, current_function
-from tvm.tir._buffer import Alias, advanced, as_list, dense_strides, dot, unflatten
+from tvm.tir import _dtype
+from tvm.tir._buffer import Alias, VectorBuffer, advanced, as_list, dense_strides, dot, unflatten
 from tvm.tir._builder import Frame, current
 from tvm.tir._expr import IntImm, PrimExpr, Var, as_expr
 from tvm.tir._node import Buffer, make
@@ -20,9 +21,26 @@ from tvm.tir._range import Range, as_index, is_zero
 from tvm.tir._stmt import apply_annotations
 
 
+def _lanes_of(description: types.Buffer) -> int:
+    return _dtype.lanes(_dtype.name_of(description.dtype or "float32"))
+
+
+def _of_scalars(description: types.Buffer) -> types.Buffer | None:
+    """For a dense buffer of vectors, the same memory with their lanes as one more axis."""
+    if (lanes := _lanes_of(description)) == 1 or description.strides:
+        return None
+    shape, offset = [*as_list(description.shape), lanes], description.elem_offset
+    if offset is not None and description.data is not None:
+        offset = offset * lanes
+    dtype = _dtype.element(_dtype.name_of(description.dtype))
+    return dataclasses.replace(description, shape=shape, dtype=dtype, elem_offset=offset)
+
+
 def _dense(description: types.Buffer, name: str) -> Buffer:
     if description.layout not in ("default", None):
         raise UnsupportedError(f"{name}: layout is not supported")
+    if _lanes_of(description) > 1:
+        raise UnsupportedError(f"{name} holds vectors, so it cannot have strides or name a region")
     builder, shape = current(), as_list(description.shape)
     if isinstance(builder, FunctionBuilder):
         shape = [builder.parser.dimension(extent) for extent in shape]
@@ -57,6 +75,8 @@ def _start_variables(description: types.Buffer, buffer: Buffer) -> Iterator[tupl
 
 def parameter(description: types.Buffer, name: str, position: int) -> Buffer:
     """A caller's tensor is dense, so strides only name values. `tensorize` gives them others."""
+    if scalars := _of_scalars(description):
+        return VectorBuffer(parameter(scalars, name, position))
     function, buffer = current_function("match_buffer"), _dense(description, name)
     buffer.strides = _strides(description, buffer)
     if buffer.strides:
@@ -150,6 +170,8 @@ def _real_strides(buffer: Buffer) -> list[Any]:
 
 def declare(description: types.Buffer, name: str) -> Buffer:
     """New storage, or with `data` a view. It lasts for the rest of the scope."""
+    if scalars := _of_scalars(description):
+        return VectorBuffer(declare(scalars, name))
     face = _dense(description, name)
     declared = _strides(description, face)
     offset = as_index(0 if description.elem_offset is None else description.elem_offset)

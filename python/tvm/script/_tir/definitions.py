@@ -10,8 +10,9 @@ from tvm.script._tir import buffers, types
 from tvm.script._tir.calls import expand_call, result_type
 from tvm.script._tir.signature import FunctionBuilder, current_function, in_reading_order
 from tvm.script._tir.statements import StatementReader
-from tvm.tir import BufferStore, PrimFunc, _dtype, decl_buffer
+from tvm.tir import BufferStore, PrimFunc
 from tvm.tir._builder import Scope
+from tvm.tir._returns import RETURNS_LAST_PARAMETER, result_buffer
 
 
 def _read_parameters(function: FunctionBuilder, node: ast.FunctionDef) -> None:
@@ -30,15 +31,13 @@ def _read_parameters(function: FunctionBuilder, node: ast.FunctionDef) -> None:
 
 
 def _read_with_result(function: FunctionBuilder, body: list[ast.stmt], dtype: str) -> None:
-    """The result is one more buffer, of the type that the calling convention has for it."""
-    wide = "float64" if _dtype.is_float(dtype) else "bool" if dtype == "bool" else "int64"
-    result = decl_buffer((), wide, "result")
+    result = result_buffer(dtype)
     value = buffers.declare(types.Buffer((), dtype, scope="local"), "value")
     with Scope():
         StatementReader(function).read_function(body, value)
     function.emit(BufferStore(result, value[()], []))
     function.params.append(result)
-    function.attrs["tir.returns_last_parameter"] = 1
+    function.attrs[RETURNS_LAST_PARAMETER] = 1
 
 
 def _parse_function(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tvm import tir
-from tvm.error import InvalidInputError
+from tvm.error import InvalidInputError, UnsupportedError
 from tvm.script._core.operators import choose
 from tvm.script._tir.types import is_declaration
 from tvm.tir import _dtype
@@ -90,7 +90,7 @@ def type_annotation(dtype: Any) -> PrimExpr:
 def tvm_access_ptr(ptype: Any, data: Any, offset: Any, extent: Any, rw_mask: Any) -> PrimExpr:
     """The address that is `offset` elements after `data`."""
     dtype = _dtype.name_of(getattr(ptype, "dtype", ptype))
-    return advanced(as_expr(data), as_index(offset) * _dtype.lanes(dtype), dtype)
+    return advanced(as_expr(data), offset, dtype)
 
 
 def _let(kind: Any, var: Any, value: Any, body: Any) -> Any:
@@ -132,11 +132,16 @@ def assume(cond: Any) -> None:
 
 def tvm_storage_sync(storage_scope: str) -> None:
     """Waits for the other threads of the GPU block."""
-    if not str(storage_scope).startswith(("shared", "warp")):
-        raise InvalidInputError(
-            f"only a block's threads can wait for one another, not {storage_scope!r}"
+    current().emit(tir.tvm_storage_sync(storage_scope))
+
+
+def ret(val: Any) -> PrimExpr:
+    """As a statement, it ends the function, whose result is the number `val`."""
+    if getattr(current(), "callees", None):
+        raise UnsupportedError(
+            "a function that another calls cannot use T.ret. Use return, and declare its type"
         )
-    instruction("barrier")()
+    return tir.ret(val)
 
 
 def attr(node: Any, attr_key: str, value: Any) -> Frame:
