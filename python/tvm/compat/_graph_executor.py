@@ -5,12 +5,24 @@ from typing import Any
 import numpy as np
 
 from tvm.error import InvalidInputError, UnsupportedError
-from tvm.runtime import BenchmarkResult, Device, Module, Tensor, empty, from_dlpack
+from tvm.runtime import (
+    BenchmarkResult,
+    Device,
+    Module,
+    ShapeTuple,
+    Tensor,
+    empty,
+    from_dlpack,
+)
+from tvm.runtime._registry import register_global_func
 from tvm.runtime._timing import time_evaluator
 
 __all__ = ["GraphModule", "create"]
 
 Key = str | int
+
+#: The timer takes only packed functions, and this one calls its argument.
+_CALL = register_global_func("libtvm.graph_executor.call", lambda function: function())
 
 
 def create(graph_json_str: str, libmod: Module, device: Device | list[Device]) -> "GraphModule":
@@ -21,6 +33,14 @@ def create(graph_json_str: str, libmod: Module, device: Device | list[Device]) -
     if not libmod.implements_function("default"):
         raise InvalidInputError("this library holds only kernels, and no model")
     return GraphModule(libmod["default"](devices[0]))
+
+
+def _shapes_and_dtypes(tensors: Any) -> tuple[dict[str, Any], dict[str, str]]:
+    """A symbolic size is a name, which a ShapeTuple cannot hold."""
+    shapes = {
+        name: shape if str in map(type, shape) else ShapeTuple(shape) for name, _, shape in tensors
+    }
+    return shapes, {name: dtype for name, dtype, _ in tensors}
 
 
 class GraphModule:
@@ -80,8 +100,10 @@ class GraphModule:
 
     def get_input_info(self) -> tuple[dict[str, Any], dict[str, str]]:
         """The inputs' shapes, and their dtypes."""
-        shapes = {name: shape for name, _, shape in self._inputs}
-        return shapes, {name: dtype for name, dtype, _ in self._inputs}
+        return _shapes_and_dtypes(self._inputs)
+
+    def get_output_info(self) -> tuple[dict[str, Any], dict[str, str]]:
+        return _shapes_and_dtypes(self.module["get_output_info"]())
 
     def get_input(self, index: Key, out: Tensor | None = None) -> Any:
         tensor = self.module["get_input"](index)
@@ -104,21 +126,29 @@ class GraphModule:
         repeats_to_cooldown: int = 1,
         **kwargs: Any,
     ) -> BenchmarkResult:
-        """Times runs on the inputs in `kwargs`, on those that were set, and otherwise on zeros."""
-        if end_to_end:
-            raise UnsupportedError("benchmark cannot honour end_to_end. Time a loop in Python")
+        """Times runs on the inputs in `kwargs`, on those that were set, and otherwise on zeros.
+
+        With `end_to_end`, each run also copies `kwargs` in, and the outputs to the host.
+        """
         self.set_input(**kwargs)
         for index in range(self.get_num_inputs()):
             self.get_input(index)
-        return time_evaluator(
-            self.module[func_name],
-            device,
-            number,
-            repeat,
-            min_repeat_ms or 0,
-            cooldown_interval_ms=cooldown_interval_ms,
-            repeats_to_cooldown=repeats_to_cooldown,
-        )()
+
+        def with_copies() -> None:
+            self.set_input(**kwargs)
+            self.module[func_name]()
+            for index in range(self.get_num_outputs()):
+                self.get_output(index).numpy()
+
+        counts = device, number, repeat, min_repeat_ms or 0
+        pauses: dict[str, Any] = {
+            "cooldown_interval_ms": cooldown_interval_ms,
+            "repeats_to_cooldown": repeats_to_cooldown,
+        }
+        if end_to_end:
+            return time_evaluator(_CALL, *counts, **pauses)(with_copies)
+        result: BenchmarkResult = self.module.time_evaluator(func_name, *counts, **pauses)()
+        return result
 
     def __getitem__(self, name: str) -> Any:
         return self.module[name]

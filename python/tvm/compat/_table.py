@@ -47,7 +47,9 @@ TABLE: dict[str, dict[str, Entry]] = {
         "_ffi": "tvm",
         "base": "tvm.error",
         "cl": "tvm:opencl",
+        "container": "tvm.compat._containers",
         "context": "tvm:device",
+        "device": Wrapped("tvm.compat._devices:device"),
         "ffi": "tvm",
         "gpu": "tvm:cuda",
         "lower": "tvm.compat._te.building:lower",
@@ -148,6 +150,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "NDArray": "tvm.runtime:Tensor",
         "array": "tvm.runtime:tensor",
         "const": "tvm.tir:const",
+        "container": "tvm.compat._containers",
         "convert": "tvm.compat._runtime:convert",
         "module": "tvm.runtime",
         "ndarray": "tvm.runtime",
@@ -196,6 +199,7 @@ TABLE: dict[str, dict[str, Entry]] = {
     },
     "tvm.target": {
         "arm_cpu": "tvm.compat._targets:arm_cpu",
+        "codegen": "tvm.compat._codegen",
         "create": "tvm.target:Target",
         "cuda": "tvm.compat._targets:cuda",
         "rocm": "tvm.compat._targets:rocm",
@@ -229,8 +233,8 @@ TABLE: dict[str, dict[str, Entry]] = {
     "tvm.tir.transform": {"StmtSimplify": "tvm.tir.transform:Simplify"},
     "tvm.topi": {
         **dict.fromkeys(_TARGETS, _TOPI),
+        **dict.fromkeys(["broadcast", "math", "reduction", "tensor", "transform"], "tvm.topi"),
         "get_const_tuple": "tvm.topi.utils:get_const_tuple",
-        "math": "tvm.topi",
         "ndarray_size": "tvm.topi:tensor_size",
         "util": "tvm.topi.utils",
     },
@@ -246,6 +250,7 @@ TABLE: dict[str, dict[str, Entry]] = {
         "get_conv2d_nchw_implement": f"{_TOPI}:conv2d_nchw_implement",
     },
     "tvm.transform": {},
+    "tvm.compat._codegen": {},
     "tvm.compat._nvcc": {"compile_cuda": Missing('The target "cuda" compiles by itself')},
     "tvm.compat._te.schedule": dict.fromkeys(
         ("InferBound", "ScheduleOps"), Missing("tvm.lower gives the loops and their extents")
@@ -256,8 +261,10 @@ TABLE: dict[str, dict[str, Entry]] = {
         "transform_layout": _USE_SCHEDULE,
     },
     _RELAY: {
+        "annotation": f"{_RELAY}.op.annotation",
         "image": f"{_RELAY}.op.image",
         "nn": f"{_RELAY}.op.nn",
+        "vision": f"{_RELAY}.op.vision",
         "dataflow_pattern": Missing("Match calls in a relay.ExprMutator"),
         "fromtext": _NO_TEXT,
         "parse": _NO_TEXT,
@@ -266,8 +273,11 @@ TABLE: dict[str, dict[str, Entry]] = {
         "quantize": _QUANTIZE_ONNX,
     },
     f"{_RELAY}.analysis": {},
+    f"{_RELAY}.op": {},
+    f"{_RELAY}.op.annotation": {},
     f"{_RELAY}.op.image": {},
     f"{_RELAY}.op.nn": {},
+    f"{_RELAY}.op.vision": {},
     f"{_RELAY}.testing": {"check_grad": _NO_GRADIENT},
     f"{_RELAY}.transform": {"gradient": _NO_GRADIENT, "transform": f"{_RELAY}.transform"},
     f"{_RELAY}.frontend": {

@@ -29,6 +29,7 @@ from tvm.topi._broadcast import (
     subtract,
     where,
 )
+from tvm.topi._dynamic_slicing import dynamic_strided_slice, strided_set
 from tvm.topi._elementwise import (
     abs,
     acos,
@@ -49,6 +50,7 @@ from tvm.topi._elementwise import (
     fast_erf,
     fast_exp,
     fast_tanh,
+    fixed_point_multiply,
     floor,
     full,
     full_like,
@@ -81,6 +83,7 @@ from tvm.topi._indexing import (
     reverse_sequence,
     sequence_mask,
     take,
+    unravel_index,
 )
 from tvm.topi._layout import layout_transform
 from tvm.topi._reduction import (
@@ -97,8 +100,9 @@ from tvm.topi._reduction import (
     sum,
     tensordot,
 )
-from tvm.topi._sequential import argsort, cumprod, cumsum, sort, topk
-from tvm.topi._slicing import flip, split, strided_slice
+from tvm.topi._scattering import matrix_set_diag, scatter_elements, scatter_nd, sparse_to_dense
+from tvm.topi._sequential import argsort, cumprod, cumsum, searchsorted, sort, topk
+from tvm.topi._slicing import flip, sliding_window, split, strided_slice
 from tvm.topi._transform import (
     arange,
     concatenate,
@@ -147,6 +151,7 @@ __all__ = [
     "cumprod",
     "cumsum",
     "divide",
+    "dynamic_strided_slice",
     "einsum",
     "elemwise_sum",
     "equal",
@@ -157,6 +162,7 @@ __all__ = [
     "fast_erf",
     "fast_exp",
     "fast_tanh",
+    "fixed_point_multiply",
     "flip",
     "floor",
     "floor_divide",
@@ -184,6 +190,7 @@ __all__ = [
     "logical_or",
     "logical_xor",
     "matmul",
+    "matrix_set_diag",
     "max",
     "maximum",
     "meshgrid",
@@ -204,17 +211,23 @@ __all__ = [
     "right_shift",
     "round",
     "rsqrt",
+    "scatter_elements",
+    "scatter_nd",
+    "searchsorted",
     "sequence_mask",
     "shape",
     "sigmoid",
     "sign",
     "sin",
     "sinh",
+    "sliding_window",
     "sort",
+    "sparse_to_dense",
     "split",
     "sqrt",
     "squeeze",
     "stack",
+    "strided_set",
     "strided_slice",
     "subtract",
     "sum",
@@ -228,6 +241,7 @@ __all__ = [
     "transpose",
     "trilu",
     "trunc",
+    "unravel_index",
     "utils",
     "where",
 ]

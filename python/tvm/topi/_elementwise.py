@@ -18,9 +18,17 @@ def mapped(x: te.Tensor, function: Callable[[Any], Any], name: str = "compute") 
     return result
 
 
+#: These take integers and booleans as float32.
+_CONVERTING = ("exp", "log", "log2", "log10", "sqrt", "rsqrt")
+
+
 def _unary(name: str) -> Callable[[te.Tensor], te.Tensor]:
+    def element(value: Any) -> Any:
+        converts = name in _CONVERTING and "float" not in value.dtype
+        return getattr(tir, name)(value.astype("float32") if converts else value)
+
     def function(x: te.Tensor) -> te.Tensor:
-        return mapped(x, getattr(tir, name))
+        return mapped(x, element)
 
     function.__name__, function.__doc__ = name, f"`tir.{name}` of each element."
     return function
@@ -73,6 +81,11 @@ def clip(x: te.Tensor, a_min: Any, a_max: Any) -> te.Tensor:
     """Each element, brought between two scalars."""
     least, most = (view(limit, x.dtype).element() for limit in (a_min, a_max))
     return mapped(x, lambda value: te.max(te.min(value, most), least))
+
+
+def fixed_point_multiply(x: te.Tensor, multiplier: int, shift: int) -> te.Tensor:
+    """x * multiplier * 2**(shift - 31), with halves rounded up."""
+    return mapped(x, lambda value: tir.q_multiply_shift(value, multiplier, 31, shift))
 
 
 def elemwise_sum(xs: Sequence[te.Tensor]) -> te.Tensor:

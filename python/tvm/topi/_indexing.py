@@ -37,14 +37,30 @@ def gather(data: te.Tensor, axis: int, indices: te.Tensor) -> te.Tensor:
 
 
 def gather_nd(a: te.Tensor, indices: te.Tensor, batch_dims: int = 0) -> te.Tensor:
-    """The parts of `a` whose coordinates lie along the first axis of `indices`."""
-    points = view(indices).permuted([*range(1, indices.ndim), axis_of(0, indices.ndim)])
+    """The parts of `a` at the points along the first axis of `indices`, which may be floats."""
+    whole = view(indices, "int64" if "float" in indices.dtype else None)
+    points = whole.permuted([*range(1, indices.ndim), axis_of(0, indices.ndim)])
     return apply("gather_nd", [a, points], "T_gather_nd", batch_dims=batch_dims)
 
 
 def adv_index(data: te.Tensor, indices: Sequence[te.Tensor]) -> Any:
     """As NumPy's `data[tuple(indices)]`."""
     return composed("advanced_index", lambda op, x, *at: op.index_tensor(x, at), data, *indices)
+
+
+def unravel_index(indices: te.Tensor, shape: te.Tensor) -> Any:
+    """As NumPy's, with the coordinates along a new first axis. An index that is too large wraps."""
+    if shape.ndim != 1 or not isinstance(shape.shape[0], tir.IntImm):
+        raise InvalidInputError(f"unravel_index needs a fixed number of sizes, not {shape}")
+
+    def element(axis: Any, *i: Any) -> Any:
+        rest, chosen = indices(*i).astype("int64"), te.const(0, "int64")
+        for each in reversed(range(int(shape.shape[0]))):
+            size = shape[each].astype("int64")
+            rest, chosen = rest // size, tir.Select(axis == each, rest % size, chosen)
+        return chosen.astype(indices.dtype)
+
+    return te.compute([*shape.shape, *indices.shape], element, "T_unravel")
 
 
 def one_hot(

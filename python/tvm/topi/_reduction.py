@@ -7,16 +7,22 @@ from typing import Any
 
 from tvm import te
 from tvm.error import InvalidInputError
+from tvm.te._variables import are_equal
 from tvm.topi._composition import composed
 from tvm.topi._definition import View, apply, axes_of, inverse, view
 from tvm.topi._elementwise import mapped
+
+_OF_BOOLEANS = {"sum": "max", "prod": "min"}
 
 
 def _reduction(name: str, operator: str = "", dtype: str = "") -> Callable[..., te.Tensor]:
     def function(data: te.Tensor, axis: Any = None, keepdims: bool = False) -> te.Tensor:
         axes = tuple(axes_of(axis, data.ndim))
         operand = view(data, dtype)
-        return apply(operator or name, [operand], f"{data.name}_red", axes=axes, keepdims=keepdims)
+        reducer = _OF_BOOLEANS.get(name, name) if data.dtype == "bool" else name
+        return apply(
+            operator or reducer, [operand], f"{data.name}_red", axes=axes, keepdims=keepdims
+        )
 
     function.__name__ = name
     function.__doc__ = f"`{name}` over one axis or several, or by default over all."
@@ -66,7 +72,18 @@ argmax, argmin = map(_position_of_extreme, ("argmax", "argmin"))
 
 def collapse_sum(data: te.Tensor, target_shape: Any) -> Any:
     """The reverse of `broadcast_to`: it sums over the axes along which that would repeat."""
-    return composed("collapse_sum", lambda op, x: op.collapse_sum_to(x, target_shape), data)
+
+    def compute(op: Any, x: Any) -> Any:
+        pairs = list(zip(data.shape, x.struct_info.shape, strict=True))
+        shape = [
+            next((ours for theirs, ours in pairs if are_equal([theirs], [size])), size)
+            for size in target_shape
+        ]
+        return op.collapse_sum_to(x, shape)
+
+    total = composed("collapse_sum_wide", compute, data)
+    # An extern's symbolic sizes are int64, and the caller's need not be.
+    return te.compute(target_shape, lambda *i: total(*i), "collapse_sum")
 
 
 def matrices(x: te.Tensor, transposed: bool, dtype: Any) -> View:

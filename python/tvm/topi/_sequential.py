@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from tvm import te
-from tvm.error import UnsupportedError
+from tvm.error import InvalidInputError, UnsupportedError
+from tvm.te._variables import are_equal
 from tvm.topi._composition import composed
 
 
@@ -36,6 +37,24 @@ def topk(
 ) -> Any:
     """The first `k` of each sorted line, or all if it is below 1: "values", "indices" or "both"."""
     return composed("topk", lambda op, x: op.topk(x, k, axis, ret_type, not is_ascend, dtype), data)
+
+
+def searchsorted(
+    sorted_sequence: te.Tensor, values: te.Tensor, right: bool = False, out_dtype: Any = "int64"
+) -> Any:
+    """How many of its line's elements are below each value, or with `right` at or below it."""
+    lines = sorted_sequence.shape[:-1]
+    if not sorted_sequence.ndim or (lines and not are_equal(lines, values.shape[:-1])):
+        raise InvalidInputError(f"searchsorted: {values} does not fit {sorted_sequence}")
+    place = te.reduce_axis((0, sorted_sequence.shape[-1]), "place")
+
+    def count(*i: Any) -> Any:
+        element, value = sorted_sequence(*i[: len(lines)], place), values(*i)
+        # Asked this way round, a NaN follows every number.
+        is_ahead = element > value if right else element >= value
+        return te.sum((~is_ahead).astype(out_dtype), axis=place)
+
+    return te.compute(values.shape, count, "searchsorted")
 
 
 def _scan(name: str) -> Callable[..., te.Tensor]:

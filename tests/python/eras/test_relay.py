@@ -20,6 +20,7 @@ ARRAYS |= {
     "c": rng.standard_normal((1, 2, 3, 4, 3), "float32"),
     "p": np.int32([[2, 0, 2], [1, 2, 1]]),
 }
+ARRAYS |= {"n": np.array(2, "int32"), "s": np.int32([-1, 2])}
 ARRAYS |= {"i": np.int32([-7, -1, 2, 9]), "h": np.float32([-2.5, -0.5, 0.49999997, 1.5, 2.5])}
 
 #: Relay, and then NumPy, or PyTorch where it begins with F.
@@ -112,6 +113,43 @@ CASES = {
     "relay.one_hot(p, relay.const(2), relay.const(0), 3, -1, 'int32')": "2 * np.eye(3, dtype='int32')[p]",
     "relay.meshgrid([v, h], 'xy')[1]": "np.meshgrid(v, h)[1]",
     "relay.shape_of(x) * relay.ndarray_size(m)": "np.int32(x.shape) * 12",
+    "relay.fixed_point_multiply(i, 2**30, -1)": "np.int32([-2, 0, 1, 2])",
+    "relay.annotation.stop_fusion(v)": "v",
+    "relay.sliding_window(m, 1, [2], [2])": "m.reshape(3, 2, 2)",
+    "relay.strided_set(m, relay.zeros((3, 2), 'float32'), relay.const([0, -1]), [9, 0], [1, -2])": "m * np.float32([1, 0, 1, 0])",
+    "relay.matrix_set_diag(m, relay.zeros(2, 'float32'), -1)": "m * (1 - np.eye(3, 4, -1, 'float32'))",
+    "relay.unravel_index(p, relay.const([2, 2]))": "np.int32(np.unravel_index(p, (2, 2)))",
+    "relay.sparse_to_dense(p, [3, 3, 3], relay.const([5, 6]))": "np.bincount([20, 16], [5, 6], 27).astype('int32').reshape(3, 3, 3)",
+    "relay.segment_sum(m, relay.const([1, 0, 1]))": "np.stack([m[1], m[0] + m[2]])",
+    "relay.searchsorted(i, p, right=True)": "np.searchsorted(i, p, 'right').astype('int32')",
+    "relay.concatenate(relay.unique(relay.reshape(p, -1), False, True), 0)": "np.int32([2, 0, 1, 0, 0, 0, 0, 1, 3, 0, 0, 0, 0, 1, 0, 2, 0, 2, 3, 3, 1, 2, 0, 0, 0])",
+    "nn.space_to_batch_nd(b, [2], [(1, 0)])": "np.concatenate([np.pad(b, [(0, 0), (1, 0), (0, 0)])[:, j::2] for j in (0, 1)])",
+    "nn.batch_to_space_nd(b, [2], [(1, 2)])": "b.transpose(1, 0, 2).reshape(1, 6, 4)[:, 1:4]",
+    "nn.lrn(x, 2, alpha=0.5)": "F.local_response_norm(x.flip(1), 2, 0.5, k=2).flip(1)",
+    "relay.image.grid_sample(x, relay.image.affine_grid(relay.reshape(m, (2, 2, 3)), (3, 4)))": "F.grid_sample(x, F.affine_grid(m.reshape(2, 2, 3), (2, 4, 3, 4), True), align_corners=True)",
+    "relay.image.crop_and_resize(x, relay.const([[0.0, 0, 1, 1]]), relay.const([1]), (3, 4), 'NCHW')": "F.interpolate(x[1:], (3, 4), mode='bilinear', align_corners=True)",
+    "relay.image.dilation2d(x, relay.ones((4, 2, 2), 'float32'), (2, 1), dilations=(1, 2))": "F.max_pool2d(x + 1, 2, (2, 1), 0, (1, 2))",
+    "relay.vision.roi_align(x, relay.const([[1.0, 0, 0, 4, 4]]), 2, 1.0)": "F.avg_pool2d(F.avg_pool2d(x[1:, :, :, :5], 2, 1), 2)",
+    "relay.vision.roi_align(x, relay.const([[1.0, 0, 0, 8, 8]]), 2, 0.5, 2, mode='max')": "F.max_pool2d(F.avg_pool2d(x[1:, :, :, :5], 2, 1), 2)",
+    "relay.vision.roi_pool(x, relay.const([[0.0, 0, 0, 5, 3]]), (2, 3), 1.0)": "F.max_pool2d(x[:1], 2)",
+}  # fmt: skip
+
+#: With sizes and axes that only a run knows: `n` is 2, and `s` is [-1, 2].
+COMPUTED = {
+    "relay.reshape(b, s)": "b.reshape(-1, 2)",
+    "relay.reshape(b, s * relay.const([0, 6]))": "b.reshape(2, 12)",
+    "relay.reshape(m, relay.shape_of(relay.transpose(m)))": "m.reshape(4, 3)",
+    "relay.broadcast_to(v, s + relay.const([4, 2]))": "np.broadcast_to(v, (3, 4))",
+    "relay.full(relay.sum(v), relay.abs(s))": "np.full((1, 2), v.sum())",
+    "relay.ones(relay.abs(s), 'int8')": "np.ones((1, 2), 'int8')",
+    "relay.tile(m, relay.abs(s))": "np.tile(m, (1, 2))",
+    "relay.expand_dims(b, -n, 2)": "b[:, :, None, None]",
+    "relay.squeeze(relay.reshape(m, (1, 3, 1, 4, 1)), s)": "m[None]",
+    "relay.strided_slice(b, s, [-9, 9], s)": "b[::-1, 2::2]",
+    "relay.strided_slice(b, [-1, 1], s, slice_mode='size')": "b[-1:, 1:3]",
+    "relay.arange(n, relay.const(-3.5), -n)": "np.float32([2, 0, -2])",
+    "relay.one_hot(p, relay.const(1), relay.const(0), n, -1, 'int32')": "np.eye(3, 2, dtype='int32')[p]",
+    "relay.image.resize2d(x, s + relay.const(4))": "F.interpolate(x, (3, 6), mode='bilinear')",
 }  # fmt: skip
 
 
@@ -123,16 +161,26 @@ def of_relay(text, names):
     return eval(text, {"relay": relay, "nn": nn, **names})
 
 
-def test_operators():
+@pytest.mark.parametrize("cases", [CASES, COMPUTED], ids=["constant", "computed"])
+def test_operators(cases):
     names = variables()
-    function = relay.Function(names.values(), relay.Tuple([of_relay(x, names) for x in CASES]))
+    function = relay.Function(names.values(), relay.Tuple([of_relay(x, names) for x in cases]))
     results = relay.create_executor().evaluate(function)(**ARRAYS)
     tensors = {name: torch.from_numpy(array) for name, array in ARRAYS.items()}
-    for result, (text, reference) in zip(results, CASES.items(), strict=True):
+    for result, (text, reference) in zip(results, cases.items(), strict=True):
         scope = {"F": F, **tensors} if reference.startswith("F.") else {"np": np, **ARRAYS}
         expected = np.asarray(eval(reference, scope))
         assert (result.shape, result.dtype) == (expected.shape, expected.dtype), text
         np.testing.assert_allclose(result.numpy(), expected, 1e-5, 1e-5, err_msg=text)
+
+
+def test_computed_sizes_are_checked():
+    x, axis = relay.var("x", shape=(1, 3)), relay.var("axis", shape=(1,), dtype="int32")
+    squeeze = relay.create_executor().evaluate(relay.Function([x, axis], relay.squeeze(x, axis)))
+    assert squeeze([[1, 2, 3]], [-2]).shape == (3,)
+    for wrong, message in [(1, "elements"), (2, "out of range")]:
+        with pytest.raises(InvalidInputError, match=message):
+            squeeze([[1, 2, 3]], [wrong])
 
 
 def test_a_parameter_with_no_type_takes_its_arguments():
@@ -166,6 +214,10 @@ def test_types_text_and_equality():
         ("nn.conv2d(x, w, groups=2, channels=3).checked_type", "the arguments call for"),
         ("nn.pad(m, 3).checked_type", "relay.nn.pad cannot take .*pad_width"),
         ("relay.reshape(v, (0, 0)).checked_type", "does not fit"),
+        ("relay.reshape(m, v).checked_type", "a fixed number of integers"),
+        ("relay.matrix_set_diag(m, v).checked_type", "must have the shape"),
+        ("nn.space_to_batch_nd(b, [2], [(0, 0)]).checked_type", "does not divide by 2"),
+        ("relay.vision.roi_align(x, m, 2, 1.0, mode='max').checked_type", "positive sample_ratio"),
         ("relay.build(relay.Function([v], v + u))", "%u is not among"),
         ("relay.build(relay.Function([v], -v), params={'v': [1.0]})", "but its value is"),
         ("relay.build(relay.Function([v], -v), mod_name='a')", "cannot honour mod_name"),
@@ -195,3 +247,16 @@ def test_the_graph_executor():
     source.copyfrom([4, 5])
     module.run()
     assert (target.numpy().tolist(), module.get_output(1).numpy()) == ([12, 15], -3)
+    shapes, dtypes = module.get_output_info()
+    assert (list(shapes.values()), list(dtypes.values())) == ([(2,), ()], ["float32", "int32"])
+    assert all(isinstance(each, tvm.runtime.container.ShapeTuple) for each in shapes.values())
+    times = module.benchmark(tvm.cpu(), repeat=2, end_to_end=True, x=np.float32([1, 2]))
+    assert len(times.results) == 2 and module.get_output(0).numpy().tolist() == [3, 6]
+
+
+def test_questions_about_the_machine():
+    assert not tvm.device("sdaccel", 0).exist and tvm.device("llvm") == tvm.cpu()
+    with pytest.raises((InvalidInputError, TypeError), match="AbsentDevice"):
+        tvm.nd.array([1.0], tvm.device("sdaccel"))
+    major = tvm.target.codegen.llvm_version_major()
+    assert tvm.support.libinfo()["LLVM_VERSION"].startswith(f"{major}.")

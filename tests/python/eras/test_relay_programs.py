@@ -139,5 +139,5 @@ def test_mistakes():
         testing.run_infer_type(relay.If(relay.const(True), x, relay.sum(x)))
     with pytest.raises(InvalidInputError, match="is given 2 arguments"):
         testing.run_infer_type(relay.Function([], x)(x, x))
-    with pytest.raises(UnsupportedError, match="newshape must be a constant"):
-        relay.reshape(x, relay.shape_of(x))
+    with pytest.raises(UnsupportedError, match="axes must be a constant"):
+        relay.transpose(x, relay.shape_of(x))

@@ -189,7 +189,7 @@ def images(t):
     options = "NCHW", "cubic", "half_pixel"
     yield (
         topi.image.resize2d(t(x), None, (9, 3), *options),
-        testing.resize2d_python(x, (1.5, 0.75), *options),
+        testing.resize2d_python(x, (1.5, 0.75), *options, cubic_alpha=-0.75),
     )
     options = "NDHWC", "linear", "align_corners"
     yield (
@@ -199,7 +199,7 @@ def images(t):
     yield nn.upsampling(t(x), 2, 3), x.repeat(2, 2).repeat(3, 3)
     yield (
         nn.upsampling(t(x), 2, 2, method="bicubic"),
-        testing.resize2d_python(x, (2, 2), "NCHW", "cubic", "asymmetric"),
+        testing.resize2d_python(x, (2, 2), "NCHW", "cubic", "asymmetric", cubic_alpha=-0.75),
     )
     yield nn.depth_to_space(t(x), 2), testing.depth_to_space_python(x, 2)
     yield nn.space_to_depth(t(x), 2), testing.space_to_depth_python(x, 2)
@@ -231,8 +231,64 @@ def images(t):
     )
 
 
+def overwriting(t):
+    x, picks, limits = (
+        normal(3, 4),
+        np.int32([[2, 0], [1, 3]]),
+        np.int32([[-1, 1], [0, 9], [-1, 2]]),
+    )
+    yield topi.dynamic_strided_slice(t(x), *map(t, limits), (2, 2)), x[:0:-1, 1::2]
+    new = normal(2, 2)
+    yield (
+        topi.strided_set(t(x), t(new), *map(t, limits)),
+        testing.strided_set_python(x, new, *limits),
+    )
+    added = x.copy()
+    added[[2, 0], [1, 3]] += new[0]
+    yield topi.scatter_nd(t(x), t(picks), t(new[0]), "add"), added
+    yield topi.sparse_to_dense(t(picks.T), (3, 4), t(new[0])), added - x
+    put = x[:2].copy()
+    np.put_along_axis(put, picks, new, 1)
+    yield topi.scatter_elements(t(x[:2]), t(picks), t(new), 1), put
+    band = normal(4, 3)
+    yield (
+        topi.transform.matrix_set_diag(t(x), t(band), (-1, 2), "RIGHT_RIGHT"),
+        testing.matrix_set_diag(x, band, (-1, 2), "RIGHT_RIGHT"),
+    )
+    yield topi.gather_nd(t(x), t(picks + np.float32(0.5))), x[picks[0], picks[1]]
+    yield topi.sqrt(t(picks)), np.sqrt(picks, dtype="float32")
+    yield topi.sum(t(x > 1), 0), (x > 1).any(0)
+    lines = np.sort(x)
+    yield topi.searchsorted(t(lines), t(x)), testing.searchsorted_ref(lines, x, False, "int64")
+
+
+def sampling(t):
+    x, theta, grid = normal(2, 3, 4, 5), normal(2, 2, 3), normal(2, 2, 3, 3)
+    yield (
+        topi.image.affine_grid(t(theta), (3, 4)),
+        testing.affine_grid_python(theta, (3, 4)).astype("float32"),
+    )
+    options = "bicubic", "NCHW", "reflection", False
+    yield (
+        topi.image.grid_sample(t(x), t(grid), *options),
+        testing.grid_sample_python(x, grid, *options).astype("float32"),
+    )
+    boxes, images = np.float32([[0.1, 0.9, 1.3, 0.2]]), np.int32([1])
+    for method in ("bilinear", "nearest_neighbor"):
+        options = (3, 4), "NHWC", method, 7.0
+        yield (
+            topi.image.crop_and_resize(t(x), t(boxes), t(images), *options),
+            testing.crop_and_resize_python(x, boxes, images, *options).astype("float32"),
+        )
+    options = [2, 3], [1, 0], [0, 2]
+    blocks = testing.space_to_batch_nd_python(x, *options)
+    yield nn.space_to_batch_nd(t(x), *options), blocks
+    yield nn.batch_to_space_nd(t(blocks), *options), x
+    np.testing.assert_array_equal(testing.batch_to_space_nd_python(blocks, *options), x)
+
+
 TABLES = [elementwise, reductions, movements, products, convolutions, pools_and_norms]
-TABLES += [sequences, indexing, images]
+TABLES += [sequences, indexing, images, overwriting, sampling]
 
 
 @pytest.mark.parametrize("table", TABLES)
@@ -293,6 +349,33 @@ def test_symbolic_sizes_are_kept_and_checked():
     kernel = tvm.compile(te.create_prim_func([c, d, topi.matmul(c, d)]), "llvm")
     with pytest.raises(InvalidInputError, match=r"inner dimensions of \[2, 3\] and \[4, 2\]"):
         kernel(normal(2, 3), normal(4, 2), normal(2, 2))
+
+
+def test_a_slice_with_limits_in_tensors_must_fit_its_result():
+    a, limit = te.placeholder((5,)), te.placeholder((1,), "int64")
+    part = topi.strided_slice(a, limit, limit + 2)
+    kernel = tvm.compile(te.create_prim_func([a, limit, part]), "llvm")
+    x, y = normal(5), normal(2)
+    kernel(x, np.int64([1]), y)
+    np.testing.assert_array_equal(y, x[1:3])
+    with pytest.raises(InvalidInputError, match="out of range"):
+        kernel(x, np.int64([1]), normal(3))
+
+
+def test_collapse_sum_keeps_the_callers_sizes():
+    n = te.var("n")
+    assert topi.collapse_sum(te.placeholder((2, n, 3)), (n, 1)).shape[0].same_as(n)
+
+
+def test_the_references_for_boxes_and_losses():
+    x = normal(1, 2, 5, 5)
+    means = windows(windows(x, (2, 2), 1, [0] * 4).mean((4, 5)), (2, 2), 2, [0] * 4)
+    for mode, reduce in [("avg", np.mean), ("max", np.max)]:
+        aligned = testing.roi_align_nchw_python(x, np.float32([[0, 0, 0, 4, 4]]), 2, 1, -1, mode)
+        np.testing.assert_allclose(aligned, reduce(means, (4, 5)), 1e-5, 1e-6)
+    pooled = testing.roi_pool_nchw_python(x, np.float32([[0, 0, 0, 3, 3]]), 2, 1)
+    np.testing.assert_array_equal(pooled, windows(x, (2, 2), 2, [0] * 4).max((4, 5)))
+    assert testing.nll_loss(-np.eye(3), np.int32([0, 0, 2]), np.ones(3), ignore_index=2) == 0.5
 
 
 def test_symbolic_images():

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tvm.compat._relay import te_compiler
 from tvm.error import UnsupportedError
 
-__all__ = ["Executor", "Runtime"]
+__all__ = ["Executor", "Runtime", "te_compiler"]
 
 
 class Executor:

@@ -54,6 +54,7 @@ from tvm.topi.nn._scaling import (
     upsampling,
     upsampling3d,
 )
+from tvm.topi.nn._space_to_batch import batch_to_space_nd, space_to_batch_nd
 from tvm.topi.nn._transposed import (
     conv1d_transpose_ncw,
     conv2d_transpose_nchw,
@@ -70,6 +71,7 @@ __all__ = [
     "adaptive_pool3d",
     "batch_matmul",
     "batch_norm",
+    "batch_to_space_nd",
     "circular_pad",
     "conv",
     "conv1d",
@@ -123,6 +125,7 @@ __all__ = [
     "rms_norm",
     "softmax",
     "softplus",
+    "space_to_batch_nd",
     "space_to_depth",
     "upsampling",
     "upsampling3d",

@@ -132,9 +132,10 @@ def lrn(
     beta: float = 0.75,
     bias: float = 2,
 ) -> te.Tensor:
-    """Divides by (bias + alpha * the mean square of `size` neighbouring channels) ** beta."""
-    if size % 2 == 0:
-        raise UnsupportedError(f"lrn: size must be odd, but is {size}")
+    """Divides by (bias + alpha * the mean square of `size` neighbouring channels) ** beta.
+
+    An even `size` reaches one channel further forward than back, as in ONNX.
+    """
     order = _channels_second(data, axis)
     return apply(
         "local_response_norm",

@@ -41,7 +41,7 @@ def upsampling3d(
     return resampled(data, lambda op, x: upsampled(op, x, *options), output_shape)
 
 
-def _parts(size: Any, count: int) -> Any:
+def parts(size: Any, count: int) -> Any:
     if count < 1 or (isinstance(size, tir.IntImm) and int(size) % count):
         raise InvalidInputError(f"a size of {size} does not divide by {count}")
     return size // count
@@ -60,7 +60,7 @@ def depth_to_space(
     order = layout_order(layout, "NCHW", data)
     source = view(data).permuted(order)
     batch, channels, height, width = source.shape
-    depth = _parts(channels, block_size**2)
+    depth = parts(channels, block_size**2)
 
     def element(n: Any, c: Any, y: Any, x: Any) -> Any:
         cell = y % block_size * block_size + x % block_size
@@ -81,7 +81,7 @@ def space_to_depth(data: te.Tensor, block_size: int, layout: str = "NCHW") -> te
         row, column = c // depth // block_size, c // depth % block_size
         return source.element(n, c % depth, y * block_size + row, x * block_size + column)
 
-    shape = [batch, depth * block_size**2, _parts(height, block_size), _parts(width, block_size)]
+    shape = [batch, depth * block_size**2, parts(height, block_size), parts(width, block_size)]
     return _stored(View(shape, element), order, "space_to_depth")
 
 

@@ -14,6 +14,7 @@ __all__ = [
     "layer_norm_python",
     "log_softmax_python",
     "lrn_python",
+    "nll_loss",
     "rms_norm_python",
     "softmax_python",
 ]
@@ -94,6 +95,22 @@ def l2_normalize_python(a_np: Array, eps: float, axis: Any = None) -> Any:
 
 def lrn_python(a_np: Array, size: int, axis: int, bias: float, alpha: float, beta: float) -> Any:
     border = [(0, 0)] * a_np.ndim
-    border[axis] = (size // 2, size // 2)
-    squares = sliding_window_view(np.pad(np.square(a_np), border), size, axis)
-    return a_np / (bias + alpha * squares.mean(-1)) ** beta
+    border[axis] = ((size - 1) // 2, size // 2)
+    squares = sliding_window_view(np.pad(np.square(a_np, dtype="float64"), border), size, axis)
+    return (a_np / (bias + alpha * squares.mean(-1)) ** beta).astype(a_np.dtype)
+
+
+def nll_loss(
+    predictions: Array,
+    targets: Array,
+    weights: Array,
+    reduction: str = "mean",
+    ignore_index: int = -100,
+) -> Any:
+    counts = targets != ignore_index
+    classes = targets * counts
+    shares = weights[classes] * counts
+    losses = -np.take_along_axis(predictions, classes[:, None], 1)[:, 0] * shares
+    if reduction == "none":
+        return losses
+    return losses.sum(dtype="float64") / (shares.sum(dtype="float64") if reduction == "mean" else 1)

@@ -7,13 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
+    "batch_to_space_nd_python",
     "depth_to_space_python",
     "dilate_python",
     "gather_nd_python",
     "gather_python",
+    "matrix_set_diag",
     "one_hot",
+    "searchsorted_ref",
     "sequence_mask",
+    "space_to_batch_nd_python",
     "space_to_depth_python",
+    "strided_set_python",
     "strided_slice_python",
 ]
 
@@ -57,6 +62,35 @@ def strided_slice_python(
     return data[tuple(slices)]
 
 
+def strided_set_python(
+    data: Array, v: Array, begin: Sequence[int], end: Sequence[int], strides: Sequence[int] | None
+) -> Array:
+    result = data.copy()
+    strided_slice_python(result, begin, end, strides)[...] = v
+    return result
+
+
+def matrix_set_diag(
+    input_np: Array, diagonal: Array, k: int | Sequence[int] = 0, align: str = "RIGHT_LEFT"
+) -> Array:
+    low, high = (k[0], k[-1]) if isinstance(k, Sequence) else (k, k)
+    result, band = input_np.copy(), diagonal if low < high else diagonal[..., None, :]
+    for number in range(low, high + 1):
+        rows, columns = np.eye(result.shape[-2], result.shape[-1], number).nonzero()
+        values = band[..., high - number, :]
+        start = values.shape[-1] - len(rows) if align.split("_")[number < 0] == "RIGHT" else 0
+        result[..., rows, columns] = values[..., start : start + len(rows)]
+    return result
+
+
+def searchsorted_ref(sorted_sequence: Array, values: Array, right: bool, out_dtype: Any) -> Array:
+    def search(line: Array, wanted: Array) -> Array:
+        return np.searchsorted(line, wanted, "right" if right else "left")
+
+    found = np.vectorize(search, signature="(n),(m)->(m)")(sorted_sequence, values)
+    return np.asarray(found, out_dtype)
+
+
 def gather_python(data: Array, axis: int, indices: Array) -> Array:
     place: list[Any] = list(np.indices(indices.shape))
     place[axis] = indices
@@ -95,3 +129,40 @@ def space_to_depth_python(data: Array, block_size: int) -> Array:
     steps = range(block_size)
     cells = [data[..., row::block_size, column::block_size] for row in steps for column in steps]
     return np.concatenate(cells, 1)
+
+
+def _cells(block_shape: Sequence[int]) -> list[tuple[slice, ...]]:
+    """For each place within a block, what selects it from all the blocks."""
+    return [
+        (slice(None), *map(slice, starts, [None] * len(starts), block_shape))
+        for starts in np.ndindex(*block_shape)
+    ]
+
+
+def space_to_batch_nd_python(
+    data: Array,
+    block_shape: Sequence[int],
+    pad_before: Sequence[int],
+    pad_after: Sequence[int],
+    pad_value: Any = 0,
+) -> Array:
+    border = [(0, 0)] * data.ndim
+    border[1 : 1 + len(block_shape)] = zip(pad_before, pad_after, strict=True)
+    padded = np.pad(data, border, constant_values=pad_value)
+    return np.concatenate([padded[cell] for cell in _cells(block_shape)])
+
+
+def batch_to_space_nd_python(
+    data: Array,
+    block_shape: Sequence[int],
+    crop_begin_list: Sequence[int],
+    crop_end_list: Sequence[int],
+) -> Array:
+    cells = _cells(block_shape)
+    parts = np.split(data, len(cells))
+    factors = [1, *block_shape, *[1] * (data.ndim - 1 - len(block_shape))]
+    whole = np.empty(np.multiply(parts[0].shape, factors), data.dtype)
+    for cell, part in zip(cells, parts, strict=True):
+        whole[cell] = part
+    ends = [-crop or None for crop in crop_end_list]
+    return strided_slice_python(whole, [0, *crop_begin_list], [None, *ends], None).copy()

@@ -12,8 +12,6 @@ __all__ = ["resize1d_python", "resize2d_python", "resize3d_python"]
 
 Array = NDArray[Any]
 
-_CUBIC_ALPHA = -0.75
-
 _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "floor": np.floor,
     "ceil": np.ceil,
@@ -23,12 +21,14 @@ _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-def _cubic(distance: Array) -> Array:
-    near = np.polyval([_CUBIC_ALPHA + 2, -_CUBIC_ALPHA - 3, 0, 1], distance)
-    return np.where(distance < 1, near, _CUBIC_ALPHA * np.polyval([1, -5, 8, -4], distance))
+def cubic(distance: Array, alpha: float) -> Array:
+    near = np.polyval([alpha + 2, -alpha - 3, 0, 1], distance)
+    return np.where(distance < 1, near, alpha * np.polyval([1, -5, 8, -4], distance))
 
 
-def _matrix(length: int, resized: int, method: str, mode: str, rounding: str) -> Array:
+def _matrix(
+    length: int, resized: int, method: str, mode: str, rounding: str, alpha: float
+) -> Array:
     pixels = np.arange(resized)
     positions = {
         "asymmetric": pixels * length / resized,
@@ -42,7 +42,7 @@ def _matrix(length: int, resized: int, method: str, mode: str, rounding: str) ->
         offsets = {"linear": [0, 1], "cubic": [-1, 0, 1, 2]}[method]
         taps = np.floor(positions)[:, None] + offsets
         distances = abs(taps - positions[:, None])
-        weights = 1 - distances if method == "linear" else _cubic(distances)
+        weights = 1 - distances if method == "linear" else cubic(distances, alpha)
     matrix = np.zeros((resized, length))
     np.add.at(matrix, (pixels[:, None], taps.clip(0, length - 1).astype(int)), weights)
     return matrix
@@ -56,9 +56,10 @@ def _resize(default_layout: str) -> Callable[..., Array]:
         method: str = "nearest_neighbor",
         coordinate_transformation_mode: str = "align_corners",
         rounding_method: str = "",
+        cubic_alpha: float = -0.5,
     ) -> Array:
         x = channels_first(data, layout)
-        options = method, coordinate_transformation_mode, rounding_method
+        options = method, coordinate_transformation_mode, rounding_method, cubic_alpha
         for axis, factor in enumerate(scale, 2):
             matrix = _matrix(x.shape[axis], round(x.shape[axis] * factor), *options)
             x = np.moveaxis(np.tensordot(matrix, x, (1, axis)), 0, axis)

@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401
 
-from tvm.compat._relay.op import image, nn
+from tvm.compat._relay.op import annotation, image, nn, vision
 from tvm.compat._relay.op.creation import *  # noqa: F403
 from tvm.compat._relay.op.elementwise import *  # noqa: F403
 from tvm.compat._relay.op.indexing import *  # noqa: F403

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from tvm import relax, topi
+from tvm.compat._relay.computed_sizes import sizes_in
 from tvm.compat._relay.expr import Constant, Expr, TupleWrapper, const
 from tvm.compat._relay.op.definition import operator
 from tvm.compat._relay.values import by_topi, dtype_of, fields_of, typed
 from tvm.compat._relay.values import shape_of as sizes_of
-from tvm.error import UnsupportedError
 
 __all__ = [
     "arange",
@@ -25,13 +25,9 @@ __all__ = [
 ]
 
 
-def _listed(shape: int | Sequence[int]) -> list[int]:
-    return [shape] if isinstance(shape, int) else list(shape)
-
-
-@operator("full")
+@operator("full", may_vary="shape")
 def full(fill_value: Any, shape: int | Sequence[int] = (), dtype: str = "") -> Any:
-    return relax.op.full(_listed(shape), fill_value, dtype or dtype_of(fill_value))
+    return relax.op.full(sizes_in(shape), fill_value, dtype or dtype_of(fill_value))
 
 
 @operator("full_like", 2)
@@ -39,26 +35,38 @@ def full_like(data: Any, fill_value: Any) -> Any:
     return relax.op.full(sizes_of(data), fill_value, dtype_of(data))
 
 
-@operator("zeros", 0)
+@operator("zeros", 0, may_vary="shape")
 def zeros(shape: int | Sequence[int], dtype: str) -> Any:
-    return relax.op.zeros(_listed(shape), dtype)
+    return relax.op.zeros(sizes_in(shape), dtype)
 
 
-@operator("ones", 0)
+@operator("ones", 0, may_vary="shape")
 def ones(shape: int | Sequence[int], dtype: str) -> Any:
-    return relax.op.ones(_listed(shape), dtype)
+    return relax.op.ones(sizes_in(shape), dtype)
+
+
+@operator("arange", 3)
+def _arange(start: Any, stop: Any, step: Any, dtype: str) -> Any:
+    op = relax.op
+    exact = "float64" if any("float" in dtype_of(x) for x in (start, stop, step)) else "int64"
+    first, last, stride = (typed(op.astype(op.reshape(x, []), exact)) for x in (start, stop, step))
+    spans = op.divide(*(op.astype(x, "float64") for x in (op.subtract(last, first), stride)))
+    (count,) = sizes_in(typed(op.astype(op.nn.relu(op.ceil(spans)), "int64")))
+    return op.astype(op.add(first, op.multiply(op.arange(count, dtype=exact), stride)), dtype)
 
 
 def arange(start: Any, stop: Any = None, step: Any = None, dtype: str = "float32") -> Expr:
-    """Its limits are constants."""
     limits = [x.data.numpy().item() if isinstance(x, Constant) else x for x in (start, stop, step)]
     if any(isinstance(each, Expr) for each in limits):
-        raise UnsupportedError("relay.arange takes only constants")
+        first, last = (0, start) if stop is None else (start, stop)
+        given = first, last, 1 if step is None else step
+        return _arange(*(x if isinstance(x, Expr) else const(x) for x in given), dtype)
     return const(np.arange(*limits), dtype)
 
 
-@operator("one_hot", 3)
-def one_hot(indices: Any, on_value: Any, off_value: Any, depth: int, axis: int, dtype: str) -> Any:
+@operator("one_hot", 3, may_vary="depth")
+def one_hot(indices: Any, on_value: Any, off_value: Any, depth: Any, axis: int, dtype: str) -> Any:
+    (depth,) = sizes_in(depth)
     return by_topi(topi.one_hot, indices, on_value, off_value, depth, axis, dtype)
 
 

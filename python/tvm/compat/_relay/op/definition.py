@@ -26,7 +26,7 @@ def operator(
 ) -> Callable[[Conversion], Callable[..., Any]]:
     """Its first few parameters are expressions, or lists of them, and the others are attributes.
 
-    `may_vary` names one of those that can be an expression too.
+    `may_vary` names those that can be expressions too, in their order.
     """
 
     def decorate(convert: Conversion) -> Callable[..., Any]:
@@ -38,8 +38,7 @@ def operator(
             given = _bound(op, *args, **kwargs)
             exprs = [given.pop(key) for key in list(given)[:operands]]
             attrs = {key: _plain(value) for key, value in given.items()}
-            if isinstance(attrs.get(may_vary), Expr):
-                exprs.append(attrs.pop(may_vary))
+            exprs += [attrs.pop(key) for key in may_vary.split() if isinstance(attrs[key], Expr)]
             for key, value in attrs.items():
                 items = value if isinstance(value, tuple) else [value]
                 if any(isinstance(each, Expr | tir.PrimExpr) for each in items):

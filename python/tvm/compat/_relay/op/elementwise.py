@@ -22,7 +22,7 @@ _BINARY = (
 __all__ = [
     *_UNARY,
     *_BINARY,
-    *"cast cast_like clip copy log2 log10 reinterpret round where".split(),
+    *"cast cast_like clip copy fixed_point_multiply log2 log10 reinterpret round where".split(),
 ]
 
 
@@ -42,8 +42,7 @@ log2 = operator("log2")(lambda data: by_topi(topi.log2, data))
 log10 = operator("log10")(lambda data: by_topi(topi.log10, data))
 
 
-@operator("round")
-def round(data: Any) -> Any:
+def rounded_outward(data: Any) -> Any:
     """Halves go away from zero, unlike Relax's."""
     op, dtype = relax.op, dtype_of(data)
     if "float" not in dtype:
@@ -51,6 +50,14 @@ def round(data: Any) -> Any:
     whole = op.trunc(data)
     is_far = op.greater_equal(op.abs(op.subtract(data, whole)), relax.const(0.5, dtype))
     return op.where(is_far, op.add(whole, op.sign(data)), whole)
+
+
+round = operator("round")(rounded_outward)
+
+
+@operator("fixed_point_multiply")
+def fixed_point_multiply(data: Any, multiplier: int, shift: int) -> Any:
+    return by_topi(topi.fixed_point_multiply, data, multiplier, shift)
 
 
 @operator("copy")

@@ -4,6 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from tvm import relax, topi
+from tvm.compat._relay.computed_sizes import (
+    expanded_sizes,
+    is_computed,
+    reshaped_sizes,
+    sizes_in,
+    squeezed_sizes,
+)
 from tvm.compat._relay.expr import Expr, TupleWrapper
 from tvm.compat._relay.op.definition import operator
 from tvm.compat._relay.values import by_topi, fields_of, shape_of, sliced, within
@@ -20,6 +27,7 @@ __all__ = [
     "reshape_like",
     "reverse",
     "reverse_reshape",
+    "sliding_window",
     "split",
     "squeeze",
     "stack",
@@ -55,9 +63,11 @@ def _codes(newshape: int | Sequence[int]) -> list[int]:
     return [newshape] if isinstance(newshape, int) else list(map(int, newshape))
 
 
-@operator("reshape")
+@operator("reshape", may_vary="newshape")
 def reshape(data: Any, newshape: int | Sequence[int], allowzero: bool = False) -> Any:
     """A size below 1 is a code, as in MXNet."""
+    if is_computed(newshape):
+        return relax.op.reshape(data, reshaped_sizes(data, newshape, allowzero))
     return relax.op.reshape(data, _decoded(shape_of(data), _codes(newshape), allowzero))
 
 
@@ -95,21 +105,25 @@ def layout_transform(data: Any, src_layout: str, dst_layout: str) -> Any:
     return relax.op.permute_dims(data, [src_layout.index(axis) for axis in dst_layout])
 
 
-@operator("squeeze")
+@operator("squeeze", may_vary="axis")
 def squeeze(data: Any, axis: int | Sequence[int] | None = None) -> Any:
+    if is_computed(axis):
+        return relax.op.reshape(data, squeezed_sizes(data, axis))
     return relax.op.squeeze(data, list(axis) if isinstance(axis, tuple) else axis)
 
 
-@operator("expand_dims")
+@operator("expand_dims", may_vary="axis")
 def expand_dims(data: Any, axis: int, num_newaxis: int = 1) -> Any:
+    if is_computed(axis):
+        return relax.op.reshape(data, expanded_sizes(data, axis, num_newaxis))
     for _ in range(num_newaxis):
         data = relax.op.expand_dims(data, axis)
     return data
 
 
-@operator("broadcast_to")
+@operator("broadcast_to", may_vary="shape")
 def broadcast_to(data: Any, shape: Sequence[int]) -> Any:
-    return relax.op.broadcast_to(data, list(shape))
+    return relax.op.broadcast_to(data, sizes_in(shape))
 
 
 @operator("broadcast_to_like", 2)
@@ -158,6 +172,15 @@ def repeat(data: Any, repeats: int, axis: int | None) -> Any:
     return relax.op.repeat(data, repeats, axis)
 
 
-@operator("tile")
+@operator("tile", may_vary="reps")
 def tile(data: Any, reps: Sequence[int]) -> Any:
+    if is_computed(reps):
+        return by_topi(topi.tile, data, sizes_in(reps))
     return relax.op.tile(data, list(reps))
+
+
+@operator("sliding_window")
+def sliding_window(
+    data: Any, axis: int, window_shape: Sequence[int], strides: Sequence[int]
+) -> Any:
+    return by_topi(topi.sliding_window, data, axis, window_shape, strides)

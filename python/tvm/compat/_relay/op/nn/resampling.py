@@ -10,10 +10,12 @@ from tvm.error import InvalidInputError
 from tvm.topi._resizing import upsampled
 
 __all__ = [
+    "batch_to_space_nd",
     "depth_to_space",
     "dilate",
     "mirror_pad",
     "pad",
+    "space_to_batch_nd",
     "space_to_depth",
     "upsampling",
     "upsampling3d",
@@ -65,6 +67,20 @@ def depth_to_space(data: Any, block_size: int, layout: str = "NCHW", mode: str =
 @operator("nn.space_to_depth")
 def space_to_depth(data: Any, block_size: int, layout: str = "NCHW") -> Any:
     return by_topi(topi.nn.space_to_depth, data, block_size, layout)
+
+
+@operator("nn.space_to_batch_nd")
+def space_to_batch_nd(
+    data: Any, block_shape: Sequence[int], paddings: Widths, pad_value: float = 0
+) -> Any:
+    before, after = zip(*paddings, strict=True)
+    return by_topi(topi.nn.space_to_batch_nd, data, block_shape, before, after, pad_value)
+
+
+@operator("nn.batch_to_space_nd")
+def batch_to_space_nd(data: Any, block_shape: Sequence[int], crops: Widths) -> Any:
+    before, after = zip(*crops, strict=True)
+    return by_topi(topi.nn.batch_to_space_nd, data, block_shape, before, after)
 
 
 @operator("nn.upsampling")
