@@ -137,6 +137,7 @@ CASES = {
 #: With sizes and axes that only a run knows: `n` is 2, and `s` is [-1, 2].
 COMPUTED = {
     "relay.reshape(b, s)": "b.reshape(-1, 2)",
+    "relay.variance(relay.reshape(b, s), 0, unbiased=True)": "b.reshape(-1, 2).var(0, ddof=1)",
     "relay.reshape(b, s * relay.const([0, 6]))": "b.reshape(2, 12)",
     "relay.reshape(m, relay.shape_of(relay.transpose(m)))": "m.reshape(4, 3)",
     "relay.broadcast_to(v, s + relay.const([4, 2]))": "np.broadcast_to(v, (3, 4))",

@@ -1,6 +1,5 @@
 """Relay's reductions."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -75,9 +74,11 @@ def _variance(data: Any, axes: list[int], keepdims: bool, unbiased: bool) -> Any
     biased = relax.op.variance(data, axes, keepdims)
     if not unbiased:
         return biased
-    count = math.prod(int(shape_of(data)[axis]) for axis in axes)
-    factor = count / (count - 1) if count > 1 else math.nan
-    return relax.op.multiply(biased, relax.const(factor, dtype_of(data)))
+    op, sizes = relax.op, [1, *(shape_of(data)[axis] for axis in axes)]
+    real = "float64" if dtype_of(data) == "float64" else "float32"
+    count = typed(op.astype(op.prod(op.shape_to_tensor(relax.ShapeExpr(sizes))), real))
+    factor = op.divide(count, op.subtract(count, relax.const(1, real)))
+    return op.multiply(biased, op.astype(factor, dtype_of(data)))
 
 
 @operator("variance")
