@@ -8,6 +8,15 @@
 
 namespace tvm::graph {
 
+/// Takes a tensor as rows along its innermost axis, and packs neighbouring rows into one stream, in
+/// which they take turns. The last tiles have one row fewer, so that no tile is much shorter.
+struct Tiles {
+  int rows = 0;  ///< At least 2, or 0 for no tiles.
+  int turn = 0;  ///< Elements of one row that lie together. It divides the length of a row.
+
+  bool operator==(const Tiles&) const = default;
+};
+
 /// Where a tensor's elements lie in its storage. The default is dense and row-major.
 struct Layout {
   /// The axes from outermost to innermost, or empty for 0, 1, 2, ...
@@ -15,6 +24,7 @@ struct Layout {
   /// Zeros before and after each axis, or empty for none. The producer writes them on every run.
   std::vector<int64_t> border_before{};
   std::vector<int64_t> border_after{};
+  Tiles tiles{};  ///< Never together with a border.
 
   bool operator==(const Layout&) const = default;
 };
@@ -26,6 +36,8 @@ struct TensorType {
 
   int rank() const { return static_cast<int>(shape.size()); }
   bool is_static() const;
+  /// The extent of the axis that is innermost in storage. The rank is at least 1.
+  const tir::Expr& RowLength() const;
   /// How many elements its storage holds, with the border.
   tir::Expr StorageSize() const;
   /// The position in storage of the element at `indices`, which may lie in the border.

@@ -4,7 +4,7 @@
 
 #include "kernels/contraction.h"
 #include "kernels/cpu/templates.h"
-#include "kernels/storage.h"
+#include "optimize/merge_steps.h"
 #include "support/interrupt.h"
 #include "tir/op.h"
 
@@ -18,19 +18,6 @@ namespace {
 /// Whether the step is one reduction with an epilogue.
 bool ReducesOnce(const Step& step) {
   return step.computation && step.computation->stages.size() == 2;
-}
-
-/// Whether the last stage is the output as it stands, with no reshape or transpose.
-bool StoresInPlace(const Computation& computation) {
-  const te::Stage& last = computation.result();
-  if (last.axes.size() != computation.output_indices.size()) return false;
-  for (size_t dim = 0; dim < last.axes.size(); ++dim) {
-    const tir::Expr& extent = computation.output->shape[dim];
-    if (!arith::CanProveEqual(last.output->shape[dim], extent) ||
-        !(tir::IsInt(extent, 1) || computation.output_indices[dim].same_as(last.axes[dim])))
-      return false;
-  }
-  return true;
 }
 
 bool SlidesWindow(const Step& step) {
@@ -69,23 +56,11 @@ Step Chain(Step producer, const Step& reader, int input) {
   return chain;
 }
 
-double SavedCycles(const Step& chain, const target::Target& target) {
-  std::vector<graph::Layout> layouts;
-  for (const Value& input : chain.node.inputs) layouts.push_back(input->type.layout);
-  return kernels::cpu::CyclesSavedByChain(
-      kernels::ApplyLayouts(*chain.computation, layouts, chain.node.outputs[0]->type.layout),
-      target);
-}
-
 }  // namespace
 
 std::vector<Step> ChainWindows(std::vector<Step> steps, const std::vector<Value>& results,
                                const target::Target& target) {
-  ir::IdentityMap<Value, int> readers;
-  for (const Value& result : results) ++readers[result];
-  for (const Step& step : steps) {
-    for (const Value& input : step.node.inputs) ++readers[input];
-  }
+  ir::IdentityMap<Value, int> readers = CountReaders(steps, results);
   ir::IdentityMap<Value, size_t> producers;
   std::vector<double> saved_cycles(steps.size());
   std::vector<bool> is_merged(steps.size());
@@ -100,7 +75,7 @@ std::vector<Step> ChainWindows(std::vector<Step> steps, const std::vector<Value>
       // A chain starts with a window, and what it is then may take one more link.
       if (ReducesOnce(steps[producer]) != SlidesWindow(step)) continue;
       Step chain = Chain(steps[producer], step, input);
-      const double saved = SavedCycles(chain, target);
+      const double saved = kernels::cpu::CyclesSavedByChain(OverStorage(chain), target);
       if (saved <= saved_cycles[producer]) continue;
       saved_cycles[i] = saved;
       is_merged[producer] = true;
@@ -110,11 +85,7 @@ std::vector<Step> ChainWindows(std::vector<Step> steps, const std::vector<Value>
     const Value& output = step.node.outputs[0];
     if (readers[output] == 1 && StoresInPlace(*step.computation)) producers[output] = i;
   }
-  std::vector<Step> kept;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    if (!is_merged[i]) kept.push_back(std::move(steps[i]));
-  }
-  return kept;
+  return Without(std::move(steps), is_merged);
 }
 
 }  // namespace tvm::optimize

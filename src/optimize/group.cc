@@ -6,6 +6,7 @@
 
 #include "graph/constant.h"
 #include "graph/operator.h"
+#include "kernels/storage.h"
 #include "tir/op.h"
 
 namespace tvm::optimize {
@@ -188,6 +189,12 @@ Step Compose(const Group& group) {
   Step step = Composer(group).Compose();
   step.view_offset = ViewOffset(group, *step.computation);
   return step;
+}
+
+kernels::Computation OverStorage(const Step& step) {
+  std::vector<graph::Layout> layouts;
+  for (const Value& input : step.node.inputs) layouts.push_back(input->type.layout);
+  return kernels::ApplyLayouts(*step.computation, layouts, step.node.outputs[0]->type.layout);
 }
 
 Step CopyStep(const Value& from, const Value& to, const std::string& name,

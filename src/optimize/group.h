@@ -61,6 +61,9 @@ struct Step {
 /// The group as one computation.
 Step Compose(const Group& group);
 
+/// The step's computation, over the storage of its inputs and output.
+kernels::Computation OverStorage(const Step& step);
+
 /// A step that copies a tensor into another of its shape.
 Step CopyStep(const graph::Value& from, const graph::Value& to, const std::string& name,
               const std::vector<std::string>& sources);

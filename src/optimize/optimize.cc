@@ -6,6 +6,8 @@
 #include "optimize/chain_windows.h"
 #include "optimize/choose_layouts.h"
 #include "optimize/fuse.h"
+#include "optimize/pack_activations.h"
+#include "optimize/read_through_copies.h"
 #include "optimize/rewrites.h"
 #include "optimize/share_storage.h"
 #include "optimize/use_integer_products.h"
@@ -37,9 +39,13 @@ graph::Region ToKernelCalls(const graph::Region& region, const target::Target& t
   std::vector<Step> steps = Fuse(region, MostInputs(target), target);
   if (target.gpu) CopyUnalignedSlices(steps);
   steps = ChooseLayouts(std::move(steps), region.results);
-  if (!target.gpu) steps = ChainWindows(std::move(steps), region.results, target);
-  // Last, since a tensor that several steps write no longer has one producer.
-  if (!target.gpu) steps = ShareStorage(std::move(steps), region.results);
+  if (!target.gpu) {
+    steps = ReadThroughCopies(std::move(steps), region.results, target);
+    steps = ChainWindows(std::move(steps), region.results, target);
+    steps = PackActivations(std::move(steps), region.results, target);
+    // Last, since a tensor that several steps write no longer has one producer.
+    steps = ShareStorage(std::move(steps), region.results);
+  }
   for (Step& step : steps) {
     for (graph::Region& nested : step.node.regions) nested = ToKernelCalls(nested, target);
   }

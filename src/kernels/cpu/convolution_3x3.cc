@@ -6,6 +6,7 @@
 #include "kernels/cpu/winograd_integers.h"
 #include "kernels/cpu/words.h"
 #include "kernels/estimate.h"
+#include "tir/equality.h"
 #include "tir/op.h"
 
 namespace tvm::kernels::cpu {
@@ -52,6 +53,45 @@ std::optional<Convolution3x3> MatchAxes(const Computation& computation,
   return convolution;
 }
 
+/// Whether `left` reads at `position + tap`, and uses neither in any other way.
+bool SlidesByOne(const Expr& left, const te::Axis& position, const te::Axis& tap) {
+  const Expr shifted =
+      tir::Substitute(left, {{position.var, position.var + 1}, {tap.var, tap.var - 1}});
+  return tir::Uses(left, tap.var) &&
+         tir::StructuralEqual(arith::Simplify(shifted), arith::Simplify(left));
+}
+
+/// For a left operand whose pixels lie at no fixed steps, or that tests for its padding.
+std::optional<Convolution3x3> MatchGatheredAxes(const Computation& computation,
+                                                const Contraction& contraction) {
+  const Expr& left = contraction.left;
+  const tir::Call* test = tir::AsCallOf(left, tir::Intrinsic::kIfThenElse);
+  const auto* load = (test != nullptr ? test->args[1] : left).As<tir::Load>();
+  if (load == nullptr || LoadsOf(left).size() != 1 || contraction.reduction.size() != 3 ||
+      !computation.ReadsOnlyConstants(contraction.right))
+    return std::nullopt;
+  Convolution3x3 convolution{contraction, contraction.rows, {}, {}, {}};
+  size_t found = 0;
+  for (const te::Axis& axis : contraction.reduction) {
+    const auto position = std::ranges::find_if(convolution.images, [&](const te::Axis& row) {
+      return tir::IsInt(axis.extent, 3) && SlidesByOne(left, row, axis);
+    });
+    if (position == convolution.images.end() || found == 2) {
+      convolution.channel = axis;
+      continue;
+    }
+    convolution.taps[found] = axis;
+    convolution.positions[found++] = *position;
+    convolution.images.erase(position);
+  }
+  if (found != 2) return std::nullopt;
+  const tir::Var& channel = convolution.channel.var;
+  const std::optional<Expr> stride = arith::Analyzer().StrideOf(load->indices[0], channel);
+  if (!stride || !tir::IsInt(*stride, 1) || (test != nullptr && tir::Uses(test->args[0], channel)))
+    return std::nullopt;
+  return convolution;
+}
+
 }  // namespace
 
 Expr Convolution3x3::PatchesAlong(size_t axis, int side) const {
@@ -60,7 +100,10 @@ Expr Convolution3x3::PatchesAlong(size_t axis, int side) const {
 
 std::optional<Convolution3x3> MatchConvolution3x3(const Computation& computation,
                                                   const Contraction& contraction) {
-  if (contraction.left.dtype() == DataType::Float(32)) return MatchAxes(computation, contraction);
+  if (contraction.left.dtype() == DataType::Float(32)) {
+    std::optional<Convolution3x3> convolution = MatchAxes(computation, contraction);
+    return convolution ? convolution : MatchGatheredAxes(computation, contraction);
+  }
   const std::optional<NarrowFactor> input = AsNarrowFactor(contraction.left);
   if (!input || input->value.dtype() != DataType::Int(16) || !contraction.batch.empty())
     return std::nullopt;

@@ -10,7 +10,8 @@
 namespace tvm::kernels::cpu {
 
 /// A contraction that slides constant 3x3 filters by one step over contiguous channels. Its left
-/// operand is a load of float32 or int16, and its batch is the groups.
+/// operand is a load of float32 or int16, perhaps under a test for padding, and its batch is the
+/// groups.
 struct Convolution3x3 {
   Contraction contraction;
   std::vector<te::Axis> images;  ///< The rows that do not slide.

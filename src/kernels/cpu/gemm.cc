@@ -7,6 +7,7 @@
 #include "kernels/cpu/staging.h"
 #include "kernels/cpu/strassen.h"
 #include "kernels/estimate.h"
+#include "kernels/split_axes.h"
 #include "tir/op.h"
 
 namespace tvm::kernels::cpu {
@@ -23,8 +24,15 @@ constexpr int64_t kRowsPerLongSweep = 264;
 constexpr int kMostRowsInStreams = 4;
 /// A lower tile has too little arithmetic to hide the forming of Strassen's right factors.
 constexpr int kFewestStrassenTileRows = 6;
+/// If Strassen needs more rows than this, it gains less on many than its narrow tile loses on few.
+/// So it is left out where their number is symbolic.
+constexpr int64_t kMostAwaitedRows = 128;
 /// In bytes. Strassen's additions wait for the caches, and take more than wider vectors would save.
 constexpr int kWidestStrassenVector = 32;
+/// A left operand in tiles is one stream where it was one for each row. That repays the longer
+/// addresses only if the rows are this long, and are read for this many panels.
+constexpr int64_t kShortestTiledRow = 128;
+constexpr int64_t kFewestPanelsForTiles = 4;
 
 class GemmWriter {
  public:
@@ -107,6 +115,11 @@ class GemmWriter {
                              {}};
     tile_product.right =
         panels_.Packed(batch, panel, VarsOf(product_.reduction), tile_product.column);
+    if (!ReadsEvenly(tile_product.left, product_.reduction.back().var)) {
+      tile_product.reduction =
+          SplitLastAxis(product_.reduction, {&tile_product.left, &tile_product.right})
+              .value_or(product_.reduction);
+    }
     tile_product.multiply_add = config_.multiply_add;
     tir::Buffer sums = code_.Allocate("tile", product_.total.dtype(), {config_.tile.rows, width_});
     code_.Serial("tile", tiles, [&](const Expr& step) {
@@ -159,7 +172,7 @@ GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFac
   const int64_t typical_rows = EstimateVolume(ExtentsOf(contraction.rows));
   const int64_t columns = Estimate(contraction.column.extent);
   GemmConfig config{ChooseTileShape(typical_rows, columns, dtype, cpu)};
-  if (CanStage(contraction, cpu) && !IsPlainRead(contraction)) {
+  if (CanStage(contraction, cpu) && !IsPlainRead(contraction, cpu)) {
     config.stages_left = true;
     config.tiles_per_sweep = static_cast<int>(CeilDiv(kRowsPerBlock, config.tile.rows));
     config.tiles_per_tall_sweep = config.tiles_per_sweep;
@@ -167,7 +180,8 @@ GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFac
   }
   if (!strict_math && cpu.vector_bytes <= kWidestStrassenVector)
     config.strassen_rows = FewestRowsForStrassen(InLoopOrder(contraction));
-  if (config.strassen_rows && arith::CanProve(rows < *config.strassen_rows))
+  if (config.strassen_rows && (arith::CanProve(rows < *config.strassen_rows) ||
+                               (!tir::AsInt(rows) && *config.strassen_rows > kMostAwaitedRows)))
     config.strassen_rows.reset();
   if (config.strassen_rows && config.tile.rows < kFewestStrassenTileRows) {
     const int narrower = config.tile.columns() - config.tile.lanes;
@@ -180,6 +194,26 @@ GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFac
   config.tiles_per_sweep = static_cast<int>(kRowsPerLongSweep / config.tile.rows);
   config.tiles_per_tall_sweep = static_cast<int>(kRowsPerShortSweep / config.tile.rows);
   return config;
+}
+
+std::optional<graph::Tiles> TilesForLeft(const Contraction& contraction, const GemmConfig& config,
+                                         int64_t row_length, const target::CpuFacts& cpu) {
+  const Contraction product = InLoopOrder(contraction);
+  const auto* load = product.left.As<tir::Load>();
+  const te::Axis &row = product.rows[0], &k = product.reduction[0];
+  if (load == nullptr || config.strassen_rows || !product.batch.empty() ||
+      product.reduction.size() != 1 || !tir::IsInt(k.extent, row_length) ||
+      !arith::CanProveEqual(load->indices[0], row.var * row_length + k.var) ||
+      !arith::CanProveEqual(load->buffer->shape[0], row.extent * row_length))
+    return std::nullopt;
+  const int bytes = load->dtype.bytes();
+  const graph::Tiles tiles{RowTiling(row.extent, config.tile.rows).heights()[0],
+                           cpu.cache_line_bytes / bytes};
+  const bool pays =
+      row_length >= kShortestTiledRow && Estimate(load->buffer->shape[0]) * bytes > cpu.l1_bytes &&
+      Estimate(product.column.extent) >= kFewestPanelsForTiles * config.tile.columns();
+  return pays && tiles.rows > 1 && row_length % tiles.turn == 0 ? std::optional(tiles)
+                                                                : std::nullopt;
 }
 
 Draft Gemm(const Computation& computation, const Contraction& contraction, const GemmConfig& config,

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "graph/type.h"
 #include "kernels/contraction.h"
 #include "kernels/cpu/tile.h"
 #include "kernels/draft.h"
@@ -27,6 +28,11 @@ GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFac
 /// Matrix products and direct convolution. The right operand is packed in panels one tile wide, in
 /// the order in which they are read, and the next panel is prefetched while rows sweep this one.
 /// The left operand is read where it lies. Each tile's epilogue runs while its sums are in cache.
+/// The tiles in which the producer of the left operand should store it, if that pays. The operand
+/// is then a dense matrix with rows of `row_length`.
+std::optional<graph::Tiles> TilesForLeft(const Contraction& contraction, const GemmConfig& config,
+                                         int64_t row_length, const target::CpuFacts& cpu);
+
 Draft Gemm(const Computation& computation, const Contraction& contraction, const GemmConfig& config,
            const target::CpuFacts& cpu);
 

@@ -75,10 +75,12 @@ bool FindGroups(SlidingWindow& window, int lanes) {
 }
 
 /// Takes `position` and `tap` as the window's, if a step along one undoes steps along the other.
-bool Slides(SlidingWindow& window, const te::Axis& position, const te::Axis& tap) {
+bool Slides(SlidingWindow& window, const te::Axis& position, const te::Axis& tap, Spacing spacing) {
   int64_t stride = ConstantStride(window.input, position.var).value_or(0);
   int64_t dilation = ConstantStride(window.input, tap.var).value_or(0);
-  if (stride <= 0 || dilation <= 0 || stride / dilation >= tir::AsInt(tap.extent).value_or(0))
+  const int64_t shared_taps = spacing == Spacing::kOverlapping ? 1 : 0;
+  if (stride <= 0 || dilation <= 0 ||
+      stride / dilation + shared_taps > tir::AsInt(tap.extent).value_or(0))
     return false;
   window.position = position;
   window.tap = tap;
@@ -90,12 +92,13 @@ bool Slides(SlidingWindow& window, const te::Axis& position, const te::Axis& tap
 }
 
 /// Sorts the axes, so that the window slides over the nearest neighbours in memory.
-bool FindSlide(SlidingWindow& window, std::vector<te::Axis> axes, std::vector<te::Axis> taps) {
+bool FindSlide(SlidingWindow& window, std::vector<te::Axis> axes, std::vector<te::Axis> taps,
+               Spacing spacing) {
   axes = InMemoryOrder(axes, window.input);
   taps = InMemoryOrder(taps, window.input);
   for (auto position = axes.rbegin(); position != axes.rend(); ++position) {
     for (auto tap = taps.rbegin(); tap != taps.rend(); ++tap) {
-      if (!Slides(window, *position, *tap)) continue;
+      if (!Slides(window, *position, *tap, spacing)) continue;
       axes.erase(std::next(position).base());
       taps.erase(std::next(tap).base());
       window.lines = axes;
@@ -109,7 +112,7 @@ bool FindSlide(SlidingWindow& window, std::vector<te::Axis> axes, std::vector<te
 }  // namespace
 
 std::optional<SlidingWindow> MatchSlidingWindow(const Computation& computation,
-                                                const target::CpuFacts& cpu) {
+                                                const target::CpuFacts& cpu, Spacing spacing) {
   if (computation.stages.size() != 2 || !computation.stages[0].reducer) return std::nullopt;
   RowProgram program = AsRowProgram(computation);
   const te::Stage& stage = program.stages[0];
@@ -120,7 +123,7 @@ std::optional<SlidingWindow> MatchSlidingWindow(const Computation& computation,
 
   SlidingWindow window;
   if (!FindChannel(window, stage, program.rows) || !FindGroups(window, LanesOf(dtype, cpu)) ||
-      !FindSlide(window, program.rows, stage.reduction_axes))
+      !FindSlide(window, program.rows, stage.reduction_axes, spacing))
     return std::nullopt;
   window.reducer = *stage.reducer;
   window.total = tir::Var("total", dtype);

@@ -35,8 +35,11 @@ struct SlidingWindow {
   std::vector<tir::Expr> output_indices;
 };
 
+/// How far apart neighbouring windows may be.
+enum class Spacing { kOverlapping, kTouching };
+
 /// For a computation over storage.
 std::optional<SlidingWindow> MatchSlidingWindow(const Computation& computation,
-                                                const target::CpuFacts& cpu);
+                                                const target::CpuFacts& cpu, Spacing spacing);
 
 }  // namespace tvm::kernels::cpu

@@ -37,9 +37,11 @@ bool CanStage(const Contraction& product, const target::CpuFacts& cpu) {
          tir::AsInt(product.column.extent).value_or(kMostColumns + 1) <= kMostColumns;
 }
 
-bool IsPlainRead(const Contraction& product) {
-  return product.left.As<tir::Load>() != nullptr &&
-         ReadsEvenly(product.left, product.reduction.back().var);
+bool IsPlainRead(const Contraction& product, const target::CpuFacts& cpu) {
+  if (product.left.As<tir::Load>() == nullptr) return false;
+  Expr left = product.left;
+  const te::Axis k = SplitLastAxis(product.reduction, {&left}).value_or(product.reduction).back();
+  return ReadsEvenly(left, k.var) && Estimate(k.extent) >= LanesOf(left.dtype(), cpu);
 }
 
 Expr StageRows(tir::Builder& code, const Contraction& product, const Expr& first, const Expr& rows,

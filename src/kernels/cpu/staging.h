@@ -17,7 +17,7 @@ inline constexpr int64_t kRowsPerBlock = 48;
 bool CanStage(const Contraction& product, const target::CpuFacts& cpu);
 
 /// Whether the left operand of a product that can be staged is as well read where it lies.
-bool IsPlainRead(const Contraction& product);
+bool IsPlainRead(const Contraction& product, const target::CpuFacts& cpu);
 
 /// Computes `rows` rows from `first` on, which are at most `capacity`, of a product in loop order.
 /// Gives its left operand as a read of that block.

@@ -30,17 +30,18 @@ std::optional<WinogradConfig> WinogradFor(const std::optional<Convolution3x3>& c
 Draft WriteInterior(const Computation& computation, const target::Target& target) {
   const target::CpuFacts& cpu = target.facts;
   if (computation.stages.size() == 1) return Injective(computation, cpu);
-  if (std::optional<WindowChain> chain = MatchWindowChain(computation, cpu))
-    return Chained(computation, *chain, ChooseChainConfig(*chain, cpu), cpu);
   std::optional<Contraction> contraction = MatchContraction(computation);
   if (contraction) contraction = WithColumnsAsStored(*contraction);
   auto convolution = contraction ? MatchConvolution3x3(computation, *contraction)
                                  : MatchPooledConvolution3x3(computation);
   if (auto config = WinogradFor(convolution, target))
     return Winograd(computation, *convolution, *config, cpu);
+  if (std::optional<WindowChain> chain = MatchWindowChain(computation, cpu))
+    return Chained(computation, *chain, ChooseChainConfig(*chain, cpu), cpu);
   if (auto draft = contraction ? IntegerGemm(computation, *contraction, target) : std::nullopt)
     return *draft;
-  if (std::optional<SlidingWindow> window = MatchSlidingWindow(computation, cpu))
+  if (std::optional<SlidingWindow> window =
+          MatchSlidingWindow(computation, cpu, Spacing::kOverlapping))
     return Sliding(computation, *window, cpu);
   if (contraction) {
     return Gemm(computation, *contraction, ChooseGemmConfig(*contraction, cpu, target.strict_math),
@@ -72,6 +73,22 @@ double CyclesSavedByChain(const Computation& computation, const target::Target& 
   std::optional<WindowChain> chain = MatchWindowChain(computation, target.facts);
   if (!chain || WinogradFor(MatchConvolution3x3(computation, chain->product), target)) return 0;
   return ChooseChainConfig(*chain, target.facts).saved_cycles;
+}
+
+bool UsesWinograd(const Computation& computation, const target::Target& target) {
+  const std::optional<Contraction> product = MatchContraction(computation);
+  return product && WinogradFor(MatchConvolution3x3(computation, *product), target);
+}
+
+std::optional<graph::Tiles> PreferredTiles(const Computation& computation, int input,
+                                           int64_t row_length, const target::Target& target) {
+  const std::optional<Contraction> product = MatchContraction(computation);
+  const tir::Load* left = product ? product->left.As<tir::Load>() : nullptr;
+  if (left == nullptr || left->dtype != DataType::Float(32) ||
+      computation.InputIndex(left->buffer) != input)
+    return std::nullopt;
+  return TilesForLeft(*product, ChooseGemmConfig(*product, target.facts, target.strict_math),
+                      row_length, target.facts);
 }
 
 }  // namespace tvm::kernels::cpu

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "graph/type.h"
 #include "kernels/draft.h"
 #include "target/target.h"
@@ -13,5 +15,13 @@ Draft ChooseTemplate(const Computation& computation, const graph::TensorType& ou
 /// How much faster one kernel for a chain of reductions is than one for each. Zero if there is
 /// none.
 double CyclesSavedByChain(const Computation& computation, const target::Target& target);
+
+/// Whether the kernel is Winograd's, which reads each element of its input only a few times.
+bool UsesWinograd(const Computation& computation, const target::Target& target);
+
+/// The tiles in which a product would have its input number `input`, whose rows have `row_length`
+/// elements and lie one after another. Nothing, if it is as well read as it is.
+std::optional<graph::Tiles> PreferredTiles(const Computation& computation, int input,
+                                           int64_t row_length, const target::Target& target);
 
 }  // namespace tvm::kernels::cpu

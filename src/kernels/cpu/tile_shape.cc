@@ -11,7 +11,8 @@ namespace {
 
 // The rest of the core that the cost formula assumes.
 constexpr double kLoadsPerCycle = 2;
-constexpr double kMultiplyAddLatency = 4;
+/// Four cycles and a margin, since a tile with just enough sums never makes up for a late load.
+constexpr double kMultiplyAddLatency = 4.25;
 /// Loads that fit beside the arithmetic still miss the cache at times, so fewer is better.
 constexpr double kCyclesPerHiddenLoad = 0.05;
 /// A panel comes from L2 under every tile, and the hardware hides so many lines of it in each step.

@@ -170,7 +170,7 @@ std::optional<WindowChain> MatchWindowChain(const Computation& computation,
   });
 
   reader.inputs.back() = {chain.padded};
-  std::optional<SlidingWindow> window = MatchSlidingWindow(reader, cpu);
+  std::optional<SlidingWindow> window = MatchSlidingWindow(reader, cpu, Spacing::kTouching);
   if (!window || window->group_size != 1 || OnlyLoadOf(window->input, chain.padded) == nullptr)
     return std::nullopt;
   chain.window = *window;

@@ -94,6 +94,13 @@ TEST(Winograd, HandlesPatchesAndPanelsThatOverhang) {
             "gemm winograd");
 }
 
+TEST(Winograd, ReadsRepeatedPixelsWhereTheyLie) {
+  KernelCase c;
+  Value x = c.Conv(c.Input({1, 1, 7, 4}), c.Weight({33, 1, 1, 1}), 1, 0);
+  Value larger = c.Emit("repeat", {x}, {{"repeats", Ints{1, 1, 1, 3}}});
+  EXPECT_EQ(c.Check({c.Conv(larger, c.Weight({31, 33, 3, 3}), 1, 1)}), "gemm winograd");
+}
+
 TEST(Winograd, PoolsTheSquaresOfAPatch) {
   KernelCase c;
   Value x = c.Conv(c.Input({c.Symbol(1), 1, 7, 11}), c.Weight({33, 1, 1, 1}), 1, 0);

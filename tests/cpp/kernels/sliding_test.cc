@@ -80,6 +80,14 @@ TEST(Chained, PadsAPoolingWithItsOwnFill) {
   }
 }
 
+TEST(Chained, PoolsWindowsThatOnlyTouch) {
+  for (int64_t window : {2, 3}) {
+    KernelCase c;
+    Value x = c.Conv(c.Input({1, 1, 19, 14}), c.Weight({17, 1, 3, 3}), 1, 0);
+    EXPECT_EQ(c.Check({c.Pool("max_pool", x, window, window, 0)}), "chained");
+  }
+}
+
 TEST(Chained, ProjectsEachLineAndAddsAResidual) {
   for (bool symbolic : {false, true}) {
     KernelCase c;

@@ -62,6 +62,13 @@ HOT_KERNELS = {
         {"M": 47},
         {"w": (130, 190), "b": (190,)},
     ),
+    "gemm of packed rows": HotKernel(
+        "gemm",
+        {"x": ("M", 256)},
+        "t = Tanh(x)  y = MatMul(t, w)",
+        {"M": 71},
+        {"w": (256, 290)},
+    ),
     "gemv": HotKernel(
         "gemv", {"x": (1, 258)}, "y = MatMul(x, w)", {}, {"w": (258, 509)}, most_loads=1.25
     ),

@@ -24,11 +24,13 @@ class Sketch:
     def noise(self, *shape):
         return self.random.standard_normal(shape, np.float32)
 
-    def input(self, array):
+    def input(self, array, symbolic=()):
+        """The axes in `symbolic` have sizes that the compiler does not know."""
         name = f"input{len(self.feeds)}"
         self.feeds[name] = array
         dtype = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
-        self.graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, array.shape))
+        shape = [f"{name}_{i}" if i in symbolic else size for i, size in enumerate(array.shape)]
+        self.graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, shape))
         return name
 
     def op(self, op_type, *operands, **attributes):
@@ -55,6 +57,7 @@ class Sketch:
 
         executable = tvm.compile(from_onnx(model), target=target)
         self.host = executable.mod.inspect_source("host")
+        self.optimized = executable.mod.inspect_source("graph")
         results = tvm.relax.VirtualMachine(executable, device_of(target))["main"](**self.feeds)
         results = results if len(outputs) > 1 else [results]
         for name, ours, theirs in zip(outputs, results, session.run(None, self.feeds), strict=True):
@@ -62,7 +65,7 @@ class Sketch:
             np.testing.assert_allclose(
                 ours.numpy(), theirs, rtol=0, atol=tolerance, err_msg=name, strict=True
             )
-        return re.findall(r'name="(\w+)"', executable.mod.inspect_source("graph"))
+        return re.findall(r'name="(\w+)"', self.optimized)
 
     def _name(self, operand):
         if isinstance(operand, str):

@@ -40,6 +40,39 @@ def test_winograd_takes_dilation_and_wide_groups():
     assert templates(g.check(outputs, TWO_CORES)) == ["gemm", *["winograd"] * 5, "gemm"]
 
 
+def enlarged(g, x, *scales, mode="nearest"):
+    return g.op("Resize", x, "", np.float32([1, 1, *scales]), mode=mode)
+
+
+@pytest.mark.parametrize("symbolic", [(), (0, 2, 3)])
+def test_winograd_reads_through_what_only_moves_pixels(symbolic):
+    g = Sketch()
+    x = conv(g, g.input(g.noise(2, 2, 9, 11), symbolic), 2, 43)
+    pooled = conv(g, enlarged(g, x, 1, 3), 43, 40, 3)
+    outputs = [
+        conv(g, enlarged(g, x, 2, 2), 43, 40, 3),
+        g.op("MaxPool", pooled, kernel_shape=[2, 2], strides=[2, 2]),
+        conv(g, g.op("Transpose", enlarged(g, x, 3, 2), perm=[0, 1, 3, 2]), 43, 40, 3),
+    ]
+    kernels = g.check(outputs, TWO_CORES)
+    assert [name.split("_")[0] for name in kernels] == ["gemm", *["winograd"] * 3]
+
+
+def test_other_resizes_are_stored():
+    g = Sketch()
+    x = conv(g, g.input(g.noise(1, 2, 9, 11)), 2, 43)
+    shared = enlarged(g, x, 2, 3)
+    outputs = [
+        conv(g, enlarged(g, x, 2, 2, mode="linear"), 43, 40, 3),
+        conv(g, enlarged(g, x, 2, 2), 43, 40, 3, stride=2),
+        conv(g, enlarged(g, x, 3, 3), 43, 40, 3, dilations=(2, 2)),
+        conv(g, shared, 43, 40, 3),
+        conv(g, shared, 43, 41, 3),
+    ]
+    kernels = g.check(outputs, TWO_CORES)
+    assert not any("repeat_conv" in name or "resize_conv" in name for name in kernels)
+
+
 @pytest.mark.parametrize("target", [TWO_CORES, "c"])
 def test_inverted_bottlenecks_are_one_kernel_each(target):
     g = Sketch()
