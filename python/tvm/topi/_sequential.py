@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tvm import te
+from tvm import te, tir
 from tvm.error import InvalidInputError, UnsupportedError
 from tvm.te._variables import are_equal
 from tvm.topi._composition import composed
@@ -39,6 +39,11 @@ def topk(
     return composed("topk", lambda op, x: op.topk(x, k, axis, ret_type, not is_ascend, dtype), data)
 
 
+def _precedes(a: Any, b: Any) -> Any:
+    """In the order of `sort`, where a NaN follows every number."""
+    return te.any(a < b, te.all(tir.isnan(b), ~tir.isnan(a)))
+
+
 def searchsorted(
     sorted_sequence: te.Tensor, values: te.Tensor, right: bool = False, out_dtype: Any = "int64"
 ) -> Any:
@@ -50,9 +55,8 @@ def searchsorted(
 
     def count(*i: Any) -> Any:
         element, value = sorted_sequence(*i[: len(lines)], place), values(*i)
-        # Asked this way round, a NaN follows every number.
-        is_ahead = element > value if right else element >= value
-        return te.sum((~is_ahead).astype(out_dtype), axis=place)
+        is_counted = ~_precedes(value, element) if right else _precedes(element, value)
+        return te.sum(is_counted.astype(out_dtype), axis=place)
 
     return te.compute(values.shape, count, "searchsorted")
 

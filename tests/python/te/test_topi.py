@@ -260,6 +260,12 @@ def overwriting(t):
     yield topi.sum(t(x > 1), 0), (x > 1).any(0)
     lines = np.sort(x)
     yield topi.searchsorted(t(lines), t(x)), testing.searchsorted_ref(lines, x, False, "int64")
+    line, sought = np.float32([1, 2, 2, 5, np.nan]), np.float32([2, 7, np.nan, 0])
+    for side in ("left", "right"):
+        yield (
+            topi.searchsorted(t(line), t(sought), side == "right"),
+            line.searchsorted(sought, side),
+        )
 
 
 def sampling(t):
