@@ -120,9 +120,18 @@ std::optional<Convolution3x3> MatchPooledConvolution3x3(const Computation& compu
   const std::optional<Contraction> product = MatchContraction(LinkOf(computation, 0));
   auto convolution = product ? MatchConvolution3x3(computation, *product) : std::nullopt;
   if (!convolution || convolution->dilations != std::array<int64_t, 2>{1, 1}) return std::nullopt;
-  convolution->pool =
-      MatchSquarePool(LinkOf(computation, 1), computation.stages[1], convolution->positions);
-  return convolution->pool ? convolution : std::nullopt;
+  const te::Stage& images = computation.stages[1];
+  std::optional<SquarePool> pool =
+      MatchSquarePool(LinkOf(computation, 1), images, convolution->positions);
+  if (!pool) return std::nullopt;
+  // A product with groups has two axes for the images' channels.
+  tir::VarMap axes;
+  for (size_t dim = 0; dim < images.axes.size(); ++dim)
+    axes[images.axes[dim]] = product->output_indices[dim];
+  pool->result = tir::Substitute(pool->result, axes);
+  pool->output_indices = tir::Substitute(pool->output_indices, axes);
+  convolution->pool = pool;
+  return convolution;
 }
 
 }  // namespace tvm::kernels::cpu

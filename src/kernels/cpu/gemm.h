@@ -25,14 +25,14 @@ struct GemmConfig {
 GemmConfig ChooseGemmConfig(const Contraction& contraction, const target::CpuFacts& cpu,
                             bool strict_math);
 
-/// Matrix products and direct convolution. The right operand is packed in panels one tile wide, in
-/// the order in which they are read, and the next panel is prefetched while rows sweep this one.
-/// The left operand is read where it lies. Each tile's epilogue runs while its sums are in cache.
 /// The tiles in which the producer of the left operand should store it, if that pays. The operand
 /// is then a dense matrix with rows of `row_length`.
 std::optional<graph::Tiles> TilesForLeft(const Contraction& contraction, const GemmConfig& config,
                                          int64_t row_length, const target::CpuFacts& cpu);
 
+/// Matrix products and direct convolution. The right operand is packed in panels one tile wide, in
+/// the order in which they are read, and the next panel is prefetched while rows sweep this one.
+/// The left operand is read where it lies. Each tile's epilogue runs while its sums are in cache.
 Draft Gemm(const Computation& computation, const Contraction& contraction, const GemmConfig& config,
            const target::CpuFacts& cpu);
 

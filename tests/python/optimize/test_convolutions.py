@@ -40,6 +40,14 @@ def test_winograd_takes_dilation_and_wide_groups():
     assert templates(g.check(outputs, TWO_CORES)) == ["gemm", *["winograd"] * 5, "gemm"]
 
 
+def test_winograd_pools_groups():
+    g = Sketch()
+    x = conv(g, conv(g, g.input(g.noise(2, 2, 23, 24)), 2, 96), 96, 99, 3, group=3)
+    pooled = g.op("AveragePool", x, kernel_shape=[2, 2], strides=[2, 2])
+    kernels = g.check([g.op("Mul", pooled, g.noise(99, 1, 1))], TWO_CORES)
+    assert templates(kernels) == ["gemm", "winograd"]
+
+
 def enlarged(g, x, *scales, mode="nearest"):
     return g.op("Resize", x, "", np.float32([1, 1, *scales]), mode=mode)
 
