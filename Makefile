@@ -27,7 +27,7 @@ ctest = ctest --test-dir $(1) --output-on-failure --no-tests=error --parallel $(
 pytest = $(python) -m pytest --numprocesses $(shell nproc) --dist loadfile
 
 FULL_TESTS := test conformance test-large test-math test-options test-sanitizers test-threads test-no-llvm \
-  test-packaging test-upstream
+  test-builds test-packaging test-upstream
 
 .PHONY: build demo bench lint format test-full $(FULL_TESTS) clean \
   gpu-packages arm-packages headers build-gpu test-gpu bench-gpu
@@ -71,6 +71,10 @@ test-math: build
 
 test-options: .venv/has-test
 	$(python) -m pytest tests/packaging/test_options.py
+
+test-builds: gpu-packages build .venv/has-test
+	3rdparty/install-packages.sh pkg-config
+	CMAKE_BUILD_PARALLEL_LEVEL=$(shell nproc) $(python) -m pytest tests/packaging/test_builds.py $(ARGS)
 
 test-packaging: build .venv/has-test
 	$(python) -m pytest tests/packaging/test_cmake_package.py tests/packaging/test_pip.py

@@ -4,7 +4,8 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-install(TARGETS tvm_runtime EXPORT tvmRuntimeTargets LIBRARY COMPONENT runtime)
+install(TARGETS tvm_runtime EXPORT tvmRuntimeTargets
+  LIBRARY COMPONENT runtime ARCHIVE COMPONENT runtime)
 install(TARGETS tvm EXPORT tvmCompilerTargets LIBRARY COMPONENT compiler)
 
 if(INSTALL_DEV)
@@ -20,4 +21,16 @@ if(INSTALL_DEV)
   install(EXPORT tvmRuntimeTargets NAMESPACE tvm:: DESTINATION "${package_folder}" COMPONENT runtime)
   install(EXPORT tvmCompilerTargets NAMESPACE tvm:: DESTINATION "${package_folder}"
     COMPONENT compiler)
+
+  # The file finds the rest from where it lies, so the installation may move.
+  set(pkgconfig_folder "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+  cmake_path(ABSOLUTE_PATH pkgconfig_folder BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}"
+    OUTPUT_VARIABLE installed_at)
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY "${installed_at}"
+    OUTPUT_VARIABLE way_to_prefix)
+  set(link_flags -ltvm_runtime ${TVM_STATIC_RUNTIME_FLAGS})
+  list(JOIN link_flags " " link_flags)
+  configure_file(cmake/tvm_runtime.pc.in tvm_runtime.pc @ONLY)
+  install(FILES "${PROJECT_BINARY_DIR}/tvm_runtime.pc" DESTINATION "${pkgconfig_folder}"
+    COMPONENT runtime)
 endif()

@@ -57,16 +57,20 @@ function(tvm_optimize target level)
 endfunction()
 
 # Lists the .cc files in and under a folder of the source tree. It leaves out each subfolder that is
-# named after an option which is off and, if every GPU's is, what only they need.
+# named after an option which is off and, if every GPU's is, what only they need. OpenMP's
+# folder takes the place of our pool.
 function(tvm_sources variable folder)
   set(root "${PROJECT_SOURCE_DIR}/${folder}")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/*.cc")
-  foreach(part IN ITEMS llvm cuda opencl vulkan rocm profiler)
+  foreach(part IN ITEMS llvm cuda opencl vulkan rocm openmp profiler)
     string(TOUPPER USE_${part} option)
     if(NOT ${option})
       list(FILTER sources EXCLUDE REGEX "(^|/)${part}/")
     endif()
   endforeach()
+  if(USE_OPENMP AND folder STREQUAL "src/runtime")
+    list(REMOVE_ITEM sources thread_pool.cc)
+  endif()
   if(NOT TVM_HAS_GPU AND folder MATCHES "/(lower|kernels|driver)$")
     list(FILTER sources EXCLUDE REGEX "^gpu/")
   endif()

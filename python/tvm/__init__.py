@@ -12,7 +12,7 @@ from tvm import _installation
 _installation.refuse_apache_tvm(__path__)
 __path__ = [*__path__, *_installation.extension_folders(__path__)]
 
-from tvm import error, runtime, support
+from tvm import _no_compiler, error, runtime, support
 from tvm.compat import _imports
 from tvm.error import TVMError
 from tvm.runtime import cpu, cuda, device, metal, opencl, rocm, vulkan
@@ -80,3 +80,4 @@ def _submodules() -> list[str]:
 
 
 _imports.install()
+_no_compiler.install()

@@ -47,6 +47,11 @@ def test_upstream_switches(configure):
         ("-DUSE_METAL=ON", "USE_METAL=ON: libtvm does not have this feature"),
         ("-DUSE_BLAS=openblas", "USE_BLAS=openblas: libtvm does not have this feature"),
         ("-DUSE_THREADS=maybe", "must be ON or OFF"),
+        ("-DBUILD_STATIC_RUNTIME=AUTO", "must be ON or OFF"),
+        ("-DBUILD_DUMMY_LIBTVM=ON -DUSE_LLVM=ON", "conflicts with BUILD_DUMMY_LIBTVM=ON"),
+        ("-DUSE_OPENMP=gnu -DUSE_THREADS=OFF", "conflicts with USE_THREADS=OFF"),
+        ("-DUSE_OPENMP=intel", "must be ON, OFF, AUTO or gnu"),
+        ("-DUSE_OPENMP=ON -DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON", "libomp-dev"),
         ("-DUSE_LLVM=no-such-llvm-config", "liblld-19-dev"),
         ("-DUSE_ALTERNATIVE_LINKER=no-such-linker", "cannot link with no-such-linker"),
         ("-DDLPACK_PATH=no-such-folder", "libdlpack-dev"),
@@ -69,6 +74,11 @@ def test_gpu_back_ends_from_a_folder_or_by_search(configure, tmp_path):
     summary = configure(f"-DUSE_OPENCL={tmp_path}/sdk", "-DUSE_ROCM=AUTO", "-DUSE_LLVM=OFF")
     for text in (f"USE_OPENCL: {tmp_path}/sdk", "USE_ROCM: OFF", "USE_CUDA: OFF"):
         assert text in summary
+
+
+def test_auto_gives_way_to_an_option_that_conflicts(configure):
+    summary = configure("-DUSE_OPENMP=AUTO", "-DUSE_THREADS=OFF", "-DBUILD_DUMMY_LIBTVM=ON")
+    assert "USE_OPENMP: OFF" in summary and "USE_LLVM: OFF" in summary
 
 
 def test_runtime_alone(configure, run, run_consumer, checkout, tmp_path):

@@ -17,3 +17,10 @@ if(TARGET tvm::tvm)
   add_executable(uses_compiler main.cc)
   target_link_libraries(uses_compiler PRIVATE -Wl,--no-as-needed tvm::tvm)
 endif()
+
+add_executable(run_kernel run_kernel.cc)
+target_link_libraries(run_kernel PRIVATE tvm::tvm_runtime)
+
+if(LINK_BOTH_LIBRARIES)
+  target_link_libraries(run_kernel PRIVATE tvm::tvm)
+endif()

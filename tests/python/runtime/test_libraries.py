@@ -22,7 +22,10 @@ def output_of(*command):
 def test_runtime_needs_only_the_system_libraries():
     needed = re.findall(r"NEEDED\s+([\w+]+)", output_of("objdump", "-p", library("tvm_runtime")))
     assert "libc" in needed
-    assert set(needed) <= {"ld", "libc", "libdl", "libgcc_s", "libm", "libpthread", "libstdc++"}
+    allowed = {"ld", "libc", "libdl", "libgcc_s", "libm", "libpthread", "libstdc++"}
+    if tvm.support.libinfo()["USE_OPENMP"] != "OFF":
+        allowed |= {"libgomp", "libomp"}
+    assert set(needed) <= allowed
 
 
 def test_runtime_is_small(tmp_path):

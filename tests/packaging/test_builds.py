@@ -1,0 +1,199 @@
+"""Configures, builds, installs and tries a matrix of the options that change what is linked.
+
+The checkout's own build compiles the libraries that the others then run.
+"""
+
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tvm
+from tvm import te
+
+ROOT = Path(__file__).resolve().parents[2]
+CONSUMER = Path(__file__).parent / "consumer"
+STATIC, DUMMY, PYTHON = "BUILD_STATIC_RUNTIME", "BUILD_DUMMY_LIBTVM", "TVM_BUILD_PYTHON_MODULE"
+GPUS = ["USE_CUDA", "USE_OPENCL", "USE_VULKAN", "USE_ROCM"]
+# Those that the checkout's build found. The Makefile installs what all but CUDA need.
+FOUND_GPUS = [gpu for gpu in GPUS if tvm.support.libinfo()[gpu] != "OFF"]
+SWITCHES = [STATIC, DUMMY, PYTHON, "USE_OPENMP", *GPUS]
+
+# The switches that each build turns on. The rest are off.
+MATRIX = {
+    "cpu": [],
+    "dummy_with_gpus": [DUMMY, PYTHON, *FOUND_GPUS],
+    "static_dummy_openmp": [STATIC, DUMMY, PYTHON, "USE_OPENMP"],
+    "static_with_compiler": [STATIC, PYTHON, *FOUND_GPUS],
+}
+
+SIZE = 4096
+EXPECTED = np.arctan(np.arange(SIZE, dtype="float64") / SIZE)
+# More than one on any machine.
+THREADS = 3
+
+RUN_FROM_PYTHON = f"""
+import os, signal, sys
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np, tvm
+
+def check(_=None):
+    x, y = np.arange({SIZE}, dtype="float32"), np.zeros({SIZE}, "float32")
+    kernel(x, y)
+    np.testing.assert_allclose(y, np.arctan(x / {SIZE}), rtol=1e-6)
+
+kernel = tvm.runtime.load_module(sys.argv[1])["main"]
+check()
+if os.fork() == 0:
+    signal.alarm(30)
+    check()
+    os._exit(0 if len(os.listdir("/proc/self/task")) == {THREADS} else 1)
+assert os.wait()[1] == 0
+check()
+list(ThreadPoolExecutor(4).map(check, range(40)))
+
+model = tvm.relax.VirtualMachine(tvm.runtime.load_module(sys.argv[2]), tvm.cpu())
+print(model["main"](np.array([[2, 0]], "float32")).numpy())
+print(*(f"{{name}}={{value}}" for name, value in tvm.support.libinfo().items()))
+for listing in tvm.runtime.list_devices():
+    print(f"has_{{listing.kind}}={{'this build' not in listing.why_absent}}")
+"""
+
+
+@dataclass
+class Build:
+    switches: list[str]
+    folder: Path
+    prefix: Path
+
+    @property
+    def libinfo(self):
+        return {f"{name}={'ON' if name in self.switches else 'OFF'}" for name in SWITCHES}
+
+    @property
+    def python(self):
+        variables = [f"TVM_LIBRARY_PATH={self.folder}", f"TVM_NUM_THREADS={THREADS}"]
+        return ["env", *variables, sys.executable]
+
+
+@pytest.fixture(scope="module")
+def build(request, run, tmp_path_factory):
+    switches = MATRIX[request.param]
+    place = tmp_path_factory.mktemp(request.param)
+    # Beside `build`, so that ccache sees the same relative paths.
+    with tempfile.TemporaryDirectory(prefix="build-", dir=ROOT) as folder:
+        options = [f"-D{name}={'ON' if name in switches else 'OFF'}" for name in SWITCHES]
+        options += ["-DUSE_GTEST=OFF", f"-DPython_EXECUTABLE={sys.executable}"]
+        run("cmake", "-S", ROOT, "-B", folder, "-GNinja", "-DCMAKE_INSTALL_LIBDIR=lib", *options)
+        whole = PYTHON in switches
+        run("cmake", "--build", folder, "--target", "all" if whole else "runtime")
+        component = [] if whole else ["--component", "runtime"]
+        run("cmake", "--install", folder, "--prefix", place / "installed", *component)
+        yield Build(switches, Path(folder), (place / "installed").rename(place / "moved"))
+
+
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    """It has a parallel loop, and a function that the process's libm supplies."""
+    x = te.placeholder((SIZE,), "float32")
+    y = te.compute((SIZE,), lambda i: te.atan(x[i] / SIZE), "y")
+    schedule = tvm.tir.Schedule(te.create_prim_func([x, y]))
+    schedule.parallel(schedule.get_loops(schedule.get_block("y"))[0])
+    path = tmp_path_factory.mktemp("kernel") / "kernel.so"
+    tvm.compile(schedule.mod, "llvm").export_library(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def model(run, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.so"
+    run(sys.executable, ROOT / "apps/howto_deploy/export_model.py", path)
+    return path
+
+
+def check_program(run, program, build, kernel):
+    output = program.with_suffix(".params")
+    facts = run("env", f"TVM_NUM_THREADS={THREADS}", program, kernel, output).split()
+    result = tvm.runtime.load_param_dict_from_file(output)["output"].numpy()
+    np.testing.assert_allclose(result, EXPECTED, rtol=1e-6)
+    assert build.libinfo <= set(facts)
+    assert "function=runtime.CallAndCopy" in facts
+    assert sum(fact.startswith("thread=") for fact in facts) == THREADS
+
+    libraries = run("ldd", program)
+    assert ("libtvm" in libraries) == (STATIC not in build.switches)
+    assert ("omp.so" in libraries) == ("USE_OPENMP" in build.switches)
+
+
+def check_cmake_package(run, build, kernel, folder):
+    run("cmake", "-S", CONSUMER, "-B", folder, "-GNinja", f"-DCMAKE_PREFIX_PATH={build.prefix}")
+    run("cmake", "--build", folder, "--target", "run_kernel")
+    check_program(run, folder / "run_kernel", build, kernel)
+
+
+def check_pkg_config(run, build, kernel, folder):
+    ask = ["env", f"PKG_CONFIG_PATH={build.prefix}/lib/pkgconfig", "pkg-config", "tvm_runtime"]
+    assert run(*ask, "--modversion") == tvm.__version__
+    program, object_file = folder / "by_pkg_config", folder / "run_kernel.o"
+    compile_flags, link_flags = run(*ask, "--cflags").split(), run(*ask, "--libs").split()
+    run("c++", "-std=c++17", "-c", CONSUMER / "run_kernel.cc", "-o", object_file, *compile_flags)
+    if STATIC in build.switches:
+        # The flags must be enough for a C compiler's driver.
+        run("cc", object_file, "-o", program, *link_flags)
+    else:
+        run("c++", object_file, "-o", program, *link_flags, f"-Wl,-rpath,{build.prefix}/lib")
+    check_program(run, program, build, kernel)
+
+
+def check_size(run, build, folder):
+    # A static runtime's size once it is linked is that of the libtvm that has nothing else.
+    name = "libtvm.so" if STATIC in build.switches else "libtvm_runtime.so"
+    run("strip", "-o", folder / "stripped.so", build.prefix / "lib" / name)
+    size = (folder / "stripped.so").stat().st_size
+    print(f"{name} with {build.switches}, stripped: {size} bytes")
+    assert size < (1_500_000 if set(GPUS) & set(build.switches) else 600_000)
+
+
+def check_python(run, build, kernel, model):
+    output = run(*build.python, "-c", RUN_FROM_PYTHON, kernel, model)
+    assert "[[2.5 0.5 0. ]]" in output
+    assert build.libinfo <= set(output.split())
+    for gpu in GPUS:
+        assert f"has_{gpu.removeprefix('USE_').lower()}={gpu in build.switches}" in output
+
+
+def check_there_is_no_compiler(run, build, model, folder):
+    assert not list(build.folder.glob("lib/_compiler*"))
+    assert "tvm::tir" not in run("nm", "-DC", build.prefix / "lib/libtvm.so")
+    reason = "BUILD_DUMMY_LIBTVM=ON, so it has no compiler"
+    for use in ("tvm.compile(None)", "import tvm.te", "tvm.relax.BlockBuilder()"):
+        assert reason in run(*build.python, "-c", f"import tvm; {use}", succeeds=False)
+    tvmc = [*build.python, "-m", "tvm.driver.tvmc"]
+    assert f"{DUMMY} ON" in run(*tvmc, "info")
+    np.savez(folder / "inputs.npz", points=np.array([[2, 0]], "float32"))
+    run(*tvmc, "run", model, "--inputs", folder / "inputs.npz", "--output", folder / "outputs.npz")
+    assert np.load(folder / "outputs.npz")["scores"].tolist() == [[2.5, 0.5, 0]]
+
+
+@pytest.mark.parametrize("build", MATRIX, indirect=True)
+def test_build(build, run, kernel, model, tmp_path):
+    check_cmake_package(run, build, kernel, tmp_path / "consumer")
+    check_pkg_config(run, build, kernel, tmp_path)
+    if STATIC in build.switches:
+        assert not list(build.prefix.rglob("libtvm_runtime.so"))
+        both = ["cmake", tmp_path / "consumer", "-DLINK_BOTH_LIBRARIES=ON"]
+        assert "TVM_COPY_OF_THE_RUNTIME" in run(*both, succeeds=False)
+
+    has_compiler = PYTHON in build.switches and DUMMY not in build.switches
+    if has_compiler:
+        model = tmp_path / "model.so"
+        run(*build.python, ROOT / "apps/howto_deploy/export_model.py", model)
+    else:
+        check_size(run, build, tmp_path)
+    if PYTHON in build.switches:
+        check_python(run, build, kernel, model)
+    if DUMMY in build.switches:
+        check_there_is_no_compiler(run, build, model, tmp_path)
