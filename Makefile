@@ -132,7 +132,7 @@ headers:
 	mkdir -p 3rdparty/headers
 	cp -r /usr/include/dlpack /usr/include/dmlc /usr/include/xxhash.h 3rdparty/headers
 
-cpp_files = git ls-files -z --cached --others --exclude-standard '*.cc' '*.h'
+cpp_files = git ls-files -z --cached --others --exclude-standard '*.c' '*.cc' '*.h'
 
 lint: gpu-packages .venv/has-lint
 	3rdparty/install-packages.sh clang-format-14 clang-tidy-14

@@ -51,7 +51,6 @@ class GraphModule:
             raise InvalidInputError('GraphModule takes what library["default"](device) gives')
         self.module = module
         self._inputs = module["get_input_info"]()
-        self._output_targets: dict[Key, Tensor] = {}
 
     def set_input(self, key: Key | None = None, value: Any = None, **params: Any) -> None:
         """Copies inputs in. Those of `params` that are not inputs were compiled in as weights."""
@@ -69,7 +68,7 @@ class GraphModule:
 
     def set_output_zero_copy(self, key: Key, value: Any) -> None:
         """Has each run leave an output in this tensor, at the cost of a copy."""
-        self._output_targets[key] = from_dlpack(value)
+        self.module["set_output_zero_copy"](key, from_dlpack(value))
 
     def load_params(self, params_bytes: bytes | bytearray) -> None:
         """Sets the inputs that a parameter file has."""
@@ -82,8 +81,6 @@ class GraphModule:
     def run(self, **input_dict: Any) -> None:
         self.set_input(**input_dict)
         self.module["run"]()
-        for key, target in self._output_targets.items():
-            self.get_output(key, target)
 
     def get_num_inputs(self) -> int:
         return len(self._inputs)

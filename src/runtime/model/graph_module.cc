@@ -45,7 +45,8 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
   GraphModuleNode(const std::shared_ptr<const Model>& model, Device device)
       : function_(MainFunction(model->program)),
         executor_(model, function_, device),
-        inputs_(function_.inputs.size()) {}
+        inputs_(function_.inputs.size()),
+        output_targets_(function_.outputs.size()) {}
 
   const char* type_key() const override { return "GraphExecutor"; }
 
@@ -58,7 +59,9 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
     static constexpr Method kMethods[] = {
         {"set_input", 2, &GraphModuleNode::SetInput},
         {"set_input_zero_copy", 2, &GraphModuleNode::SetInputZeroCopy},
+        {"set_output_zero_copy", 2, &GraphModuleNode::SetOutputTarget},
         {"load_params", 1, &GraphModuleNode::LoadParameters},
+        {"share_params", 2, &GraphModuleNode::ShareParameters},
         {"run", 0, &GraphModuleNode::Run},
         {"get_input", 1, &GraphModuleNode::GetInput},
         {"get_output", 1, &GraphModuleNode::GetOutput},
@@ -93,19 +96,45 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
     return {};
   }
 
+  Value SetOutputTarget(TVMArgs arguments) {
+    output_targets_[IndexOf(function_.outputs, arguments[0], "output")] =
+        arguments[1].As<NDArray>();
+    return {};
+  }
+
   /// Names that are no input's are of weights that were compiled in.
   Value LoadParameters(TVMArgs arguments) {
-    for (const auto& [name, tensor] : LoadParams(arguments[0].As<Bytes>().data)) {
+    const Value& file = arguments[0];
+    const auto& bytes = file.Is<std::string>() ? file.As<std::string>() : file.As<Bytes>().data;
+    for (const auto& [name, tensor] : LoadParams(bytes)) {
       if (IndexOfName(function_.inputs, name) >= 0) SetInput(Array{name, tensor});
     }
     return {};
+  }
+
+  /// (another executor, a parameter file). A library's executors share its weights already.
+  Value ShareParameters(TVMArgs arguments) {
+    arguments[0].As<Module>();
+    return LoadParameters({&arguments[1], 1});
   }
 
   Value Run(TVMArgs /*arguments*/) {
     for (size_t index = 0; index < inputs_.size(); ++index) ExpectSet(index);
     outputs_.clear();
     outputs_ = executor_.Call(inputs_);
+    for (size_t index = 0; index < outputs_.size(); ++index) {
+      if (output_targets_[index].defined()) CopyOutput(index, output_targets_[index]);
+    }
     return {};
+  }
+
+  void CopyOutput(size_t index, const NDArray& target) const {
+    try {
+      target.CopyFrom(outputs_[index].As<NDArray>());
+    } catch (const Error& error) {
+      throw Error(error.kind(),
+                  "output \"" + function_.outputs[index].name + "\": " + error.what());
+    }
   }
 
   /// An input of fixed shape that is not set becomes zeros, for the caller to fill.
@@ -126,7 +155,7 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
     const size_t index = IndexOf(function_.outputs, arguments[0], "output");
     if (outputs_.empty()) throw InvalidInput("get_output: there is no output until run succeeds");
     if (arguments.size() == 1) return outputs_[index];
-    arguments[1].As<NDArray>().CopyFrom(outputs_[index].As<NDArray>());
+    CopyOutput(index, arguments[1].As<NDArray>());
     return arguments[1];
   }
 
@@ -153,6 +182,7 @@ class GraphModuleNode : public ModuleNode, public std::enable_shared_from_this<G
   TurnLock turn_;
   Array inputs_;
   Array outputs_;
+  std::vector<NDArray> output_targets_;  ///< Null where the caller has given none.
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""apps/howto_deploy, built as its README says."""
+"""apps/howto_deploy and apps/c_deploy, built as their READMEs say."""
 
 import subprocess
 import sys
@@ -17,11 +17,12 @@ def run(*command):
 
 
 @pytest.mark.skipif(not (BUILD / "CMakeCache.txt").exists(), reason="tvm is not in a CMake build")
-def test_the_example_runs_with_only_the_installed_runtime(tmp_path):
+@pytest.mark.parametrize("example", ["howto_deploy", "c_deploy"])
+def test_the_example_runs_with_only_the_installed_runtime(example, tmp_path):
     package, build, model = tmp_path / "package", tmp_path / "build", tmp_path / "model.so"
     run("cmake", "--install", BUILD, "--component", "runtime", "--prefix", package)
     assert {path.name for path in package.rglob("libtvm*.so")} == {"libtvm_runtime.so"}
-    run("cmake", "-S", APP, "-B", build, f"-DCMAKE_PREFIX_PATH={package}")
+    run("cmake", "-S", APP.parent / example, "-B", build, f"-DCMAKE_PREFIX_PATH={package}")
     run("cmake", "--build", build)
     run(sys.executable, APP / "export_model.py", model)
 

@@ -39,10 +39,12 @@ def test_runtime_is_small(tmp_path):
     tvm.support.libinfo()["HIDE_PRIVATE_SYMBOLS"] == "OFF", reason="this build hides nothing"
 )
 @pytest.mark.parametrize("name", ["tvm", "tvm_runtime"])
-def test_only_our_namespace_is_exported(name):
+def test_only_our_namespace_and_the_c_api_are_exported(name):
     symbols = output_of("nm", "-Dj", "--defined-only", library(name)).split()
     assert symbols
-    assert [s for s in symbols if not re.match(r"_Z[A-Z]*(hn\d+_N)?3tvm", s)] == []
+    header = (ROOT / "include/tvm/runtime/c_runtime_api.h").read_text()
+    c_api = re.findall(r"^TVM_DLL .*?(TVM\w+)\(", header, re.M) if name == "tvm_runtime" else []
+    assert {s for s in symbols if not re.match(r"_Z[A-Z]*(hn\d+_N)?3tvm", s)} == set(c_api)
 
 
 def test_libinfo_has_every_option_and_fact():
