@@ -34,7 +34,7 @@ FULL_TESTS := test conformance test-large test-math test-options test-sanitizers
 .NOTPARALLEL:
 
 build: .venv/has-demo
-	$(call configure,build,-DTVM_BUILD_PYTHON_MODULE=ON $(GPU_BACK_ENDS))
+	$(call configure,build,-DTVM_BUILD_PYTHON_MODULE=ON -DUSE_CPP_RTVM=AUTO $(GPU_BACK_ENDS))
 	$(call compile,build)
 
 gpu-packages:
@@ -142,7 +142,7 @@ lint: gpu-packages .venv/has-lint
 	$(python) -m mypy
 	$(python) tests/lint/check_layers.py
 	$(call configure,build-lint,-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DTVM_BUILD_PYTHON_MODULE=ON \
-	  $(GPU_BACK_ENDS))
+	  -DUSE_CPP_RTVM=AUTO $(GPU_BACK_ENDS))
 	$(python) tests/lint/tidy_recent.py build-lint
 
 format: .venv/has-lint
