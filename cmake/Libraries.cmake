@@ -65,6 +65,9 @@ set_property(SOURCE src/target/integer_dots.cc APPEND PROPERTY
   COMPILE_DEFINITIONS TVM_HAS_LLVM=$<BOOL:${USE_LLVM}>)
 set_property(SOURCE src/codegen/codegen.cc src/driver/default_schedule.cc src/kernels/kernel.cc
   tests/cpp/kernels/kernel_fixture.cc APPEND PROPERTY COMPILE_DEFINITIONS TVM_HAS_GPU=${TVM_HAS_GPU})
+if(USE_CUSTOM_LOGGING)
+  target_compile_definitions(tvm_runtime_layer PRIVATE TVM_USE_CUSTOM_LOGGING)
+endif()
 if(USE_LLVM)
   target_compile_definitions(tvm_codegen_layer PRIVATE TVM_USE_LLVM)
   target_link_libraries(tvm_codegen_layer PRIVATE tvm_llvm)

@@ -38,6 +38,7 @@ tvm_option(USE_THREADS ON)
 tvm_option(USE_OPENMP OFF)
 tvm_option(USE_PROFILER ON)
 tvm_option(USE_CPP_RTVM OFF)
+tvm_option(USE_CUSTOM_LOGGING OFF)
 tvm_option(USE_GTEST AUTO)
 tvm_option(USE_CCACHE AUTO)
 tvm_option(USE_ALTERNATIVE_LINKER AUTO)
@@ -52,7 +53,7 @@ tvm_option(DLPACK_PATH "")
 tvm_option(DMLC_PATH "")
 tvm_option(XXHASH_PATH "")
 
-foreach(name IN ITEMS BUILD_STATIC_RUNTIME BUILD_DUMMY_LIBTVM
+foreach(name IN ITEMS BUILD_STATIC_RUNTIME BUILD_DUMMY_LIBTVM USE_CUSTOM_LOGGING
     USE_THREADS USE_PROFILER HIDE_PRIVATE_SYMBOLS INSTALL_DEV SUMMARIZE TVM_BUILD_PYTHON_MODULE)
   if(NOT ${name} MATCHES "^(ON|OFF)$")
     message(FATAL_ERROR "${name} is \"${${name}}\", but must be ON or OFF.")

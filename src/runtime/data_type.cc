@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "runtime/narrow_type.h"
+#include "runtime/public_call.h"
 #include "support/error.h"
 
 namespace tvm::runtime {
@@ -55,7 +56,8 @@ DataType DataType::Parse(std::string_view name) {
     if (!name.starts_with(prefix)) continue;
     if (int lanes = ParseLanes(name.substr(prefix.size()))) return scalar.with_lanes(lanes);
   }
-  throw InvalidInput("unknown data type \"", name, "\". The types are ", Join(kScalarTypes), ".");
+  ThrowToCaller(
+      InvalidInput("unknown data type \"", name, "\". The types are ", Join(kScalarTypes), "."));
 }
 
 std::string DataType::ToString() const {

@@ -3,6 +3,7 @@
 #include "runtime/device_api.h"
 #include "runtime/kernel_function.h"
 #include "runtime/model/model_functions.h"
+#include "runtime/public_call.h"
 #include "runtime/services.h"
 #include "support/error.h"
 
@@ -32,7 +33,9 @@ class LibraryModuleNode : public ModuleNode {
     return FindModelFunction(library_, name);
   }
 
-  void ExportLibrary(const std::string& path) const override { library_->artifact().Save(path); }
+  void ExportLibrary(const std::string& path) const override {
+    PublicCall([&] { library_->artifact().Save(path); });
+  }
 
  private:
   std::shared_ptr<const Library> library_;
@@ -69,9 +72,11 @@ Module LibraryModule(std::shared_ptr<const Artifact> artifact) {
 }
 
 Module Module::LoadFromFile(const std::string& path) {
-  auto library = std::make_shared<const Library>(Artifact::Open(path));
-  library->Load();
-  return Module(std::make_shared<LibraryModuleNode>(std::move(library)));
+  return PublicCall([&] {
+    auto library = std::make_shared<const Library>(Artifact::Open(path));
+    library->Load();
+    return Module(std::make_shared<LibraryModuleNode>(std::move(library)));
+  });
 }
 
 }  // namespace tvm::runtime

@@ -6,6 +6,7 @@
 #include "runtime/device_api.h"
 #include "runtime/gpu/sharing.h"
 #include "runtime/narrow_type.h"
+#include "runtime/public_call.h"
 #include "runtime/tensor_layout.h"
 #include "support/checked.h"
 
@@ -42,8 +43,9 @@ DLTensor RowMajor(void* data, Device device, const ShapeTuple& shape, DLDataType
 /// Host memory that holds the same shape and dtype as the tensor, seen as a tensor.
 NDArray HostBytesLike(const NDArray& tensor, const void* data, size_t size) {
   if (size != tensor.ByteSize()) {
-    throw InvalidInput("a tensor of shape ", ListText(tensor.Shape()), " and type ",
-                       tensor.DataType(), " has ", tensor.ByteSize(), " bytes, not ", size, ".");
+    ThrowToCaller(InvalidInput("a tensor of shape ", ListText(tensor.Shape()), " and type ",
+                               tensor.DataType(), " has ", tensor.ByteSize(), " bytes, not ", size,
+                               "."));
   }
   return NDArray::FromExternalDLTensor(
       RowMajor(const_cast<void*>(data), kHost, tensor.Shape(), tensor->dtype));
@@ -61,35 +63,40 @@ struct NDArray::Node {
 };
 
 NDArray NDArray::Empty(const ShapeTuple& shape, DLDataType dtype, Device device) {
-  const size_t bytes = CheckedByteSize(shape, runtime::DataType(dtype));
-  const std::shared_ptr<void> buffer = DeviceApi::For(device).Allocate(device.device_id, bytes);
-  return FromExternalDLTensor(RowMajor(buffer.get(), device, shape, dtype), buffer);
+  return PublicCall([&] {
+    const size_t bytes = CheckedByteSize(shape, runtime::DataType(dtype));
+    const std::shared_ptr<void> buffer = DeviceApi::For(device).Allocate(device.device_id, bytes);
+    return FromExternalDLTensor(RowMajor(buffer.get(), device, shape, dtype), buffer);
+  });
 }
 
 NDArray NDArray::FromExternalDLTensor(const DLTensor& tensor, std::shared_ptr<const void> owner,
                                       bool read_only) {
-  if (tensor.ndim < 0) throw InvalidInput("a tensor cannot have ", tensor.ndim, " axes.");
-  auto node = std::make_shared<Node>();
-  node->shape.assign(tensor.shape, tensor.shape + tensor.ndim);
-  node->byte_size = CheckedByteSize(node->shape, runtime::DataType(tensor.dtype));
-  node->read_only = read_only;
-  node->owner = std::move(owner);
-  node->tensor = RowMajor(tensor.data, tensor.device, node->shape, tensor.dtype);
-  if (tensor.strides != nullptr && node->byte_size != 0 && !HasRowMajorStrides(tensor)) {
-    node->strides.assign(tensor.strides, tensor.strides + tensor.ndim);
-    node->tensor.strides = node->strides.data();
-  }
-  // On a device that we do not know, `data` may be a handle to which nothing can be added.
-  const DLDeviceType kind = tensor.device.device_type;
-  if (kind == kDLCPU || std::find(kGpuKinds.begin(), kGpuKinds.end(), kind) != kGpuKinds.end()) {
-    if (tensor.data == nullptr && node->byte_size != 0) throw InvalidInput("a tensor has no data.");
-    node->tensor.data = FirstElement(tensor);
-  } else {
-    node->tensor.byte_offset = tensor.byte_offset;
-  }
-  NDArray array;
-  array.node_ = std::move(node);
-  return array;
+  return PublicCall([&] {
+    if (tensor.ndim < 0) throw InvalidInput("a tensor cannot have ", tensor.ndim, " axes.");
+    auto node = std::make_shared<Node>();
+    node->shape.assign(tensor.shape, tensor.shape + tensor.ndim);
+    node->byte_size = CheckedByteSize(node->shape, runtime::DataType(tensor.dtype));
+    node->read_only = read_only;
+    node->owner = std::move(owner);
+    node->tensor = RowMajor(tensor.data, tensor.device, node->shape, tensor.dtype);
+    if (tensor.strides != nullptr && node->byte_size != 0 && !HasRowMajorStrides(tensor)) {
+      node->strides.assign(tensor.strides, tensor.strides + tensor.ndim);
+      node->tensor.strides = node->strides.data();
+    }
+    // On a device that we do not know, `data` may be a handle to which nothing can be added.
+    const DLDeviceType kind = tensor.device.device_type;
+    if (kind == kDLCPU || std::find(kGpuKinds.begin(), kGpuKinds.end(), kind) != kGpuKinds.end()) {
+      if (tensor.data == nullptr && node->byte_size != 0)
+        throw InvalidInput("a tensor has no data.");
+      node->tensor.data = FirstElement(tensor);
+    } else {
+      node->tensor.byte_offset = tensor.byte_offset;
+    }
+    NDArray array;
+    array.node_ = std::move(node);
+    return array;
+  });
 }
 
 NDArray NDArray::FromDLPack(DLManagedTensor* tensor) {
@@ -100,16 +107,18 @@ NDArray NDArray::FromDLPack(DLManagedTensor* tensor) {
 }
 
 DLManagedTensor* NDArray::ToDLPack() const {
-  if (IsReadOnly()) throw InvalidInput("DLPack before 1.0 cannot share a read-only tensor.");
-  if (StreamsOf(node().tensor.device) != nullptr) Lend(*this, GpuStream{0}, /*lasts=*/false);
-  return new DLManagedTensor{node().tensor, new NDArray(*this), [](DLManagedTensor* managed) {
-                               delete static_cast<NDArray*>(managed->manager_ctx);
-                               delete managed;
-                             }};
+  return PublicCall([&] {
+    if (IsReadOnly()) throw InvalidInput("DLPack before 1.0 cannot share a read-only tensor.");
+    if (StreamsOf(node().tensor.device) != nullptr) Lend(*this, GpuStream{0}, /*lasts=*/false);
+    return new DLManagedTensor{node().tensor, new NDArray(*this), [](DLManagedTensor* managed) {
+                                 delete static_cast<NDArray*>(managed->manager_ctx);
+                                 delete managed;
+                               }};
+  });
 }
 
 const NDArray::Node& NDArray::node() const {
-  if (!defined()) throw InvalidInput("this NDArray is null.");
+  if (!defined()) ThrowToCaller(InvalidInput("this NDArray is null."));
   return *node_;
 }
 
@@ -121,17 +130,19 @@ bool NDArray::IsContiguous() const { return node().strides.empty(); }
 bool NDArray::IsReadOnly() const { return node().read_only; }
 
 void NDArray::CopyFrom(const NDArray& source) const {
-  if (source.Shape() != Shape() || source.DataType() != DataType()) {
-    throw InvalidInput("cannot copy a tensor of shape ", ListText(source.Shape()), " and type ",
-                       source.DataType(), " into one of shape ", ListText(Shape()), " and type ",
-                       DataType(), ".");
-  }
-  if (IsReadOnly()) throw InvalidInput("cannot copy into a read-only tensor.");
-  const DLTensor& target = node().tensor;
-  DeviceApi& api =
-      DeviceApi::For(target.device.device_type == kDLCPU ? source->device : target.device);
-  const NDArray separate = MayOverlap(source, *this) ? source.CopyTo(source->device) : source;
-  if (ByteSize() != 0) api.Copy(separate.node().tensor, target);
+  PublicCall([&] {
+    if (source.Shape() != Shape() || source.DataType() != DataType()) {
+      throw InvalidInput("cannot copy a tensor of shape ", ListText(source.Shape()), " and type ",
+                         source.DataType(), " into one of shape ", ListText(Shape()), " and type ",
+                         DataType(), ".");
+    }
+    if (IsReadOnly()) throw InvalidInput("cannot copy into a read-only tensor.");
+    const DLTensor& target = node().tensor;
+    DeviceApi& api =
+        DeviceApi::For(target.device.device_type == kDLCPU ? source->device : target.device);
+    const NDArray separate = MayOverlap(source, *this) ? source.CopyTo(source->device) : source;
+    if (ByteSize() != 0) api.Copy(separate.node().tensor, target);
+  });
 }
 
 NDArray NDArray::CopyTo(Device device) const {
@@ -149,16 +160,19 @@ void NDArray::CopyToBytes(void* data, size_t size) const {
 }
 
 NDArray NDArray::CreateView(const ShapeTuple& shape, DLDataType dtype, uint64_t byte_offset) const {
-  if (!IsContiguous()) throw InvalidInput("only a contiguous tensor can be seen in another shape.");
-  const size_t bytes = CheckedByteSize(shape, runtime::DataType(dtype));
-  if (byte_offset > ByteSize() || bytes > ByteSize() - byte_offset) {
-    throw InvalidInput("a view of ", bytes, " bytes from byte ", byte_offset,
-                       " does not fit in a tensor of ", ByteSize(), " bytes.");
-  }
-  const DLTensor& whole = node().tensor;
-  DLTensor view = RowMajor(whole.data, whole.device, shape, dtype);
-  view.byte_offset = whole.byte_offset + byte_offset;
-  return FromExternalDLTensor(view, node().owner, IsReadOnly());
+  return PublicCall([&] {
+    if (!IsContiguous())
+      throw InvalidInput("only a contiguous tensor can be seen in another shape.");
+    const size_t bytes = CheckedByteSize(shape, runtime::DataType(dtype));
+    if (byte_offset > ByteSize() || bytes > ByteSize() - byte_offset) {
+      throw InvalidInput("a view of ", bytes, " bytes from byte ", byte_offset,
+                         " does not fit in a tensor of ", ByteSize(), " bytes.");
+    }
+    const DLTensor& whole = node().tensor;
+    DLTensor view = RowMajor(whole.data, whole.device, shape, dtype);
+    view.byte_offset = whole.byte_offset + byte_offset;
+    return FromExternalDLTensor(view, node().owner, IsReadOnly());
+  });
 }
 
 }  // namespace tvm::runtime

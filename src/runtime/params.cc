@@ -6,6 +6,7 @@
 #include "runtime/binary.h"
 #include "runtime/device_api.h"
 #include "runtime/os/file.h"
+#include "runtime/public_call.h"
 #include "support/checked.h"
 
 namespace tvm::runtime {
@@ -105,23 +106,29 @@ Params ReadParams(std::string_view bytes, const std::string& subject) {
 }  // namespace
 
 std::string SaveParams(const Params& params) {
-  std::string bytes;
-  dmlc::MemoryStringStream stream(&bytes);
-  WriteParams(stream, params);
-  return bytes;
+  return PublicCall([&] {
+    std::string bytes;
+    dmlc::MemoryStringStream stream(&bytes);
+    WriteParams(stream, params);
+    return bytes;
+  });
 }
 
 void SaveParamsToFile(const Params& params, const std::string& path) {
-  OutputFile file(path);
-  FileStream stream(&file);
-  WriteParams(stream, params);
-  file.Commit();
+  PublicCall([&] {
+    OutputFile file(path);
+    FileStream stream(&file);
+    WriteParams(stream, params);
+    file.Commit();
+  });
 }
 
-Params LoadParams(std::string_view bytes) { return ReadParams(bytes, "the parameter data"); }
+Params LoadParams(std::string_view bytes) {
+  return PublicCall([&] { return ReadParams(bytes, "the parameter data"); });
+}
 
 Params LoadParamsFromFile(const std::string& path) {
-  return ReadParams(MappedFile(path).bytes(), path);
+  return PublicCall([&] { return ReadParams(MappedFile(path).bytes(), path); });
 }
 
 }  // namespace tvm::runtime

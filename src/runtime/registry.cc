@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "runtime/public_call.h"
 #include "support/error.h"
 #include "support/libinfo.h"
 
@@ -66,7 +67,7 @@ class FunctionTable {
 }  // namespace
 
 Registry Registry::set_body(PackedFunc function) const {
-  FunctionTable::Global().Add(name_, std::move(function), can_override_);
+  PublicCall([&] { FunctionTable::Global().Add(name_, std::move(function), can_override_); });
   return *this;
 }
 

@@ -9,6 +9,7 @@
 
 #include "runtime/gpu/launch_queue.h"
 #include "runtime/outside_functions.h"
+#include "runtime/public_call.h"
 #include "runtime/thread_pool.h"
 #include "runtime/workspace.h"
 #include "support/error.h"
@@ -71,6 +72,7 @@ struct Launch {
 };
 
 void RunTask(int64_t index, void* closure) {
+  [[maybe_unused]] const InsideRuntime inside;
   Launch& launch = *static_cast<Launch*>(closure);
   Ending ending = Run([&] { return launch.task(index, launch.closure); });
   if (ending.status == 0 && !ending.error) return;

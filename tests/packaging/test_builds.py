@@ -13,20 +13,22 @@ import pytest
 
 import tvm
 from tvm import te
+from tvm.script import tir as T
 
 ROOT = Path(__file__).resolve().parents[2]
 CONSUMER = Path(__file__).parent / "consumer"
 STATIC, DUMMY, PYTHON = "BUILD_STATIC_RUNTIME", "BUILD_DUMMY_LIBTVM", "TVM_BUILD_PYTHON_MODULE"
+OPENMP, LOGGING = "USE_OPENMP", "USE_CUSTOM_LOGGING"
 GPUS = ["USE_CUDA", "USE_OPENCL", "USE_VULKAN", "USE_ROCM"]
 # Those that the checkout's build found. The Makefile installs what all but CUDA need.
 FOUND_GPUS = [gpu for gpu in GPUS if tvm.support.libinfo()[gpu] != "OFF"]
-SWITCHES = [STATIC, DUMMY, PYTHON, "USE_OPENMP", *GPUS]
+SWITCHES = [STATIC, DUMMY, PYTHON, OPENMP, LOGGING, *GPUS]
 
 # The switches that each build turns on. The rest are off.
 MATRIX = {
     "cpu": [],
-    "dummy_with_gpus": [DUMMY, PYTHON, *FOUND_GPUS],
-    "static_dummy_openmp": [STATIC, DUMMY, PYTHON, "USE_OPENMP"],
+    "dummy_with_gpus": [DUMMY, PYTHON, LOGGING, *FOUND_GPUS],
+    "static_dummy_openmp": [STATIC, DUMMY, PYTHON, OPENMP, LOGGING],
     "static_with_compiler": [STATIC, PYTHON, *FOUND_GPUS],
 }
 
@@ -108,6 +110,18 @@ def kernel(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def failing_kernel(tmp_path_factory):
+    @T.prim_func
+    def main(y: T.Buffer((64,), "int32")):
+        for i in T.parallel(64):
+            y[i] = T.call_packed("test.fail")
+
+    path = tmp_path_factory.mktemp("failing_kernel") / "kernel.so"
+    tvm.compile(main, "llvm").export_library(path)
+    return path
+
+
+@pytest.fixture(scope="module")
 def model(run, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "model.so"
     run(sys.executable, ROOT / "apps/howto_deploy/export_model.py", path)
@@ -125,13 +139,21 @@ def check_program(run, program, build, kernel):
 
     libraries = run("ldd", program)
     assert ("libtvm" in libraries) == (STATIC not in build.switches)
-    assert ("omp.so" in libraries) == ("USE_OPENMP" in build.switches)
+    assert ("omp.so" in libraries) == (OPENMP in build.switches)
 
 
 def check_cmake_package(run, build, kernel, folder):
     run("cmake", "-S", CONSUMER, "-B", folder, "-GNinja", f"-DCMAKE_PREFIX_PATH={build.prefix}")
     run("cmake", "--build", folder, "--target", "run_kernel")
     check_program(run, folder / "run_kernel", build, kernel)
+
+
+def check_logging(run, build, failing_kernel, folder):
+    run("cmake", "--build", folder, "--target", "log_errors")
+    output = run("env", f"TVM_NUM_THREADS={THREADS}", folder / "log_errors", failing_kernel)
+    reports = dict(word.split("=") for word in output.split())
+    assert "with_place" in reports
+    assert reports == dict.fromkeys(reports, "1" if LOGGING in build.switches else "0")
 
 
 def check_pkg_config(run, build, kernel, folder):
@@ -179,8 +201,9 @@ def check_there_is_no_compiler(run, build, model, folder):
 
 
 @pytest.mark.parametrize("build", MATRIX, indirect=True)
-def test_build(build, run, kernel, model, tmp_path):
+def test_build(build, run, kernel, failing_kernel, model, tmp_path):
     check_cmake_package(run, build, kernel, tmp_path / "consumer")
+    check_logging(run, build, failing_kernel, tmp_path / "consumer")
     check_pkg_config(run, build, kernel, tmp_path)
     if STATIC in build.switches:
         assert not list(build.prefix.rglob("libtvm_runtime.so"))

@@ -21,6 +21,11 @@ endif()
 add_executable(run_kernel run_kernel.cc)
 target_link_libraries(run_kernel PRIVATE tvm::tvm_runtime)
 
+add_executable(log_errors log_errors.cc)
+target_link_libraries(log_errors PRIVATE tvm::tvm_runtime)
+# The runtime must find the handler even so.
+set_target_properties(log_errors PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
 if(LINK_BOTH_LIBRARIES)
   target_link_libraries(run_kernel PRIVATE tvm::tvm)
 endif()
