@@ -37,6 +37,32 @@ Descriptor OpenForReading(const std::string& path) {
   return file;
 }
 
+/// The mode of a new file, before the umask.
+constexpr mode_t kNewFileMode = 0666;
+
+/// `name` is for errors.
+Descriptor CreateFile(const std::string& path, const std::string& name) {
+  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, kNewFileMode));
+  if (file.number() < 0) throw SystemError("write", name);
+  return file;
+}
+
+/// Whether the file has a name now: one from before, or else `path`.
+bool EnsureName(const Descriptor& file, const std::string& path) {
+  struct stat status {};
+  if (fstat(file.number(), &status) == 0 && status.st_nlink > 0) return true;
+  const std::string source = Text("/proc/self/fd/", file.number());
+  return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+/// A previous file passes on its permissions, and may go only once its successor is on the disk.
+void PrepareToReplace(const Descriptor& file, const std::string& path, const std::string& name) {
+  struct stat previous {};
+  if (stat(path.c_str(), &previous) != 0) return;
+  fchmod(file.number(), previous.st_mode & ACCESSPERMS);
+  if (fdatasync(file.number()) != 0) throw SystemError("write", name);
+}
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -84,9 +110,10 @@ OutputFile::OutputFile(const std::string& path) : name_(path) {
   }
   final_path_ = target;
   temporary_path_ = target.parent_path() / Text(".libtvm-", std::random_device()(), ".tmp");
+  // A file with no name goes with a process that is killed. Not every file system has them.
   descriptor_ =
-      Descriptor(open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (descriptor_.number() < 0) throw SystemError("write", name_);
+      Descriptor(open(target.parent_path().c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, kNewFileMode));
+  if (descriptor_.number() < 0) descriptor_ = CreateFile(temporary_path_, name_);
 }
 
 OutputFile::~OutputFile() {
@@ -107,11 +134,14 @@ void OutputFile::Append(std::string_view bytes) {
 
 void OutputFile::Commit() {
   if (temporary_path_.empty()) return;
-  // A previous file passes on its permissions, and goes only once its successor is on the disk.
-  struct stat previous {};
-  if (stat(final_path_.c_str(), &previous) == 0) {
-    fchmod(descriptor_.number(), previous.st_mode & ACCESSPERMS);
-    if (fdatasync(descriptor_.number()) != 0) throw SystemError("write", name_);
+  PrepareToReplace(descriptor_, final_path_, name_);
+  if (!EnsureName(descriptor_, temporary_path_)) {
+    // Links are forbidden here, or /proc is not mounted.
+    const MappedFile content(descriptor_, name_);
+    descriptor_ = CreateFile(temporary_path_, name_);
+    size_ = 0;
+    Append(content.bytes());
+    PrepareToReplace(descriptor_, final_path_, name_);
   }
   if (rename(temporary_path_.c_str(), final_path_.c_str()) != 0) throw SystemError("write", name_);
   temporary_path_.clear();
