@@ -1,7 +1,7 @@
 """Named tensors in Apache TVM's parameter format."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from tvm import _runtime
@@ -29,12 +29,23 @@ def save_param_dict_to_file(params: Mapping[str, Any], path: str | os.PathLike[s
 
 def load_param_dict(param_bytes: bytes | bytearray) -> dict[str, Tensor]:
     """The tensors in the bytes of a parameter file."""
-    return dict(_runtime.load_params(bytes(param_bytes)))
+    return _load(_runtime.load_params, bytes(param_bytes), "the parameter data")
 
 
 def load_param_dict_from_file(path: str | os.PathLike[str]) -> dict[str, Tensor]:
     """The tensors in a parameter file."""
-    return dict(_runtime.load_params_from_file(path))
+    return _load(_runtime.load_params_from_file, path, str(path))
+
+
+def _load(
+    read: Callable[[Any], list[tuple[str, Tensor]]], source: Any, subject: str
+) -> dict[str, Tensor]:
+    try:
+        return dict(read(source))
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(
+            f"{subject} is damaged: the name {error.object!r} is not UTF-8."
+        ) from None
 
 
 def _named_tensors(params: Mapping[str, Any]) -> list[tuple[str, Tensor]]:

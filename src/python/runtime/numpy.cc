@@ -32,7 +32,11 @@ py::dtype ToNumPyType(DataType dtype) {
   if (dtype == DataType::BFloat(16) || runtime::IsNarrow(dtype)) {
     return py::dtype::from_args(py::module_::import("ml_dtypes").attr(dtype.ToString().c_str()));
   }
-  if (dtype.is_bool() || dtype.is_integer() || dtype.code() == DataType::kFloat) {
+  // A file or another library may claim any width.
+  const int bits = dtype.bits();
+  const bool is_wide = bits == 16 || bits == 32 || bits == 64;
+  if (dtype == DataType::Bool() || (dtype.is_integer() && (bits == 8 || is_wide)) ||
+      (dtype.code() == DataType::kFloat && is_wide)) {
     return py::dtype(dtype.ToString());
   }
   throw Unsupported("NumPy has no type for ", dtype, ".");

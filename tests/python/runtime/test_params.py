@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tvm import runtime
-from tvm.error import InvalidInputError
+from tvm.error import InvalidInputError, UnsupportedError
 
 FIXTURE = Path(__file__).parents[2] / "data/two_tensors.params"
 PARAMS = {"weight": np.arange(6, dtype="float32").reshape(2, 3), "step": np.array(7, "int64")}
@@ -42,10 +42,21 @@ def test_older_spelling_of_bool():
     np.testing.assert_array_equal(loaded["mask"].numpy(), mask, strict=True)
 
 
+@pytest.mark.parametrize(("code", "bits"), [(0, 24), (2, 8), (2, 128), (6, 16)])
+def test_a_width_that_the_type_cannot_have(code, bits):
+    loaded = runtime.load_param_dict(
+        as_specified([("x", code, bits, np.zeros(1, f"V{bits // 8}"))])
+    )
+    with pytest.raises(UnsupportedError, match="NumPy has no type"):
+        loaded["x"].numpy()
+
+
 def test_bad_input_is_named():
     with pytest.raises(InvalidInputError, match="not in TVM's parameter format"):
         runtime.load_param_dict(b"some other kind of file")
     with pytest.raises(InvalidInputError, match="ends too early"):
         runtime.load_param_dict(FIXTURE.read_bytes()[:-1])
+    with pytest.raises(InvalidInputError, match="the name b'.xffeight' is not UTF-8"):
+        runtime.load_param_dict(FIXTURE.read_bytes().replace(b"weight", b"\xffeight"))
     with pytest.raises(InvalidInputError, match="must be a string"):
         runtime.save_param_dict({1: np.zeros(1)})
