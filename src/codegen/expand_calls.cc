@@ -26,8 +26,12 @@ Expr CallService(DataType dtype, const std::string& name, std::vector<Expr> args
   return Call{{dtype}, Intrinsic::kCallExtern, std::move(args)};
 }
 
-/// The service has raised its own error, which is the one that the caller sees.
-Stmt FailUnless(Expr succeeded) { return Assert{{}, std::move(succeeded), "a call failed"}; }
+/// The runtime's service raises its own error first, so only a caller with no runtime sees this.
+Stmt FailUnless(Expr succeeded, const std::string& callee) {
+  return Assert{{},
+                std::move(succeeded),
+                "calling \"" + abi::EscapeMessage(callee) + "\" needs libtvm's runtime"};
+}
 
 /// Lays out the structs of one packed call as 64-bit words, in little-endian order.
 class PackedCall {
@@ -62,7 +66,7 @@ class PackedCall {
     const Expr count = IntConst(kInt32, std::ssize(call.args) - 1);
     const Expr status = CallService(kInt32, "tvm_call_packed",
                                     {call.args[0], arguments, count, AddressOf(result({0}))});
-    code_.Append(FailUnless(Equal(status, 0)));
+    code_.Append(FailUnless(Equal(status, 0), call.args[0].As<StringImm>()->value));
     return result;
   }
 
@@ -119,7 +123,7 @@ Stmt FindCFunctions(const Stmt& body, DLDeviceType device) {
     return call;
   });
   for (const auto& [name, address] : addresses) {
-    const Stmt check = FailUnless(NotEqual(Reinterpret(kIndexType, address), 0));
+    const Stmt check = FailUnless(NotEqual(Reinterpret(kIndexType, address), 0), name);
     calls = Bind{{},
                  address,
                  CallService(kHandle, "tvm_find_function", {TextOf(name)}),

@@ -5,12 +5,19 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import programs
 import pytest
+
+import tvm
+from tvm import te, tir
+
+sys.path.append(str(Path(__file__).parents[1] / "python/runtime"))
+from staged_kernel import compile_staged_kernel
 
 
 def upstream(call, folder):
@@ -20,11 +27,16 @@ def upstream(call, folder):
         f"assert tvm.__version__.startswith('0.27'); import programs; folder = pathlib.Path(); "
         f"print(programs.{call})"
     )
+    return their_python(["-c", code], folder)
+
+
+def their_python(arguments, folder):
+    """The last line that it prints."""
     python = Path(os.environ["APACHE_TVM_PYTHON"]).absolute()
     ours = ("PYTHONPATH", "TVM_LIBRARY_PATH", "LD_LIBRARY_PATH")
     environment = {name: value for name, value in os.environ.items() if name not in ours}
     result = subprocess.run(
-        [python, "-c", code], cwd=folder, env=environment, capture_output=True, text=True
+        [python, *arguments], cwd=folder, env=environment, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
     return result.stdout.splitlines()[-1]
@@ -56,6 +68,42 @@ def test_they_read_our_parameter_files(tmp_path):
 def test_we_read_theirs(tmp_path):
     upstream("write_params(folder)", tmp_path)
     programs.check_params(tmp_path)
+
+
+def failing_kernels():
+    size = te.var("size", "int64")
+    huge = te.compute((size,), lambda i: i.astype("float32"))
+    k = te.reduce_axis((0, size))
+    braces, long_name = (te.placeholder((1,), name=name) for name in ("{x}{}", "x" * 5000))
+    outputs = {
+        "huge": [size, te.compute((1,), lambda _: te.sum(huge[k], axis=k))],
+        "packed": [
+            te.extern(
+                (1,), [], lambda _, outs: tir.call_packed("outside", outs[0]), dtype="float32"
+            )
+        ],
+        "extern": [te.compute((1,), lambda _: tir.call_pure_extern("float32", "cbrtf", 8.0))],
+        "braces": [braces],
+        "long_name": [long_name],
+    }
+    functions = {name: te.create_prim_func(each) for name, each in outputs.items()}
+    return tvm.IRModule({name: f.with_attr("tir.is_scheduled", 1) for name, f in functions.items()})
+
+
+@pytest.mark.parametrize("target", ["llvm", "c"])
+def test_our_kernels_run_in_tvm_ffi_alone(target, tmp_path):
+    staged = compile_staged_kernel(target)
+    source = staged.mod.inspect_source("c" if target == "c" else "ll")
+    assert source.count("tvm_parallel_launch(") > 2 and source.count("tvm_allocate_workspace(") > 2
+    staged.export_library(tmp_path / "staged.so")
+
+    a, b, k = te.placeholder((200, 200)), te.placeholder((200, 200)), te.reduce_axis((0, 200))
+    product = te.compute(a.shape, lambda i, j: te.sum(a[i, k] * b[k, j], axis=k))
+    sines = te.compute(a.shape, lambda i, j: te.sin(product[i, j]))
+    tvm.compile(te.create_prim_func([a, b, sines]), target).export_library(tmp_path / "default.so")
+
+    tvm.compile(failing_kernels(), target).export_library(tmp_path / "failing.so")
+    assert their_python([programs.HERE / "bare_tvm_ffi.py"], tmp_path) == "passed"
 
 
 def race_matmuls():

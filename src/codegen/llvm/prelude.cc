@@ -1,5 +1,7 @@
 #include "codegen/llvm/prelude.h"
 
+#include <tvm/runtime/error.h>
+
 #include <cstddef>
 #include <string_view>
 
@@ -17,7 +19,24 @@ constexpr auto kDeclarations = R"(
 
 declare ptr @aligned_alloc(i64, i64)
 declare void @free(ptr)
+declare extern_weak hidden void @tvm_format_for_ffi(i32, ptr, ptr, i32)
+
+@tvm.no_memory = private constant [40 x i8] c"out of memory: cannot allocate {} bytes\00"
+@tvm.no_gpu = private constant [38 x i8] c"a GPU's kernels need libtvm's runtime\00"
+
+define internal void @tvm_tell_ffi(i32 %kind, ptr %message, ptr %values, i32 %count) nounwind cold {
+  %is_linked = icmp ne ptr @tvm_format_for_ffi, null
+  br i1 %is_linked, label %tell, label %exit
+tell:
+  call void @tvm_format_for_ffi(i32 %kind, ptr %message, ptr %values, i32 %count)
+  br label %exit
+exit:
+  ret void
+}
 )";
+
+// The text below spells this as a number.
+static_assert(static_cast<int>(ErrorKind::kDevice) == 2);
 
 constexpr auto kRunTasksInTurn = R"(br label %test
 test:
@@ -36,7 +55,15 @@ exit:
 constexpr auto kAllocate = R"(%last = or i64 %bytes, 63
   %rounded = add i64 %last, 1
   %block = call ptr @aligned_alloc(i64 64, i64 %rounded)
-  ret ptr %block)";
+  %is_granted = icmp ne ptr %block, null
+  br i1 %is_granted, label %granted, label %refused
+granted:
+  ret ptr %block
+refused:
+  %size = alloca i64
+  store i64 %bytes, ptr %size
+  call void @tvm_tell_ffi(i32 2, ptr @tvm.no_memory, ptr %size, i32 1)
+  ret ptr null)";
 
 struct Service {
   std::string_view name;
@@ -56,11 +83,14 @@ constexpr Service kServices[] = {
     {"free_workspace", offsetof(Services, free_workspace), "void", "ptr %memory",
      "call void @free(ptr %memory)\n  ret void"},
     {"raise_error", offsetof(Services, raise_error), "i32",
-     "i32 %kind, ptr %message, ptr %values, i32 %count", "ret i32 -1", "cold"},
+     "i32 %kind, ptr %message, ptr %values, i32 %count",
+     "call void @tvm_tell_ffi(i32 %kind, ptr %message, ptr %values, i32 %count)\n  ret i32 -1",
+     "cold"},
     {"launch_kernel", offsetof(Services, launch_kernel), "i32", "i64 %kernel, ptr %values",
-     "ret i32 -1"},
+     "call void @tvm_tell_ffi(i32 2, ptr @tvm.no_gpu, ptr null, i32 0)\n  ret i32 -1"},
     {"allocate_device_workspace", offsetof(Services, allocate_device_workspace), "ptr",
-     "i64 %bytes", "ret ptr null"},
+     "i64 %bytes",
+     "call void @tvm_tell_ffi(i32 2, ptr @tvm.no_gpu, ptr null, i32 0)\n  ret ptr null"},
     {"free_device_workspace", offsetof(Services, free_device_workspace), "void", "ptr %memory",
      "ret void"},
     {"call_packed", offsetof(Services, call_packed), "i32",
