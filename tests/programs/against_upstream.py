@@ -74,7 +74,6 @@ def failing_kernels():
     size = te.var("size", "int64")
     huge = te.compute((size,), lambda i: i.astype("float32"))
     k = te.reduce_axis((0, size))
-    braces, long_name = (te.placeholder((1,), name=name) for name in ("{x}{}", "x" * 5000))
     outputs = {
         "huge": [size, te.compute((1,), lambda _: te.sum(huge[k], axis=k))],
         "packed": [
@@ -83,8 +82,6 @@ def failing_kernels():
             )
         ],
         "extern": [te.compute((1,), lambda _: tir.call_pure_extern("float32", "cbrtf", 8.0))],
-        "braces": [braces],
-        "long_name": [long_name],
     }
     functions = {name: te.create_prim_func(each) for name, each in outputs.items()}
     return tvm.IRModule({name: f.with_attr("tir.is_scheduled", 1) for name, f in functions.items()})

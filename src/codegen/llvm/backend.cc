@@ -2,11 +2,7 @@
 
 #include <llvm-c/Core.h>
 
-#include <map>
-#include <mutex>
-
 #include "codegen/llvm/emit.h"
-#include "codegen/llvm/ffi_errors.h"
 #include "codegen/llvm/freeze_divisions.h"
 #include "codegen/llvm/import.h"
 #include "codegen/llvm/link.h"
@@ -40,16 +36,12 @@ void DescribeTarget(LLVMModuleRef module, const target::Target& target) {
   }
 }
 
-Machine MachineFor(const target::Target& target) {
-  // Naming the real CPU here would turn on features that the loader does not check.
-  const char* baseline = target.triple.starts_with("x86_64") ? "x86-64" : "generic";
-  return {target.triple, baseline, target.features};
-}
-
 Object Compile(std::span<const Program> programs, const target::Target& target,
                const std::vector<std::string>& listing_formats) {
   auto lock = KeepLinkerOut();
-  const Machine machine = MachineFor(target);
+  // Naming the real CPU here would turn on features that the loader does not check.
+  const char* baseline = target.triple.starts_with("x86_64") ? "x86-64" : "generic";
+  const Machine machine(target.triple, baseline, target.features);
   auto context = Own(LLVMContextCreate(), LLVMContextDispose);
   auto module = ParseModule(context.get(), LlvmPrelude(), "libtvm");
   for (const Program& program : programs) {
@@ -64,36 +56,19 @@ Object Compile(std::span<const Program> programs, const target::Target& target,
   return machine.Generate(module.get(), listing_formats, "ll", "asm");
 }
 
-/// It is kept, because it takes as long to compile as a small kernel does.
-std::string FfiErrorsObject(const target::Target& target) {
-  static std::mutex mutex;
-  static std::map<std::string, std::string> objects;
-  const std::lock_guard guard(mutex);
-  std::string& elf = objects[Text(target.triple, " ", Join(target.features))];
-  if (elf.empty()) {
-    auto lock = KeepLinkerOut();
-    const Machine machine = MachineFor(target);
-    auto context = Own(LLVMContextCreate(), LLVMContextDispose);
-    auto module = ParseModule(context.get(), FfiErrorsModule(), "libtvm");
-    machine.Adopt(module.get());
-    elf = machine.Generate(module.get(), {}, "ll", "asm").elf;
-  }
-  return elf;
-}
-
 std::string Link(const std::vector<Object>& objects, const target::Target& target) {
   ScratchFolder folder;
-  const std::string errors = folder.Write("errors.o", FfiErrorsObject(target));
-  // A library that exports nothing stands in for the target's libm, which brings libc with it. That
-  // gives the image its dependency without a sysroot.
-  RunLinker({"-shared", "--soname=libm.so.6", "-o", folder.Path("libm.so"), errors});
+  // A library with no code stands in for the target's libm, which brings libc with it. That gives
+  // the image its dependency without a sysroot.
+  RunLinker({"-shared", "--soname=libm.so.6", "-o", folder.Path("libm.so"),
+             folder.Write("empty.o", Compile({}, target, {}).elf)});
 
   std::vector<std::string> arguments = {"-shared", "-Bsymbolic", "-z",
                                         "now",     "-o",         folder.Path("image.so")};
   for (size_t index = 0; index < objects.size(); ++index) {
     arguments.push_back(folder.Write(Text(index, ".o"), objects[index].elf));
   }
-  arguments.insert(arguments.end(), {errors, folder.Path("libm.so")});
+  arguments.push_back(folder.Path("libm.so"));
   RunLinker(arguments);
   return folder.Read("image.so");
 }

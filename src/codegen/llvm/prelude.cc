@@ -19,24 +19,29 @@ constexpr auto kDeclarations = R"(
 
 declare ptr @aligned_alloc(i64, i64)
 declare void @free(ptr)
-declare extern_weak hidden void @tvm_format_for_ffi(i32, ptr, ptr, i32)
+declare extern_weak void @TVMFFIErrorSetRaisedFromCStr(ptr, ptr)
 
-@tvm.no_memory = private constant [40 x i8] c"out of memory: cannot allocate {} bytes\00"
+@tvm.value_error = private constant [11 x i8] c"ValueError\00"
+@tvm.runtime_error = private constant [13 x i8] c"RuntimeError\00"
+@tvm.no_memory = private constant [14 x i8] c"out of memory\00"
 @tvm.no_gpu = private constant [38 x i8] c"a GPU's kernels need libtvm's runtime\00"
 
-define internal void @tvm_tell_ffi(i32 %kind, ptr %message, ptr %values, i32 %count) nounwind cold {
-  %is_linked = icmp ne ptr @tvm_format_for_ffi, null
-  br i1 %is_linked, label %tell, label %exit
+define internal void @tvm_tell_ffi(ptr %class, ptr %message) nounwind cold {
+  %has_ffi = icmp ne ptr @TVMFFIErrorSetRaisedFromCStr, null
+  br i1 %has_ffi, label %tell, label %exit
 tell:
-  call void @tvm_format_for_ffi(i32 %kind, ptr %message, ptr %values, i32 %count)
+  call void @TVMFFIErrorSetRaisedFromCStr(ptr %class, ptr %message)
   br label %exit
 exit:
   ret void
 }
 )";
 
-// The text below spells this as a number.
-static_assert(static_cast<int>(ErrorKind::kDevice) == 2);
+static_assert(static_cast<int>(ErrorKind::kInvalidInput) == 0);
+constexpr auto kRaiseInFfi = R"(%is_invalid_input = icmp eq i32 %kind, 0
+  %class = select i1 %is_invalid_input, ptr @tvm.value_error, ptr @tvm.runtime_error
+  call void @tvm_tell_ffi(ptr %class, ptr %message)
+  ret i32 -1)";
 
 constexpr auto kRunTasksInTurn = R"(br label %test
 test:
@@ -60,9 +65,7 @@ constexpr auto kAllocate = R"(%last = or i64 %bytes, 63
 granted:
   ret ptr %block
 refused:
-  %size = alloca i64
-  store i64 %bytes, ptr %size
-  call void @tvm_tell_ffi(i32 2, ptr @tvm.no_memory, ptr %size, i32 1)
+  call void @tvm_tell_ffi(ptr @tvm.runtime_error, ptr @tvm.no_memory)
   ret ptr null)";
 
 struct Service {
@@ -83,14 +86,12 @@ constexpr Service kServices[] = {
     {"free_workspace", offsetof(Services, free_workspace), "void", "ptr %memory",
      "call void @free(ptr %memory)\n  ret void"},
     {"raise_error", offsetof(Services, raise_error), "i32",
-     "i32 %kind, ptr %message, ptr %values, i32 %count",
-     "call void @tvm_tell_ffi(i32 %kind, ptr %message, ptr %values, i32 %count)\n  ret i32 -1",
-     "cold"},
+     "i32 %kind, ptr %message, ptr %values, i32 %count", kRaiseInFfi, "cold"},
     {"launch_kernel", offsetof(Services, launch_kernel), "i32", "i64 %kernel, ptr %values",
-     "call void @tvm_tell_ffi(i32 2, ptr @tvm.no_gpu, ptr null, i32 0)\n  ret i32 -1"},
+     "call void @tvm_tell_ffi(ptr @tvm.runtime_error, ptr @tvm.no_gpu)\n  ret i32 -1"},
     {"allocate_device_workspace", offsetof(Services, allocate_device_workspace), "ptr",
      "i64 %bytes",
-     "call void @tvm_tell_ffi(i32 2, ptr @tvm.no_gpu, ptr null, i32 0)\n  ret ptr null"},
+     "call void @tvm_tell_ffi(ptr @tvm.runtime_error, ptr @tvm.no_gpu)\n  ret ptr null"},
     {"free_device_workspace", offsetof(Services, free_device_workspace), "void", "ptr %memory",
      "ret void"},
     {"call_packed", offsetof(Services, call_packed), "i32",

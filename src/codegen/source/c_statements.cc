@@ -27,43 +27,9 @@ typedef struct {
 __attribute__((weak)) const tvm_services_t* __tvm_services;
 
 __attribute__((weak)) void TVMFFIErrorSetRaisedFromCStr(const char* kind, const char* message);
-__attribute__((weak)) int sprintf(char* text, const char* format, ...);
-__attribute__((weak)) int strncmp(const char* left, const char* right, size_t size);
 
-// Optimizing this would take longer than compiling a small kernel.
-__attribute__((cold, noinline, unused, optimize("O0")))
-static void tvm_tell_ffi(int32_t kind, const char* in, const int64_t* values, int32_t count) {
-  static const char types[8][16] = {"int%d",    "uint%d",    "float%d", "handle",
-                                    "bfloat%d", "complex%d", "bool",    "%d-bit code %d"};
-  typedef struct { void* data; int32_t device[2], rank, dtype; const int64_t* shape; } tensor_t;
-  if (!TVMFFIErrorSetRaisedFromCStr) return;
-  // No step writes more than the 64 bytes beyond the limit.
-  char text[1088], *out = text, *limit = text + 1024;
-  for (int32_t used = 0; *in && out < limit;) {
-    if (used < count && strncmp(in, "{}", 2) == 0) {
-      out += sprintf(out, "%lld", (long long)values[used++]);
-      in += 2;
-    } else if (used < count && strncmp(in, "{dtype}", 7) == 0) {
-      const uint32_t dtype = values[used++];
-      const int code = dtype & 255, bits = dtype >> 8 & 255, lanes = dtype >> 16;
-      out += sprintf(out, types[code < 7 ? code : 7], bits, code);
-      if (lanes != 1) out += sprintf(out, "x%d", lanes);
-      in += 7;
-    } else if (used < count && strncmp(in, "{shape}", 7) == 0) {
-      const tensor_t* tensor = (const tensor_t*)(intptr_t)values[used++];
-      *out++ = '[';
-      for (int32_t axis = 0; axis < tensor->rank && out < limit; ++axis) {
-        out += sprintf(out, axis ? ", %lld" : "%lld", (long long)tensor->shape[axis]);
-      }
-      *out++ = ']';
-      in += 7;
-    } else {
-      *out++ = *in;
-      in += in[0] == '{' && in[1] == '{' ? 2 : 1;
-    }
-  }
-  *out = 0;
-  TVMFFIErrorSetRaisedFromCStr(kind == 0 ? "ValueError" : "RuntimeError", text);
+static inline void tvm_tell_ffi(const char* kind, const char* message) {
+  if (TVMFFIErrorSetRaisedFromCStr) TVMFFIErrorSetRaisedFromCStr(kind, message);
 }
 
 static inline int tvm_parallel_launch(tvm_task_t task, void* closure, int64_t count) {
@@ -77,7 +43,7 @@ static inline int tvm_parallel_launch(tvm_task_t task, void* closure, int64_t co
 static inline void* tvm_allocate_workspace(int64_t bytes) {
   if (__tvm_services) return __tvm_services->allocate_workspace(bytes);
   void* memory = aligned_alloc(64, (bytes | 63) + 1);
-  if (!memory) tvm_tell_ffi(2, "out of memory: cannot allocate {} bytes", &bytes, 1);
+  if (!memory) tvm_tell_ffi("RuntimeError", "out of memory");
   return memory;
 }
 
@@ -87,13 +53,13 @@ static inline void tvm_free_workspace(void* memory) {
 
 static inline int tvm_launch_kernel(int64_t kernel, const int64_t* values) {
   if (__tvm_services) return __tvm_services->launch_kernel(kernel, values);
-  tvm_tell_ffi(2, "a GPU's kernels need libtvm's runtime", NULL, 0);
+  tvm_tell_ffi("RuntimeError", "a GPU's kernels need libtvm's runtime");
   return -1;
 }
 
 static inline void* tvm_allocate_device_workspace(int64_t bytes) {
   if (__tvm_services) return __tvm_services->allocate_device_workspace(bytes);
-  tvm_tell_ffi(2, "a GPU's kernels need libtvm's runtime", NULL, 0);
+  tvm_tell_ffi("RuntimeError", "a GPU's kernels need libtvm's runtime");
   return NULL;
 }
 
@@ -112,7 +78,7 @@ static inline void* tvm_find_function(const char* name) {
 __attribute__((cold, noinline, unused))
 static void tvm_raise_error(int32_t kind, const char* message, const int64_t* values, int32_t count) {
   if (__tvm_services) __tvm_services->raise_error(kind, message, values, count);
-  else tvm_tell_ffi(kind, message, values, count);
+  else tvm_tell_ffi(kind == 0 ? "ValueError" : "RuntimeError", message);
 }
 
 )";
