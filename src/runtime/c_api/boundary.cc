@@ -1,9 +1,9 @@
 #include "runtime/c_api/boundary.h"
 
-#include <cxxabi.h>
 #include <tvm/runtime/c_runtime_api.h>
 
 #include <cstring>
+#include <exception>
 #include <new>
 
 #include "support/error.h"
@@ -18,12 +18,10 @@ thread_local uint64_t error_count = 0;
 }  // namespace
 
 int Fail() {
+  // What is not a C++ exception is the thread's exit, and glibc aborts if that is stopped.
+  if (std::current_exception() == nullptr) throw;
   try {
     throw;
-#ifdef __GLIBCXX__
-  } catch (const __cxxabiv1::__forced_unwind&) {
-    throw;  // The thread is being cancelled, and glibc aborts if that is stopped.
-#endif
   } catch (const std::bad_alloc&) {
     TVMAPISetLastError("the process has run out of memory.");
   } catch (const std::exception& error) {

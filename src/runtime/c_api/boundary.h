@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "runtime/public_call.h"
+
 // Where exceptions become codes, and a C caller's pointers are first looked at.
 
 namespace tvm::runtime::c_api {
@@ -16,7 +18,7 @@ uint64_t ErrorCount();
 template <typename Body>
 int Guarded(const Body& body) {
   try {
-    body();
+    PublicCall(body);
     return 0;
   } catch (...) {
     return Fail();

@@ -56,9 +56,9 @@ int TVMModLoadFromFile(const char* file_name, const char* /*format*/, TVMModuleH
 }
 
 int TVMModImport(TVMModuleHandle /*mod*/, TVMModuleHandle /*dep*/) {
-  TVMAPISetLastError(
-      "libtvm does not offer TVMModImport: an exported library holds its own device code.");
-  return -1;
+  return Guarded([] {
+    throw Unsupported("libtvm does not offer TVMModImport: a library holds its own device code.");
+  });
 }
 
 int TVMModGetFunction(TVMModuleHandle mod, const char* func_name, int /*query_imports*/,
@@ -111,9 +111,10 @@ int TVMFuncFree(TVMFunctionHandle func) {
 }
 
 int TVMByteArrayFree(TVMByteArray* arr) {
-  if (arr == nullptr || arr == &returned_bytes) return 0;
-  TVMAPISetLastError("TVMByteArrayFree: arr is not what TVMFuncCall gave this thread.");
-  return -1;
+  return Guarded([&] {
+    if (arr == nullptr || arr == &returned_bytes) return;
+    throw InvalidInput("TVMByteArrayFree: arr is not what TVMFuncCall gave this thread.");
+  });
 }
 
 int TVMFuncCreateFromCFunc(TVMPackedCFunc func, void* resource_handle, TVMPackedCFuncFinalizer fin,
