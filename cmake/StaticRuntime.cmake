@@ -5,8 +5,10 @@
 # only registers a function. With one member it takes all or nothing, without --whole-archive.
 set(member "${PROJECT_BINARY_DIR}/generated/tvm_runtime.o")
 list(TRANSFORM TVM_RUNTIME_LAYERS REPLACE "(.+)" "tvm_\\1_layer" OUTPUT_VARIABLE layer_targets)
+# An enclosing project may give a layer a precompiled header, which CMake lists among its objects.
+list(TRANSFORM runtime_objects REPLACE "(.+)" "$<FILTER:\\1,EXCLUDE,[.][gp]ch$>" OUTPUT_VARIABLE inputs)
 add_custom_command(OUTPUT "${member}"
-  COMMAND "${CMAKE_LINKER}" -r -o "${member}" ${runtime_objects}
+  COMMAND "${CMAKE_LINKER}" -r -o "${member}" ${inputs}
   DEPENDS ${layer_targets} ${runtime_objects}
   COMMENT "Joining the runtime's object files" COMMAND_EXPAND_LISTS VERBATIM)
 tvm_library(tvm_runtime STATIC "${member}")

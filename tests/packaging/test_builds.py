@@ -148,6 +148,13 @@ def check_cmake_package(run, build, kernel, folder):
     check_program(run, folder / "run_kernel", build, kernel)
 
 
+def check_c_project(run, build, model, folder):
+    source = ROOT / "apps/c_deploy"
+    run("cmake", "-S", source, "-B", folder, "-GNinja", f"-DCMAKE_PREFIX_PATH={build.prefix}")
+    run("cmake", "--build", folder)
+    assert run(folder / "deploy", model).startswith("point 0: 2.5 0.5 0 ")
+
+
 def check_logging(run, build, failing_kernel, folder):
     run("cmake", "--build", folder, "--target", "log_errors")
     output = run("env", f"TVM_NUM_THREADS={THREADS}", folder / "log_errors", failing_kernel)
@@ -204,6 +211,7 @@ def check_there_is_no_compiler(run, build, model, folder):
 def test_build(build, run, kernel, failing_kernel, model, tmp_path):
     check_cmake_package(run, build, kernel, tmp_path / "consumer")
     check_logging(run, build, failing_kernel, tmp_path / "consumer")
+    check_c_project(run, build, model, tmp_path / "c_deploy")
     check_pkg_config(run, build, kernel, tmp_path)
     if STATIC in build.switches:
         assert not list(build.prefix.rglob("libtvm_runtime.so"))
