@@ -259,5 +259,9 @@ def test_questions_about_the_machine():
     assert not tvm.device("sdaccel", 0).exist and tvm.device("llvm") == tvm.cpu()
     with pytest.raises((InvalidInputError, TypeError), match="AbsentDevice"):
         tvm.nd.array([1.0], tvm.device("sdaccel"))
+
+
+@pytest.mark.usefixtures("cross_compiler")
+def test_llvm_version():
     major = tvm.target.codegen.llvm_version_major()
     assert tvm.support.libinfo()["LLVM_VERSION"].startswith(f"{major}.")
