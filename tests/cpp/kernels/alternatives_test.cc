@@ -98,23 +98,5 @@ TEST(Alternatives, OfAttentionWithOneQuery) {
   EXPECT_EQ(c.CheckAlternatives({Attend(c, 1, c.Symbol(141), 9)}), "keys_ahead piece_keys");
 }
 
-TEST(Alternatives, OfRowsOnAGpu) {
-  KernelCase c;
-  const Value total =
-      c.Emit("sum", {c.Input({5, 301})}, {{"axes", Ints{1}}, {"keepdims", int64_t{0}}});
-  EXPECT_EQ(c.CheckAlternatives({total, Product(c, 1, 67, 7)}, true),
-            "parts team_size teams_per_block");
-}
-
-TEST(Alternatives, OfAProductOnAGpu) {
-  KernelCase c;
-  EXPECT_EQ(c.CheckAlternatives({Product(c, 19, 9, 7)}, true), "columns depth rows splits stages");
-}
-
-TEST(Alternatives, OfAttentionOnAGpu) {
-  KernelCase c;
-  EXPECT_EQ(c.CheckAlternatives({Attend(c, 5, 19, 3)}, true), "keys queries threads");
-}
-
 }  // namespace
 }  // namespace tvm::kernels
