@@ -121,14 +121,15 @@ class OpenClWriter : public KernelWriter {
   }
 };
 
-/// Ends each branch that holds a barrier with another. Where such a branch ends in a test that
-/// differs between threads, PoCL otherwise sends them all the way that the first one goes.
-tir::Stmt CloseBranchesWithBarriers(const tir::Stmt& body) {
-  auto closed = [](const tir::Stmt& branch) {
-    if (!branch.defined() || !lower::HasCollective(branch)) return branch;
-    return tir::MakeSequence({branch, tir::Instruction{{}, tir::InstructionOp::kBarrier}});
+/// Adds a barrier to the end of each branch that holds one, and after each such loop. Without it,
+/// PoCL may send all threads one way at a test there that differs between them.
+tir::Stmt CloseControlFlowWithBarriers(const tir::Stmt& body) {
+  auto closed = [](const tir::Stmt& part) {
+    if (!part.defined() || !lower::HasCollective(part)) return part;
+    return tir::MakeSequence({part, tir::Instruction{{}, tir::InstructionOp::kBarrier}});
   };
   return tir::RewriteStmts(body, [&](const tir::Stmt& stmt) -> tir::Stmt {
+    if (stmt.As<tir::For>() || stmt.As<tir::While>()) return closed(stmt);
     const auto* choice = stmt.As<tir::If>();
     if (choice == nullptr) return stmt;
     return tir::If{{}, choice->condition, closed(choice->then_case), closed(choice->else_case)};
@@ -146,7 +147,7 @@ DeviceObject CompileForOpenCl(std::span<const DeviceKernel> kernels,
     // OpenCL allows its own functions of float32 larger errors than we do.
     const tir::PrimFunc expanded = lower::ExpandMath(tir::PrimFuncNode{kernel.params, kernel.body});
     kernel.body = ExpandOperations(expanded->body, {Float16Casts::kBackend});
-    kernel.body = CloseBranchesWithBarriers(WrapIntegers(kernel));
+    kernel.body = CloseControlFlowWithBarriers(WrapIntegers(kernel));
     writer.WriteKernel(kernel);
     object.code.kernels.push_back(DescribeKernel(kernel, 0));
   }

@@ -23,6 +23,25 @@ def test_random_candidates_give_numpys_results(name, gpu):
     check_generated(name, gpu.kind, 3)
 
 
+@on_opencl
+def test_a_guarded_store_after_a_loop_with_barriers(gpu):
+    def nest(host, level, tile, group):
+        rest = {"order": list(range(len(tile))), "vector": None, "lanes": 1}
+        return {"host": host, "level": level, "tile": tile, "group": group, **rest}
+
+    config = {
+        "plan": 1,
+        "rewrites": [["factor", "out", 3], ["cache", "out"], ["copy", "out", 1]],
+        "nests": {
+            "out_global": nest(None, None, [1, 1], [4, 16]),
+            "out": nest("out_global", "tile", [1, 1, 4], [1, 1, 1]),
+            "B_global": nest("out", "chunk", [1, 1], [1, 1]),
+            "out_inner": nest(None, None, [1, 1, 1, 1], [2, 2, 7, 1]),
+        },
+    }
+    check_configs(*KERNELS["three_operands"](), gpu.kind, [config])
+
+
 @pytest.mark.large
 @pytest.mark.parametrize("name", KERNELS)
 def test_many_random_candidates_give_numpys_results(name, gpu):
