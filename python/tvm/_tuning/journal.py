@@ -40,7 +40,7 @@ class Journal:
         #: The whole model's default time, and its measured ratio after each stage that it kept.
         self.model_seconds: float | None = None
         self.checks: list[Moment] = []
-        #: Why a stage's winners were withdrawn.
+        #: Whose winners were withdrawn after a stage, and why.
         self.withdrawals: list[str] = []
         #: The last check covers so many stages, whose tasks may only be probes.
         self._checked_stages = 0

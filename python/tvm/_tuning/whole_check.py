@@ -6,7 +6,7 @@ import mmap
 import tempfile
 import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -127,11 +127,13 @@ class WholeCheck:
         wanted = {(key, self._journal.target_key, "confirmed") for key in self._kernels()}
         return [x for x in self._journal.store.read() if (x.kernel, x.target, x.status) in wanted]
 
-    def _withdraw(self, blamed: Iterable[Record], cause: str) -> None:
+    def _withdraw(self, blamed: Sequence[Record], cause: str) -> None:
         journal, error = self._journal, f"in the whole model, {cause}"
         journal.store.append(each._replace(status="rejected", error=error) for each in blamed)
         left = winners(journal.store.read(), journal.target)
         for search in journal.stages[-1]:
             search.adopt(left.get(search.task.key))
-        journal.withdrawals.append(error)
+        names = list({each.kernel: each.name for each in blamed}.values())
+        tasks = names[0] if len(names) == 1 else f"{len(names)} tasks"
+        journal.withdrawals.append(f"{tasks}: {error}")
         journal.note_progress()

@@ -91,7 +91,8 @@ def test_winners_that_make_the_model_wrong_are_withdrawn():
 def test_a_stage_must_beat_the_one_before_and_not_only_the_default():
     journal = tuned(TwoStages({"passes": 1}, {"passes": 4}))
     (withdrawal,) = journal.withdrawals
-    assert "times as long" in withdrawal and chosen(journal).keys() == {"first"}
+    assert withdrawal.startswith(f"{journal.searches[-1].task.name}: in the whole model, it took")
+    assert chosen(journal).keys() == {"first"}
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -169,7 +169,7 @@ def _summary(journal: Journal) -> list[tuple[str, Sequence[str]]]:
             else "by its kernels' times"
         )
         latency.append(f"{duration(default * ratio)} tuned ({1 / ratio:.2f}x), {basis}")
-    latency += [f"Winners were withdrawn: {each}" for each in journal.withdrawals]
+    latency += [f"Withdrew the winners for {each}" for each in journal.withdrawals]
     return [
         ("Trials", [f"{trials}, of which {failures} failed"]),
         ("Tasks", [f"{faster} of {len(searches)} have a config that beats the default"]),
