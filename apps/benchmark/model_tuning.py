@@ -1,14 +1,20 @@
 """libtvm after ``tvmc tune``, with a target that is right or deliberately wrong."""
 
 import platform
+import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
+from compare import compiled, race_engines
 from engines import Libtvm
+from race import Result
 
 BUDGET_SECONDS = 120
+
+_ROUNDS_IN_A_HEAT = 4
 
 
 @dataclass(frozen=True)
@@ -48,3 +54,17 @@ class MisdescribedLibtvm(Libtvm):
 class TunedMisdescribedLibtvm(TunedLibtvm):
     name = "libtvm-misdescribed-tuned"
     target = MisdescribedLibtvm.target
+
+
+def race_in_heats(engines: Sequence[Libtvm], rounds: int) -> dict[str, Result]:
+    """Which pages a process gets moves all its rounds alike, and by as much as tuning gains. So
+    each heat has new processes, and new copies of the libraries."""
+    heats = []
+    for done in range(0, rounds, _ROUNDS_IN_A_HEAT):
+        for library in (compiled(engine).artifact for engine in engines):
+            shutil.copyfile(library, library.with_suffix(".copy")).replace(library)
+        heats.append(race_engines(engines, min(_ROUNDS_IN_A_HEAT, rounds - done)))
+    return {
+        name: replace(first, round_seconds=[x for heat in heats for x in heat[name].round_seconds])
+        for name, first in heats[0].items()
+    }

@@ -15,7 +15,7 @@ from footprint import measure_footprint
 from kernel_tuning import Tuning, measure_tuned_kernels
 from language import LANGUAGE_MODELS, contests, measure_quality, measure_speed
 from matmul import measure_matmul
-from model_tuning import MisdescribedLibtvm, TunedLibtvm, TunedMisdescribedLibtvm
+from model_tuning import MisdescribedLibtvm, TunedLibtvm, TunedMisdescribedLibtvm, race_in_heats
 from models import (
     ALL_MODELS,
     COVERAGE_MODELS,
@@ -170,7 +170,7 @@ def _tuning(trial: Trial) -> None:
     given = fetch(trial.model_name), trial.threads, trial.workspace
     engines = [TunedLibtvm(*given, trial.model_budget), Libtvm(*given)]
     case = f"{trial.model_name}, {trial.model_budget} s"
-    trial.add(race_row(case, race_engines(engines, trial.rounds)))
+    trial.add(race_row(case, race_in_heats(engines, trial.rounds)))
 
 
 def _misdescribed(trial: Trial) -> None:
@@ -179,7 +179,7 @@ def _misdescribed(trial: Trial) -> None:
         "untuned": MisdescribedLibtvm(*given),
         f"{trial.model_budget} s": TunedMisdescribedLibtvm(*given, trial.model_budget),
     }
-    results = race_engines([*cases.values(), Libtvm(*given)], trial.rounds)
+    results = race_in_heats([*cases.values(), Libtvm(*given)], trial.rounds)
     for case, engine in cases.items():
         pair = {name: results[name] for name in (engine.name, Libtvm.name)}
         trial.add(race_row(f"{trial.model_name}, {case}", pair))
@@ -222,6 +222,6 @@ PARTS = {
     "matmul": Part(_matmul, 10),
     "footprint": Part(_footprint, 1),
     "metaschedule": Part(_metaschedule, 15, on_request=True),
-    "tuning": Part(_tuning, 20, SPEED_MODELS, takes_any_model=True, on_request=True),
-    "misdescribed": Part(_misdescribed, 20, ["resnet18"], takes_any_model=True, on_request=True),
+    "tuning": Part(_tuning, 40, SPEED_MODELS, takes_any_model=True, on_request=True),
+    "misdescribed": Part(_misdescribed, 40, ["resnet18"], takes_any_model=True, on_request=True),
 }
