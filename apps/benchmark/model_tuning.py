@@ -57,8 +57,8 @@ class TunedMisdescribedLibtvm(TunedLibtvm):
 
 
 def race_in_heats(engines: Sequence[Libtvm], rounds: int) -> dict[str, Result]:
-    """Which pages a process gets moves all its rounds alike, and by as much as tuning gains. So
-    each heat has new processes, and new copies of the libraries."""
+    """All of one process's times can be off by as much as tuning gains. So each heat has new
+    processes, and new copies of the libraries, which lie in other pages."""
     heats = []
     for done in range(0, rounds, _ROUNDS_IN_A_HEAT):
         for library in (compiled(engine).artifact for engine in engines):
